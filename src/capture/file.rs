@@ -1,0 +1,84 @@
+//! Video files and still images.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::ffmpeg::Ffmpeg;
+use super::{Frame, Picture, Sampling, Source, Stamp, Window, evenly_spaced, still};
+use crate::config::WindowConfig;
+use crate::event::State;
+
+const MAX_STILL_BYTES: u64 = 512 << 20;
+
+/// What a whole file shows.
+pub enum Footage {
+    Window(Window),
+    /// No frame shows anything, for this reason.
+    Blank(State),
+}
+
+struct Still(Option<Picture>);
+
+impl Source for Still {
+    fn next_picture(&mut self) -> Result<Option<Picture>> {
+        Ok(self.0.take())
+    }
+}
+
+pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
+    let mut file = File::open(path)?;
+    let metadata = file.metadata()?;
+    ensure!(!metadata.is_dir(), "it is a folder");
+    if metadata.is_file() {
+        let mut head = [0; 4];
+        ensure!(file.read_at(&mut head, 0)? > 0, "it is empty");
+        // Motion JPEG starts as one JPEG does; only its name tells them apart.
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if still::is_still(&head) && extension != "mjpeg" && extension != "mjpg" {
+            ensure!(
+                metadata.len() <= MAX_STILL_BYTES,
+                "it is a picture of over {} MB",
+                MAX_STILL_BYTES >> 20
+            );
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            return Ok(Box::new(Still(Some(still::decode(&bytes)?.scaled(sampling.side)?))));
+        }
+    }
+    Ok(Box::new(Ffmpeg::file(file, sampling)?))
+}
+
+/// One window spread evenly over the frames of `path` that are not blank.
+pub fn read_footage(path: &Path, side: u32, window: WindowConfig) -> Result<Footage> {
+    open(path, Sampling { side, fps: window.fps })
+        .and_then(|mut source| spread(source.as_mut(), window.frames))
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The length is not known in advance, so every other frame is let go whenever too many are held.
+fn spread(source: &mut dyn Source, count: usize) -> Result<Footage> {
+    let mut kept: Vec<Frame> = Vec::new();
+    let (mut seen, mut stride, mut blank) = (0, 1, None);
+    while let Some(picture) = source.next_picture()? {
+        let frame = Frame::new(picture, Stamp::now(), kept.last());
+        if let Some(state) = frame.thumbnail.blank() {
+            blank = Some(state);
+            continue;
+        }
+        if seen % stride == 0 {
+            kept.push(frame);
+        }
+        seen += 1;
+        if kept.len() == 2 * count {
+            kept = kept.into_iter().step_by(2).collect();
+            stride *= 2;
+        }
+    }
+    let frames = evenly_spaced(kept.len(), count).map(|index| kept[index].clone());
+    let window = Window::new(frames.collect()).map(Footage::Window);
+    window.or(blank.map(Footage::Blank)).context("it has no frames")
+}

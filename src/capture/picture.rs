@@ -1,0 +1,77 @@
+//! Pixels.
+
+use anyhow::{Context, Result, ensure};
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{PixelType, ResizeOptions, Resizer};
+
+/// A panorama is scaled until its long side is at most this many times the wanted short side.
+pub const MAX_ASPECT: u32 = 4;
+
+/// An upright RGB picture with square pixels.
+#[derive(Clone, PartialEq)]
+pub struct Picture {
+    width: u32,
+    height: u32,
+    rgb: Vec<u8>,
+}
+
+impl Picture {
+    pub fn new(width: u32, height: u32, rgb: Vec<u8>) -> Result<Self> {
+        ensure!(
+            !rgb.is_empty() && rgb.len() as u64 == u64::from(width) * u64::from(height) * 3,
+            "{} bytes are not a picture of {width}x{height}",
+            rgb.len()
+        );
+        Ok(Self { width, height, rgb })
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        (self.width, self.height)
+    }
+
+    pub fn rgb(&self) -> &[u8] {
+        &self.rgb
+    }
+
+    /// The whole picture in its own proportions, with a short side of `side`.
+    pub fn scaled(&self, side: u32) -> Result<Self> {
+        let (short, long) = (self.width.min(self.height), self.width.max(self.height));
+        let scale = f64::min(
+            f64::from(side) / f64::from(short),
+            f64::from(side * MAX_ASPECT) / f64::from(long),
+        );
+        let scaled = |length: u32| ((f64::from(length) * scale).round() as u32).max(1);
+        self.cropped_to(scaled(self.width), scaled(self.height))
+    }
+
+    /// The largest central part that has the proportions asked for, scaled to that size.
+    pub fn cropped_to(&self, width: u32, height: u32) -> Result<Self> {
+        if self.size() == (width, height) {
+            return Ok(self.clone());
+        }
+        let source = ImageRef::new(self.width, self.height, &self.rgb, PixelType::U8x3)?;
+        let mut target = Image::new(width, height, PixelType::U8x3);
+        let options = ResizeOptions::new().fit_into_destination(None);
+        Resizer::new()
+            .resize(&source, &mut target, &options)
+            .context("cannot scale the picture")?;
+        Self::new(width, height, target.into_vec())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::picture;
+
+    #[test]
+    fn scaling_keeps_the_proportions() {
+        for (size, scaled) in [
+            ((640, 360), (398, 224)),
+            ((30, 40), (224, 299)),
+            ((4000, 1), (896, 1)),
+            ((1, 1), (224, 224)),
+        ] {
+            assert_eq!(picture(size, |_, _| 9).scaled(224).unwrap().size(), scaled);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! JPEG and PNG pictures, known by their first bytes and not by their names.
+
+use std::io::Cursor;
+
+use anyhow::{Result, ensure};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageReader};
+
+use super::Picture;
+
+const JPEG: &[u8] = b"\xff\xd8\xff";
+const PNG: &[u8] = b"\x89PNG";
+const MAX_PIXELS: u64 = 250_000_000;
+
+pub fn is_still(head: &[u8]) -> bool {
+    head.starts_with(JPEG) || head.starts_with(PNG)
+}
+
+/// Decodes a picture and turns it as its EXIF data says. What is transparent becomes white.
+pub fn decode(bytes: &[u8]) -> Result<Picture> {
+    // The JPEG decoder paints a missing end grey, which would be captioned as if it were there.
+    ensure!(!bytes.starts_with(JPEG) || has_its_end(bytes), "the JPEG data is cut short");
+    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    ensure!(
+        u64::from(width) * u64::from(height) <= MAX_PIXELS,
+        "{width}x{height} is over the limit of {} megapixels",
+        MAX_PIXELS / 1_000_000
+    );
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    let mut image = DynamicImage::from_decoder(decoder)?;
+    image.apply_orientation(orientation);
+    let (width, height) = (image.width(), image.height());
+    if !image.has_alpha() {
+        return Picture::new(width, height, image.into_rgb8().into_raw());
+    }
+    let on_white = |pixel: &[u8]| {
+        [0, 1, 2].map(|c| 255 - (u16::from(255 - pixel[c]) * u16::from(pixel[3]) / 255) as u8)
+    };
+    Picture::new(width, height, image.into_rgba8().chunks_exact(4).flat_map(on_white).collect())
+}
+
+/// Whether an end-of-image marker follows the headers, which may hold a whole preview image.
+fn has_its_end(jpeg: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const FILL: u8 = 0xff;
+    let mut rest = &jpeg[2..];
+    while let [0xff, marker, high, low, ..] = *rest
+        && ![START_OF_SCAN, FILL].contains(&marker)
+    {
+        let length = 2 + usize::from(u16::from_be_bytes([high, low]));
+        rest = rest.get(length..).unwrap_or_default();
+    }
+    rest.windows(2).any(|pair| pair == b"\xff\xd9")
+}
+
+#[cfg(test)]
+mod tests {
+    use image::{ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
+
+    use super::*;
+
+    #[test]
+    fn transparency_is_white() {
+        let mut png = Cursor::new(Vec::new());
+        let image = RgbaImage::from_fn(2, 1, |x, _| Rgba([10, 20, 30, 255 * x as u8]));
+        image.write_to(&mut png, ImageFormat::Png).unwrap();
+        assert_eq!(decode(png.get_ref()).unwrap().rgb(), [255, 255, 255, 10, 20, 30]);
+    }
+
+    #[test]
+    fn a_jpeg_cut_anywhere_is_refused() {
+        let mut jpeg = Cursor::new(Vec::new());
+        let image = RgbImage::from_fn(64, 48, |x, y| Rgb([(x * y) as u8, x as u8, 0]));
+        image.write_to(&mut jpeg, ImageFormat::Jpeg).unwrap();
+        let jpeg = jpeg.into_inner();
+        assert_eq!(decode(&jpeg).unwrap().size(), (64, 48));
+        assert!((0..jpeg.len()).all(|end| decode(&jpeg[..end]).is_err()));
+    }
+}

@@ -1,0 +1,78 @@
+//! Files in the forms that people really have.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::*;
+use crate::config::WindowConfig;
+
+const WINDOW: WindowConfig = WindowConfig { frames: 80, fps: 20.0 };
+
+fn window(path: &Path) -> Window {
+    match read_footage(path, 224, WINDOW).unwrap() {
+        Footage::Window(window) => window,
+        Footage::Blank(state) => panic!("{} is {state:?}", path.display()),
+    }
+}
+
+fn make(source: &str, path: &Path) {
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args([
+        "-v",
+        "error",
+        "-f",
+        "lavfi",
+        "-i",
+        source,
+        "-pix_fmt",
+        "yuv420p",
+        "-preset",
+        "ultrafast",
+    ]);
+    assert!(ffmpeg.arg(path).status().unwrap().success());
+}
+
+#[test]
+fn every_form_of_a_clip_decodes_to_the_same_upright_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let clip = folder.path().join("clip.mp4");
+    make("testsrc=s=640x360:r=25:d=2", &clip);
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/awkward_media.sh");
+    assert!(Command::new(script).arg(&clip).arg(folder.path()).status().unwrap().success());
+
+    let expected = window(&clip).frames()[0].picture.cropped_to(64, 36).unwrap();
+    let forms: Vec<_> =
+        folder.path().join("same").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(forms.len(), 16);
+    for path in forms {
+        let first = window(&path).frames()[0].picture.clone();
+        let (width, height) = first.size();
+        assert!(
+            height == 224 && width.abs_diff(398) <= 1,
+            "{} is {width}x{height}",
+            path.display()
+        );
+        let small = first.cropped_to(64, 36).unwrap();
+        let error: usize =
+            small.rgb().iter().zip(expected.rgb()).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+        assert!(
+            error / small.rgb().len() < 8,
+            "{} differs by {}",
+            path.display(),
+            error / small.rgb().len()
+        );
+    }
+}
+
+#[test]
+fn a_long_file_is_sampled_from_end_to_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let clip = folder.path().join("clip.mp4");
+    // The left edge brightens from black to white over the clip.
+    make("testsrc=s=64x48:r=20:d=25,geq=r='if(lt(X,16),T*10,r(X,Y))':g='g(X,Y)':b='b(X,Y)'", &clip);
+    let reds: Vec<u8> = window(&clip).frames().iter().map(|frame| frame.picture.rgb()[0]).collect();
+    assert_eq!(reds.len(), 80);
+    for (index, red) in reds.into_iter().enumerate() {
+        assert!(usize::from(red).abs_diff(index * 250 / 80) < 10, "frame {index} has {red}");
+    }
+}

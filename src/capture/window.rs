@@ -1,0 +1,81 @@
+//! Frames, and the runs of them that an engine describes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Instant, SystemTime};
+
+use super::{Picture, Thumbnail};
+
+/// When something was true: for measuring delays, and by the wall clock for reporting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stamp {
+    pub instant: Instant,
+    pub wall: SystemTime,
+}
+
+impl Stamp {
+    pub fn now() -> Self {
+        Self { instant: Instant::now(), wall: SystemTime::now() }
+    }
+}
+
+/// Cheap to clone. Frames with one `id` have the same pixels.
+#[derive(Clone)]
+pub struct Frame {
+    pub id: u64,
+    pub picture: Arc<Picture>,
+    pub thumbnail: Arc<Thumbnail>,
+    pub taken: Stamp,
+}
+
+impl Frame {
+    /// A frame that repeats `previous` exactly shares its id, and so is not encoded again.
+    pub fn new(picture: Picture, taken: Stamp, previous: Option<&Frame>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        match previous {
+            Some(previous) if *previous.picture == picture => Self { taken, ..previous.clone() },
+            _ => Self {
+                id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+                thumbnail: Arc::new(Thumbnail::of(&picture)),
+                picture: Arc::new(picture),
+                taken,
+            },
+        }
+    }
+}
+
+/// One or more frames, oldest first.
+#[derive(Clone)]
+pub struct Window(Vec<Frame>);
+
+impl Window {
+    pub fn new(frames: Vec<Frame>) -> Option<Self> {
+        (!frames.is_empty()).then_some(Self(frames))
+    }
+
+    pub fn frames(&self) -> &[Frame] {
+        &self.0
+    }
+
+    pub fn newest(&self) -> &Frame {
+        &self.0[self.0.len() - 1]
+    }
+}
+
+/// At most `count` indices below `len`: the middles of equal parts.
+pub fn evenly_spaced(len: usize, count: usize) -> impl Iterator<Item = usize> {
+    let count = count.min(len);
+    (0..count).map(move |part| (2 * part + 1) * len / (2 * count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spacing_is_even_and_never_repeats() {
+        assert!(evenly_spaced(80, 4).eq([10, 30, 50, 70]));
+        assert!(evenly_spaced(3, 8).eq([0, 1, 2]));
+        assert_eq!(evenly_spaced(0, 8).count(), 0);
+    }
+}

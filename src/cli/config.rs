@@ -1,0 +1,16 @@
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::settings::{Settings, usage};
+use crate::capture::Address;
+
+pub fn run(settings: &Settings) -> Result<ExitCode> {
+    let mut config = settings.load()?;
+    if let stream @ Address::Stream(_) = Address::parse(&config.source).map_err(usage)? {
+        config.source = stream.to_string();
+    }
+    write!(std::io::stdout(), "{}", toml::to_string(&config)?)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,76 @@
+//! The command line: one file for each subcommand.
+
+mod caption;
+mod config;
+mod eval;
+mod models;
+mod run;
+mod settings;
+mod train;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::text::printable;
+use settings::{Settings, UsageError};
+
+/// Watches a camera and says what it sees. Captions can be wrong: this is not a safety aid.
+#[derive(Parser)]
+#[command(name = "docent", version = env!("DOCENT_VERSION"))]
+struct Cli {
+    #[command(subcommand)]
+    command: Subcommands,
+}
+
+#[derive(Subcommand)]
+enum Subcommands {
+    /// Narrate a camera, a stream or a file, and answer commands typed on standard input
+    Run(run::Args),
+    /// Describe video files and still images
+    Caption(caption::Args),
+    /// Check the settings, and print those in force
+    Config,
+    /// Fetch, list and verify pretrained models
+    #[command(subcommand)]
+    Models(models::Action),
+    /// Train a network on captioned videos and pictures
+    #[command(subcommand)]
+    Train(train::Network),
+    /// Caption a data set, for scoring
+    Eval(eval::Args),
+}
+
+/// Runs docent with the arguments of this process, and returns its exit code.
+///
+/// Call it before starting any thread: only then can it tune candle's thread pools.
+pub fn main() -> ExitCode {
+    crate::kernel::use_one_pool();
+    let matches = Settings::add_everywhere(Cli::command()).get_matches();
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let settings = Settings::gather(&matches);
+    env_logger::Builder::from_env(env_logger::Env::new().filter_or("DOCENT_LOG", "docent=info"))
+        .format(|out, record| {
+            let level = record.level().as_str().to_lowercase();
+            writeln!(out, "docent: {level}: {}", printable(&record.args().to_string()))
+        })
+        .init();
+    let result = match command {
+        Subcommands::Run(args) => args.run(&settings),
+        Subcommands::Caption(args) => args.run(&settings),
+        Subcommands::Config => config::run(&settings),
+        Subcommands::Models(action) => action.run(&settings),
+        Subcommands::Train(network) => network.run(&settings),
+        Subcommands::Eval(args) => args.run(&settings),
+    };
+    result.unwrap_or_else(|error| {
+        let io = error.downcast_ref::<std::io::Error>();
+        if io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) && error.chain().count() == 1 {
+            return ExitCode::SUCCESS;
+        }
+        // Not through the log, which can be switched off. With standard error gone, the code is all that is left.
+        writeln!(std::io::stderr(), "docent: error: {}", printable(&format!("{error:#}"))).ok();
+        ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+    })
+}

@@ -1,0 +1,55 @@
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::Settings;
+use crate::config::BackboneKind;
+use crate::engine::store::{Model, Store};
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Show each model and where it is kept
+    List,
+    /// Fetch models that are missing or damaged [default: the one that the config uses]
+    Pull { names: Vec<BackboneKind> },
+    /// Check models against their checksums [default: all that are present, and the one that the config uses]
+    Verify { names: Vec<BackboneKind> },
+}
+
+impl Action {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let config = settings.load()?;
+        let store = Store::new(&config.models)?;
+        let is_present = |name| store.path(&Model::of(name)).exists();
+        let is_used = |name| name == config.scvc.backbone && config.scvc.backbone_file().is_none();
+        let chosen = |name: &BackboneKind| match &self {
+            Self::List => true,
+            Self::Pull { names } | Self::Verify { names } if !names.is_empty() => {
+                names.contains(name)
+            }
+            Self::Pull { .. } => is_used(*name),
+            Self::Verify { .. } => is_used(*name) || is_present(*name),
+        };
+        let mut code = ExitCode::SUCCESS;
+        for model in BackboneKind::ALL.iter().copied().filter(chosen).map(Model::of) {
+            let state = match self {
+                Self::List => Ok(if is_present(model.name) { "present" } else { "missing" }),
+                Self::Pull { .. } => store.pull(&model).map(|_| "ok"),
+                Self::Verify { .. } => store.verify(&model).map(|_| "ok"),
+            };
+            let state = state.unwrap_or_else(|error| {
+                log::error!("{error:#}");
+                code = ExitCode::FAILURE;
+                "failed"
+            });
+            writeln!(
+                std::io::stdout(),
+                "{:9} {state:8} {}",
+                model.name,
+                store.path(&model).display()
+            )?;
+        }
+        Ok(code)
+    }
+}

@@ -1,0 +1,40 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::settings::{Settings, usage};
+use crate::capture::Address;
+use crate::config::EngineKind;
+use crate::daemon;
+use crate::detail::DetailMode;
+use crate::link::terminal::Style;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// auto, a camera's number or path, a file, or an rtsp:// or http:// stream
+    #[arg(long)]
+    source: Option<String>,
+    /// scvc
+    #[arg(long)]
+    engine: Option<EngineKind>,
+    /// low, medium, high or auto
+    #[arg(long)]
+    detail: Option<DetailMode>,
+    /// Print each event as a JSON object
+    #[arg(long)]
+    json: bool,
+    /// Only "off": there is no HTTP server
+    #[arg(long, value_name = "off", value_parser = ["off"], hide_possible_values = true)]
+    listen: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let mut config = settings.load()?;
+        config.engine = self.engine.unwrap_or(config.engine);
+        config.detail = self.detail.unwrap_or(config.detail);
+        let address =
+            Address::parse(self.source.as_ref().unwrap_or(&config.source)).map_err(usage)?;
+        daemon::run(&config, &address, if self.json { Style::Json } else { Style::Sentences })
+    }
+}

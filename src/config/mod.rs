@@ -1,0 +1,145 @@
+//! Settings. `config/docent.toml` is the one place that holds their defaults and descriptions.
+
+mod load;
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::choice::choice;
+use crate::detail::DetailMode;
+
+const VERSION: u32 = 1;
+
+choice! {
+    EngineKind { Scvc = "scvc" }
+}
+
+choice! {
+    DeviceKind { Auto = "auto", Cpu = "cpu", Cuda = "cuda" }
+}
+
+choice! {
+    /// The CNN that turns a frame into features.
+    BackboneKind { ResNet50 = "resnet50", ResNet18 = "resnet18", Vgg16 = "vgg16" }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    version: u32,
+    pub source: String,
+    pub engine: EngineKind,
+    pub detail: DetailMode,
+    pub device: DeviceKind,
+    pub capture: CaptureConfig,
+    pub window: WindowConfig,
+    pub narration: NarrationConfig,
+    pub models: ModelsConfig,
+    pub scvc: ScvcConfig,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaptureConfig {
+    pub width: u32,
+    pub height: u32,
+    pub stall_seconds: f64,
+    pub first_frame_seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WindowConfig {
+    pub frames: usize,
+    pub fps: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NarrationConfig {
+    pub interval_seconds: f64,
+    pub budget_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelsConfig {
+    dir: PathBuf,
+    pub download: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScvcConfig {
+    pub backbone: BackboneKind,
+    backbone_file: PathBuf,
+    weights: PathBuf,
+    pub frames: usize,
+}
+
+impl Config {
+    /// Each limit concerns one key, so that the loader can name the line that broke it.
+    fn check(&self) -> Result<(), String> {
+        if self.version != VERSION {
+            return Err(format!("this docent reads version {VERSION}, not {}", self.version));
+        }
+        within(self.capture.width, 16..=8192)?;
+        within(self.capture.height, 16..=8192)?;
+        within(self.capture.stall_seconds, 0.5..=3600.0)?;
+        within(self.capture.first_frame_seconds, 0.5..=3600.0)?;
+        within(self.window.frames, 1..=1000)?;
+        within(self.window.fps, 0.5..=120.0)?;
+        within(self.narration.interval_seconds, 0.0..=3600.0)?;
+        within(self.narration.budget_seconds, 0.0..=60.0)?;
+        within(self.scvc.frames, 1..=1000)
+    }
+}
+
+impl WindowConfig {
+    /// The time that a full window covers.
+    pub fn span(self) -> Duration {
+        Duration::from_secs_f64(self.frames as f64 / self.fps)
+    }
+}
+
+impl ModelsConfig {
+    pub fn dir(&self) -> Result<PathBuf> {
+        match given(&self.dir) {
+            Some(dir) => Ok(dir),
+            None => Ok(cache_dir().context("set models.dir")?.join("models")),
+        }
+    }
+}
+
+impl ScvcConfig {
+    pub fn backbone_file(&self) -> Option<PathBuf> {
+        given(&self.backbone_file)
+    }
+
+    pub fn weights(&self) -> Option<PathBuf> {
+        given(&self.weights)
+    }
+}
+
+/// The folder for all that can be fetched or computed again.
+pub fn cache_dir() -> Result<PathBuf> {
+    xdg_dir("XDG_CACHE_HOME", ".cache").context("neither XDG_CACHE_HOME nor HOME is set")
+}
+
+fn xdg_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
+    let named = std::env::var_os(variable).and_then(given);
+    let base = named.or_else(|| Some(std::env::home_dir()?.join(under_home)))?;
+    Some(base.join("docent"))
+}
+
+fn given(path: impl Into<PathBuf>) -> Option<PathBuf> {
+    Some(path.into()).filter(|path| !path.as_os_str().is_empty())
+}
+
+fn within<T: PartialOrd + Display>(value: T, range: RangeInclusive<T>) -> Result<(), String> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = (range.start(), range.end());
+    let nearest = if value > *most { most } else { least };
+    Err(format!("{value} is not from {least} to {most}; the nearest valid value is {nearest}"))
+}

@@ -1,0 +1,79 @@
+//! `docent caption`: the events that describe one whole file.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::capture::{Footage, read_footage};
+use crate::command::Prompt;
+use crate::config::Config;
+use crate::detail::Detail;
+use crate::engine::{self, Effort, Engine};
+use crate::event::{Caption, ErrorCode, Kind, Refined, Timing};
+use crate::question::{Question, Reply};
+
+pub struct Describer<'a> {
+    config: &'a Config,
+    engine: Box<dyn Engine>,
+    last_id: u64,
+}
+
+impl<'a> Describer<'a> {
+    pub fn load(config: &'a Config) -> Result<Self> {
+        Ok(Self { config, engine: engine::load(config)?, last_id: 0 })
+    }
+
+    /// A bad file gives an error event; an `Err` is a fault of the engine's.
+    pub fn describe(
+        &mut self,
+        path: &Path,
+        levels: &[Detail],
+        prompt: Option<&Prompt>,
+    ) -> Result<Vec<Kind>> {
+        let began = Instant::now();
+        let window = match read_footage(path, self.engine.side(), self.config.window) {
+            Ok(Footage::Window(window)) => window,
+            Ok(Footage::Blank(state)) => return Ok(vec![Kind::status(state)]),
+            Err(error) => return Ok(vec![Kind::error(ErrorCode::BadInput, format!("{error:#}"))]),
+        };
+        let scene = self.engine.encode(&window, Effort::Repeatable, &mut || Ok(()))?;
+        let timing = || Timing { frame_time: window.newest().taken.wall, latency: began.elapsed() };
+        let mut events = Vec::new();
+        for &detail in levels {
+            let (id, caption) = (self.next_id(), scene.caption(detail)?);
+            events.push(Kind::Caption(Caption {
+                id,
+                text: caption.clone(),
+                detail,
+                engine: self.config.engine,
+                frames: window.frames().len(),
+                encoded: scene.encoded(),
+                stale: false,
+                timing: timing(),
+            }));
+            let Some(prompt) = prompt else { continue };
+            events.push(
+                match scene.ask(&Question::Refine { caption, prompt: prompt.clone(), detail })? {
+                    Reply::UnknownWord(word) => Kind::unknown_word(&word),
+                    Reply::Sentence { text, unsure } => Kind::Refined(Refined {
+                        id: self.next_id(),
+                        refines: id,
+                        prompt: prompt.to_string(),
+                        text,
+                        detail,
+                        unsure,
+                        stale: false,
+                        timing: timing(),
+                    }),
+                },
+            );
+        }
+        Ok(events)
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+}

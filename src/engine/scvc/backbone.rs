@@ -1,0 +1,99 @@
+//! A pretrained CNN, from its file to one frame's features.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use candle_core::{DType, Device, Tensor};
+use candle_nn::VarBuilder;
+use serde::{Deserialize, Serialize};
+
+use crate::capture::Picture;
+use crate::config::{BackboneKind, Config};
+use crate::engine::store::{Checked, Model, Store};
+use crate::engine::torch;
+use crate::files;
+use crate::nn::{Pause, ResNet, ResNetConfig, Vgg16};
+
+/// The short side of the frames that a backbone is given.
+pub const SIDE: u32 = 224;
+/// A ResNet sees the whole frame at up to this many pixels, in whole cells of its last layer.
+const RESNET_PIXELS: f64 = 256.0 * 256.0;
+const RESNET_CELL: f64 = 32.0;
+/// ImageNet's colour statistics.
+const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
+const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+
+/// Which network with which parameters. Features from any other are of no use to trained weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BackboneId {
+    pub name: BackboneKind,
+    pub sha256: String,
+}
+
+pub struct Backbone {
+    pub id: BackboneId,
+    network: Network,
+    device: Device,
+}
+
+enum Network {
+    ResNet(ResNet),
+    Vgg(Vgg16),
+}
+
+impl Backbone {
+    pub fn load(config: &Config, device: &Device) -> Result<Self> {
+        let name = config.scvc.backbone;
+        let Checked { path, sha256 } = match config.scvc.backbone_file() {
+            Some(path) => Checked { sha256: files::sha256_of_file(&path)?, path },
+            None => Store::new(&config.models)?.get(&Model::of(name))?,
+        };
+        let network = Network::read(name, &path, device).with_context(|| {
+            format!("{} is not a whole timm or torchvision {name}", path.display())
+        })?;
+        Ok(Self { id: BackboneId { name, sha256 }, network, device: device.clone() })
+    }
+
+    /// One frame's features, on the CPU: (1, features).
+    pub fn features(&self, picture: &Picture, pause: Pause) -> Result<Tensor> {
+        let (width, height) = match self.network {
+            Network::ResNet(_) => resnet_size(picture.size()),
+            Network::Vgg(_) => (SIDE, SIDE),
+        };
+        let picture = picture.cropped_to(width, height)?;
+        let standardise = |pixel: &[u8]| {
+            [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - MEAN[c]) / DEVIATION[c])
+        };
+        let values = picture.rgb().chunks_exact(3).flat_map(standardise).collect();
+        let image =
+            Tensor::from_vec(values, (1, height as usize, width as usize, 3), &self.device)?;
+        let features = match &self.network {
+            Network::ResNet(network) => network.forward(&image, pause)?,
+            Network::Vgg(network) => network.forward(&image, pause)?,
+        };
+        Ok(features.to_device(&Device::Cpu)?)
+    }
+}
+
+impl Network {
+    fn read(name: BackboneKind, path: &Path, device: &Device) -> Result<Self> {
+        let tensors = torch::read(path)?;
+        let vb = VarBuilder::from_tensors(tensors, DType::F32, device);
+        Ok(match name {
+            BackboneKind::ResNet50 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET50, vb)?),
+            BackboneKind::ResNet18 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET18, vb)?),
+            BackboneKind::Vgg16 => Self::Vgg(Vgg16::load(vb)?),
+        })
+    }
+}
+
+fn resnet_size((width, height): (u32, u32)) -> (u32, u32) {
+    let scale = (RESNET_PIXELS / f64::from(width * height)).sqrt().min(1.0);
+    let cells = |length: u32| {
+        ((f64::from(length) * scale / RESNET_CELL).round().max(1.0) * RESNET_CELL) as u32
+    };
+    (cells(width), cells(height))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,90 @@
+//! Each backbone against PyTorch. `scripts/make_fixtures.py` made the expected features.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::*;
+use crate::config::DeviceKind;
+use crate::testing::fixture;
+
+const KEEP_EVERY: usize = 8;
+
+#[derive(Deserialize)]
+struct Case {
+    backbone: BackboneKind,
+    library: String,
+    /// Of seeded random parameters; `None` for the pretrained ones.
+    shapes: Option<BTreeMap<String, Vec<usize>>>,
+    size: (u32, u32),
+    count: usize,
+    features: Vec<f32>,
+}
+
+fn uniform(seed: u32, count: usize) -> impl Iterator<Item = f32> {
+    let mix = |x: u32| (x ^ (x >> 16)).wrapping_mul(0x45d9f3b);
+    (0..count as u32).map(move |at| {
+        (mix(mix(at.wrapping_add(seed.wrapping_mul(0x9e3779b9)))) >> 8) as f32 / 16_777_216.0
+    })
+}
+
+fn random_parameters(shapes: &BTreeMap<String, Vec<usize>>) -> HashMap<&str, Tensor> {
+    let mut tensors = HashMap::new();
+    for ((name, shape), seed) in shapes.iter().zip(1..) {
+        let count: usize = shape.iter().product();
+        let bound = (6.0 / (count / shape[0]) as f32).sqrt();
+        let (scale, offset) = match shape.len() {
+            2.. => (2.0 * bound, -bound),
+            _ if name.ends_with("weight") || name.ends_with("running_var") => (1.0, 0.5),
+            _ => (0.2, -0.1),
+        };
+        let values = uniform(seed, count).map(|value| value * scale + offset).collect();
+        tensors.insert(name.as_str(), Tensor::from_vec(values, &shape[..], &Device::Cpu).unwrap());
+    }
+    tensors
+}
+
+#[test]
+fn every_backbone_matches_pytorch() -> Result<()> {
+    let device = crate::engine::device::open(DeviceKind::Auto)?;
+    let cases = std::fs::read_to_string(fixture("backbones.jsonl"))?;
+    assert_eq!(cases.lines().count(), 6);
+    for line in cases.lines() {
+        let Case { backbone, library, shapes, size: (width, height), count, features } =
+            serde_json::from_str(line)?;
+        let file = tempfile::NamedTempFile::new()?;
+        let mut settings = vec![format!("scvc.backbone={backbone}")];
+        if let Some(shapes) = &shapes {
+            candle_core::safetensors::save(&random_parameters(shapes), &file)?;
+            settings.push(format!("scvc.backbone_file={}", file.path().display()));
+        }
+        let rgb = uniform(0, (width * height * 3) as usize).map(|value| (value * 256.0) as u8);
+        let picture = Picture::new(width, height, rgb.collect())?;
+        let mut pauses = 0;
+        let ours = Backbone::load(&Config::load(None, &settings)?, &device)?.features(
+            &picture,
+            &mut || {
+                pauses += 1;
+                Ok(())
+            },
+        )?;
+
+        assert_eq!(ours.dims(), [1, count]);
+        assert!(pauses >= 8, "{backbone} paused {pauses} times");
+        let largest = features.iter().copied().fold(0.0, f32::max);
+        let ours = ours.flatten_all()?.to_vec1::<f32>()?;
+        for (ours, theirs) in ours.into_iter().step_by(KEEP_EVERY).zip(features) {
+            assert!(
+                (ours - theirs).abs() < 1e-4 * largest,
+                "{library}'s {backbone}: {ours}, not {theirs}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_resnet_sees_nearly_all_of_any_frame() {
+    assert_eq!(resnet_size((224, 224)), (224, 224));
+    assert_eq!(resnet_size((299, 224)), (288, 224));
+    assert_eq!(resnet_size((398, 224)), (352, 192));
+    assert_eq!(resnet_size((1, 896)), (32, 896));
+}

@@ -1,0 +1,181 @@
+//! The file that holds a trained network. `docs/training.md` describes the format.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use candle_core::{DType, Device, Tensor};
+use candle_nn::VarBuilder;
+use safetensors::{SafeTensors, View};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{BackboneId, Vocabulary};
+use crate::choice::choice;
+use crate::files;
+use crate::nn::Dimensions;
+
+const FORMAT_VERSION: u64 = 1;
+const METADATA_KEY: &str = "docent";
+const SCALE_SUFFIX: &str = ":scale";
+/// Smaller matrices are not worth the loss of precision.
+const QUANTISE_FROM: usize = 1 << 16;
+pub const MAX_SEGMENTS: usize = 1000;
+
+choice! {
+    NetworkKind { Scvc = "scvc", Vicap = "vicap" }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub network: NetworkKind,
+    pub backbone: BackboneId,
+    pub dimensions: Dimensions,
+    pub vocabulary: Vocabulary,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    format_version: u64,
+    tensors_sha256: String,
+    #[serde(flatten)]
+    header: Header,
+}
+
+pub struct Weights {
+    pub header: Header,
+    pub tensors: HashMap<String, Tensor>,
+}
+
+impl NetworkKind {
+    pub fn file_name(self) -> String {
+        format!("{self}.safetensors")
+    }
+}
+
+impl Weights {
+    pub fn read(path: &Path, network: NetworkKind) -> Result<Self> {
+        let remedy = format!("`docent train {network}` writes it");
+        let bytes = std::fs::read(path)
+            .with_context(|| format!("cannot read {} ({remedy})", path.display()))?;
+        Self::parse(&bytes, network)
+            .with_context(|| format!("cannot use {} ({remedy})", path.display()))
+    }
+
+    pub fn parse(bytes: &[u8], network: NetworkKind) -> Result<Self> {
+        let (_, metadata) = SafeTensors::read_metadata(bytes)
+            .map_err(|error| anyhow!("it is cut short, or is not a safetensors file: {error}"))?;
+        let json = metadata.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+        let json: serde_json::Value = serde_json::from_str(json.context("it is not docent's")?)?;
+        let version = &json["format_version"];
+        ensure!(
+            version == FORMAT_VERSION,
+            "it has format version {version}, and this docent reads version {FORMAT_VERSION}"
+        );
+        let Envelope { tensors_sha256, header, .. } = serde_json::from_value(json)?;
+        ensure!(header.network == network, "it holds {}, not {network}", header.network);
+        let Dimensions { words, segments, width, .. } = header.dimensions;
+        ensure!(
+            words == header.vocabulary.len()
+                && (1..=MAX_SEGMENTS).contains(&segments)
+                && width <= bytes.len(),
+            "its header is damaged"
+        );
+        let stored =
+            candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?.into_iter().collect();
+        ensure!(checksum(&stored) == tensors_sha256, "it is damaged (its checksum is wrong)");
+
+        let mut tensors = HashMap::new();
+        for (name, tensor) in stored.iter().filter(|(name, _)| !name.ends_with(SCALE_SUFFIX)) {
+            let tensor = match stored.get(&format!("{name}{SCALE_SUFFIX}")) {
+                Some(scale) => (tensor.to_dtype(DType::F32)? - 128.0)?.broadcast_mul(scale)?,
+                None => tensor.clone(),
+            };
+            tensors.insert(name.clone(), tensor);
+        }
+        Ok(Self { header, tensors })
+    }
+
+    /// Large matrices are stored in 8 bits, with a scale for each row.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut stored = BTreeMap::new();
+        for (name, tensor) in &self.tensors {
+            let mut tensor = tensor.to_device(&Device::Cpu)?;
+            if tensor.rank() == 2 && tensor.elem_count() >= QUANTISE_FROM {
+                let scale = (tensor.abs()?.max_keepdim(1)?.maximum(1e-12)? / 127.0)?;
+                tensor = (tensor.broadcast_div(&scale)?.round()? + 128.0)?.to_dtype(DType::U8)?;
+                stored.insert(format!("{name}{SCALE_SUFFIX}"), scale);
+            }
+            stored.insert(name.clone(), tensor);
+        }
+        let envelope = Envelope {
+            format_version: FORMAT_VERSION,
+            tensors_sha256: checksum(&stored),
+            header: self.header.clone(),
+        };
+        let metadata =
+            HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&envelope)?)]);
+        files::write_whole(path, &safetensors::serialize(&stored, Some(metadata))?)
+    }
+
+    pub fn builder(&self, device: &Device) -> VarBuilder<'static> {
+        VarBuilder::from_tensors(self.tensors.clone(), DType::F32, device)
+    }
+}
+
+fn checksum(tensors: &BTreeMap<String, Tensor>) -> String {
+    let mut hasher = Sha256::new();
+    for (name, tensor) in tensors {
+        hasher.update(name);
+        hasher.update(tensor.data());
+    }
+    format!("{:x}", hasher.finalize())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::BackboneKind;
+    use crate::testing::{largest_difference, noise};
+
+    fn written() -> (Weights, Vec<u8>) {
+        let header = Header {
+            network: NetworkKind::Scvc,
+            backbone: BackboneId { name: BackboneKind::Vgg16, sha256: "ab".into() },
+            dimensions: Dimensions { features: 4, width: 2, segments: 1, words: 3 },
+            vocabulary: Vocabulary::of(["dog".to_owned()].iter(), 1),
+        };
+        let tensors =
+            [("large".into(), noise(1, &[256, 256])), ("small".into(), noise(2, &[3, 2]))];
+        let weights = Weights { header, tensors: tensors.into() };
+        let folder = tempfile::tempdir().unwrap();
+        weights.write(&folder.path().join("w")).unwrap();
+        (weights, std::fs::read(folder.path().join("w")).unwrap())
+    }
+
+    #[test]
+    fn weights_come_back_within_half_a_step() {
+        let (before, bytes) = written();
+        let after = Weights::parse(&bytes, NetworkKind::Scvc).unwrap();
+        let error = |name| largest_difference(&before.tensors[name], &after.tensors[name]);
+        assert!(bytes.len() < 70_000 && error("large") < 0.51 / 127.0);
+        assert_eq!(error("small"), 0.0);
+        assert_eq!(after.header.backbone, before.header.backbone);
+        assert_eq!(after.header.vocabulary.id("dog"), Some(2));
+    }
+
+    #[test]
+    fn a_wrong_file_is_refused_with_the_reason() {
+        let (_, bytes) = written();
+        let refusal = |bytes: &[u8], kind| Weights::parse(bytes, kind).err().unwrap().to_string();
+        assert!(refusal(&bytes, NetworkKind::Vicap).contains("holds scvc"));
+        assert!(refusal(&bytes[..9000], NetworkKind::Scvc).contains("cut short"));
+        let mut flipped = bytes.clone();
+        flipped[9000] ^= 1;
+        assert!(refusal(&flipped, NetworkKind::Scvc).contains("checksum"));
+        let mut newer = bytes.clone();
+        let key = br#"format_version\":"#;
+        newer[bytes.windows(key.len()).position(|w| w == key).unwrap() + key.len()] = b'2';
+        assert!(refusal(&newer, NetworkKind::Scvc).contains("format version 2"));
+    }
+}

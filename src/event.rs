@@ -1,0 +1,189 @@
+//! Everything that docent says. `docs/interface.md` describes each field.
+
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use serde::{Serialize, Serializer};
+
+use crate::config::EngineKind;
+use crate::detail::Detail;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Event {
+    #[serde(flatten)]
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Kind {
+    Caption(Caption),
+    Refined(Refined),
+    Status { state: State, text: &'static str },
+    Help { text: &'static str },
+    Error { code: ErrorCode, text: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Caption {
+    pub id: u64,
+    pub text: String,
+    pub detail: Detail,
+    pub engine: EngineKind,
+    pub frames: usize,
+    pub encoded: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
+    #[serde(flatten)]
+    pub timing: Timing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Refined {
+    pub id: u64,
+    pub refines: u64,
+    pub prompt: String,
+    pub text: String,
+    pub detail: Detail,
+    pub unsure: bool,
+    pub stale: bool,
+    #[serde(flatten)]
+    pub timing: Timing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Timing {
+    /// When the newest frame of the scene was taken.
+    #[serde(serialize_with = "rfc3339")]
+    pub frame_time: SystemTime,
+    /// Since that frame for narration, and since the command for an answer.
+    #[serde(rename = "latency_ms", serialize_with = "milliseconds")]
+    pub latency: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Loading,
+    Ready,
+    Stopped,
+    TooDark,
+    TooBright,
+    NoDetail,
+    CameraLost,
+    CameraBack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    BadInput,
+    BadCommand,
+    UnknownWord,
+    Busy,
+}
+
+impl Kind {
+    pub fn status(state: State) -> Self {
+        let text = match state {
+            State::Loading => "Loading.",
+            State::Ready => "Ready.",
+            State::Stopped => "Stopped.",
+            State::TooDark => "It is too dark to see.",
+            State::TooBright => "It is too bright to see.",
+            State::NoDetail => "I can't make anything out. The lens may be covered.",
+            State::CameraLost => "The camera is not sending pictures.",
+            State::CameraBack => "The camera is back.",
+        };
+        Self::Status { state, text }
+    }
+
+    pub fn help() -> Self {
+        Self::Help { text: "Say more, less, describe, repeat, stop, start, or two words." }
+    }
+
+    pub fn error(code: ErrorCode, text: impl Into<String>) -> Self {
+        Self::Error { code, text: text.into() }
+    }
+
+    pub fn unknown_word(word: &str) -> Self {
+        Self::error(ErrorCode::UnknownWord, format!("I don't know the word \"{word}\"."))
+    }
+}
+
+impl From<Kind> for Event {
+    fn from(kind: Kind) -> Self {
+        Self { kind, request_id: None, file: None }
+    }
+}
+
+/// The sentence for a terminal or a voice.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (text, stale, unsure) = match self {
+            Self::Caption(caption) => (caption.text.as_str(), caption.stale, false),
+            Self::Refined(refined) => (refined.text.as_str(), refined.stale, refined.unsure),
+            Self::Status { text, .. } | Self::Help { text } => (*text, false, false),
+            Self::Error { text, .. } => (text.as_str(), false, false),
+        };
+        let mark = |applies, word| if applies { word } else { "" };
+        write!(f, "{}{}{text}", mark(stale, "Earlier: "), mark(unsure, "Possibly: "))
+    }
+}
+
+fn rfc3339<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&humantime::format_rfc3339_millis((*time).max(SystemTime::UNIX_EPOCH)))
+}
+
+fn milliseconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u64(duration.as_millis() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_keep_their_wire_format() {
+        let timing = Timing {
+            frame_time: humantime::parse_rfc3339("2026-12-25T10:00:00.12Z").unwrap(),
+            latency: Duration::from_millis(180),
+        };
+        let (text, detail) = ("A road runs.".to_owned(), Detail::Medium);
+        let engine = EngineKind::Scvc;
+        let caption = Caption {
+            id: 7,
+            text: text.clone(),
+            detail,
+            engine,
+            frames: 80,
+            encoded: 2,
+            stale: false,
+            timing,
+        };
+        assert_eq!(
+            serde_json::to_string(&Event::from(Kind::Caption(caption))).unwrap(),
+            r#"{"type":"caption","id":7,"text":"A road runs.","detail":"medium","engine":"scvc","frames":80,"encoded":2,"frame_time":"2026-12-25T10:00:00.120Z","latency_ms":180}"#
+        );
+        let prompt = "a road".to_owned();
+        let kind = Kind::Refined(Refined {
+            id: 8,
+            refines: 7,
+            prompt,
+            text,
+            detail,
+            unsure: true,
+            stale: true,
+            timing,
+        });
+        assert_eq!(kind.to_string(), "Earlier: Possibly: A road runs.");
+        assert_eq!(
+            serde_json::to_string(&Event { kind, request_id: Some(3.into()), file: None }).unwrap(),
+            r#"{"type":"refined","id":8,"refines":7,"prompt":"a road","text":"A road runs.","detail":"medium","unsure":true,"stale":true,"frame_time":"2026-12-25T10:00:00.120Z","latency_ms":180,"request_id":3}"#
+        );
+    }
+}

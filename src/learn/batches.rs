@@ -1,0 +1,101 @@
+//! Which examples each training step sees, and their tensors.
+
+use candle_core::{Device, Result, Tensor};
+use fastrand::Rng;
+
+use super::Recipe;
+use super::corpus::{Caption, Example};
+use crate::nn::{Clip, Clips, Sentences};
+
+/// Captions that share one pass through the video encoder.
+const CAPTIONS_PER_DRAW: usize = 3;
+const VALIDATION_CLIPS_PER_BATCH: usize = 8;
+const VALIDATION_CLIPS: usize = 200;
+
+/// One clip with some of its captions.
+pub struct Draw<'a> {
+    /// The example's place in its set.
+    pub index: usize,
+    features: &'a Tensor,
+    captions: Vec<&'a Caption>,
+}
+
+pub struct Batch {
+    pub clips: Clips,
+    pub sentences: Sentences,
+    /// Each sentence's clip and level.
+    pub owners: Tensor,
+    pub levels: Tensor,
+}
+
+/// Each step's draws: passes over all the captions, shuffled anew each time.
+pub fn schedule(examples: &[Example], recipe: Recipe) -> impl Iterator<Item = Vec<Draw<'_>>> {
+    let mut rng = Rng::with_seed(recipe.seed);
+    let epoch = move || {
+        let mut draws = Vec::new();
+        for (index, Example { features, captions }) in examples.iter().enumerate() {
+            let mut captions: Vec<&Caption> = captions.iter().collect();
+            rng.shuffle(&mut captions);
+            let groups = captions.chunks(CAPTIONS_PER_DRAW);
+            draws.extend(groups.map(|group| Draw { index, features, captions: group.to_vec() }));
+        }
+        rng.shuffle(&mut draws);
+        draws
+    };
+    let mut draws = std::iter::repeat_with(epoch).flatten();
+    std::iter::repeat_with(move || draws.by_ref().take(recipe.batch).collect())
+}
+
+/// The mean of `measure`, which returns a sum and a count, over the first validation examples.
+pub fn validate(
+    examples: &[Example],
+    mut measure: impl FnMut(&[Draw]) -> anyhow::Result<(Tensor, usize)>,
+) -> anyhow::Result<Option<f32>> {
+    let draws = examples.iter().take(VALIDATION_CLIPS).enumerate().map(|(index, example)| Draw {
+        index,
+        features: &example.features,
+        captions: example.captions.iter().collect(),
+    });
+    let (mut sum, mut count) = (0.0, 0);
+    for draws in draws.collect::<Vec<_>>().chunks(VALIDATION_CLIPS_PER_BATCH) {
+        let (part, parts) = measure(draws)?;
+        (sum, count) = (sum + part.to_scalar::<f32>()?, count + parts);
+    }
+    Ok((count > 0).then(|| sum / count as f32))
+}
+
+impl Batch {
+    /// With `rng`, each clip keeps a random number of its frames, as on a slow device.
+    pub fn new(
+        draws: &[Draw],
+        segments: usize,
+        mut rng: Option<&mut Rng>,
+        device: &Device,
+    ) -> Result<Self> {
+        let (mut clips, mut words, mut owners, mut levels) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (draw, owner) in draws.iter().zip(0u32..) {
+            let mut clip = Clip::evenly(draw.features.clone())?;
+            if let Some(rng) = &mut rng {
+                rng.shuffle(&mut clip.positions);
+                clip.positions.truncate(rng.usize(1..=clip.len));
+                clip.positions.sort_unstable();
+                let rows =
+                    Tensor::from_iter(clip.positions.iter().map(|&at| at as u32), &Device::Cpu)?;
+                clip.features = clip.features.index_select(&rows, 0)?;
+            }
+            clips.push(clip);
+            for caption in &draw.captions {
+                words.push(&caption.words);
+                owners.push(owner);
+                levels.push(caption.level as u32);
+            }
+        }
+        Ok(Self {
+            clips: Clips::new(&clips, segments, device)?,
+            sentences: Sentences::new(&words, device)?,
+            owners: Tensor::new(owners, device)?,
+            levels: Tensor::new(levels, device)?,
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! Everything that training reads: clips as features, and captions as word ids with a level.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use candle_core::{Device, Tensor};
+
+use super::dataset::{Item, Split};
+use super::specificity::WordCounts;
+use super::{Recipe, features};
+use crate::config::Config;
+use crate::detail::Detail;
+use crate::engine::scvc::{
+    Backbone, BackboneId, Header, MAX_WORDS, NetworkKind, UNKNOWN, Vocabulary,
+};
+use crate::files;
+use crate::nn::Dimensions;
+
+pub struct Corpus {
+    pub train: Vec<Example>,
+    pub validation: Vec<Example>,
+    pub vocabulary: Vocabulary,
+    /// Differs whenever the training examples do.
+    pub fingerprint: String,
+    pub device: Device,
+    backbone: BackboneId,
+}
+
+#[derive(Clone)]
+pub struct Example {
+    /// (frames, features)
+    pub features: Tensor,
+    pub captions: Vec<Caption>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Caption {
+    pub words: Vec<u32>,
+    pub level: Detail,
+}
+
+impl Corpus {
+    /// Test items are never opened. Without `word_counts`, rarity is judged from the captions.
+    pub fn prepare(
+        mut items: Vec<Item>,
+        word_counts: Option<&Path>,
+        min_count: usize,
+        config: &Config,
+        cache: &Path,
+    ) -> Result<Self> {
+        for item in &mut items {
+            item.captions.retain(|caption| caption.len() <= MAX_WORDS);
+        }
+        items.retain(|item| item.split != Split::Test && !item.captions.is_empty());
+        let no_training =
+            format!("no file of the training split has a caption of up to {MAX_WORDS} words");
+        let training = || items.iter().filter(|item| item.split == Split::Train);
+        ensure!(training().next().is_some(), no_training);
+        let words = || training().flat_map(|item| item.captions.iter().flatten());
+        let counts = word_counts.map_or_else(|| Ok(WordCounts::of(words())), WordCounts::read)?;
+        let vocabulary = Vocabulary::of(words(), min_count);
+        let known = words().filter(|word| vocabulary.id(word).is_some()).count();
+        ensure!(
+            2 * known > words().count(),
+            "most words of the captions occur fewer than {min_count} times; lower --min-count"
+        );
+
+        let device = crate::engine::device::open(config.device)?;
+        let backbone = Backbone::load(config, &device)?;
+        let extracted = features::extract(items, &backbone, config, cache)?;
+        let captions: Vec<&[Vec<String>]> =
+            extracted.iter().map(|one| one.item.captions.as_slice()).collect();
+        let (mut train, mut validation) = (Vec::new(), Vec::new());
+        let mut fingerprint = serde_json::to_string(&vocabulary)?;
+        for (one, levels) in extracted.iter().zip(counts.levels(&captions)) {
+            let caption = |(words, level): (&Vec<String>, _)| Caption {
+                words: vocabulary.encode(words),
+                level,
+            };
+            let captions = one.item.captions.iter().zip(levels).map(caption).collect();
+            let example = Example { features: one.features.clone(), captions };
+            if one.item.split == Split::Train {
+                fingerprint =
+                    files::sha256(format!("{fingerprint} {} {:?}", one.key, example.captions));
+                train.push(example);
+            } else {
+                validation.push(example);
+            }
+        }
+        ensure!(!train.is_empty(), "no file of the training split could be used");
+        log::info!(
+            "{} files with {} captions to train on, {} files to validate on, {} words",
+            train.len(),
+            train.iter().map(|example| example.captions.len()).sum::<usize>(),
+            validation.len(),
+            vocabulary.len() - UNKNOWN as usize - 1
+        );
+        Ok(Self { train, validation, vocabulary, fingerprint, device, backbone: backbone.id })
+    }
+
+    pub fn dimensions(&self, recipe: Recipe) -> Result<Dimensions> {
+        Ok(Dimensions {
+            features: self.train[0].features.dim(1)?,
+            width: recipe.width,
+            segments: recipe.segments,
+            words: self.vocabulary.len(),
+        })
+    }
+
+    pub fn header(&self, network: NetworkKind, recipe: Recipe) -> Result<Header> {
+        Ok(Header {
+            network,
+            backbone: self.backbone.clone(),
+            dimensions: self.dimensions(recipe)?,
+            vocabulary: self.vocabulary.clone(),
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! Captioned files, from the forms in which data sets come.
+
+mod json;
+mod media;
+mod table;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::choice::choice;
+use crate::{files, text};
+use media::Media;
+
+const MAX_BYTES: u64 = 1 << 30;
+
+choice! {
+    Split { Train = "train", Validate = "validate", Test = "test" }
+}
+
+/// A video or a picture, with the words of each of its captions.
+#[derive(Debug, PartialEq)]
+pub struct Item {
+    pub path: PathBuf,
+    pub split: Split,
+    pub captions: Vec<Vec<String>>,
+}
+
+/// One caption as a data set gives it.
+#[derive(Debug, PartialEq)]
+struct Row {
+    file: String,
+    caption: String,
+    split: Option<Split>,
+}
+
+impl Split {
+    fn from_word(word: &str) -> Option<Self> {
+        match word.trim().to_lowercase().as_str() {
+            "train" | "training" | "restval" => Some(Self::Train),
+            "val" | "valid" | "validate" | "validation" | "dev" => Some(Self::Validate),
+            "test" | "testing" => Some(Self::Test),
+            _ => None,
+        }
+    }
+}
+
+/// Reads each file of captions. Media are looked for beside it and under each of `media`.
+pub fn read(paths: &[PathBuf], media: &[PathBuf]) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for path in paths {
+        let text = files::read_text(path, MAX_BYTES)?;
+        items.extend(parse(&text, path, media).with_context(|| path.display().to_string())?);
+    }
+    Ok(items)
+}
+
+fn parse(text: &str, path: &Path, media: &[PathBuf]) -> Result<Vec<Item>> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let rows = if text.trim_start().starts_with('{') {
+        json::parse(text, path)?
+    } else {
+        table::parse(text)?
+    };
+    ensure!(!rows.is_empty(), "it has no captions");
+    let listed = flickr_splits(path)?;
+    let media = Media::index(folder, media)?;
+
+    let mut items: Vec<Item> = Vec::new();
+    let mut places: HashMap<PathBuf, usize> = HashMap::new();
+    let mut missing: Vec<String> = Vec::new();
+    for Row { file, caption, split } in rows {
+        let Some(path) = media.find(&file)? else {
+            missing.push(file);
+            continue;
+        };
+        let place = *places.entry(path.clone()).or_insert(items.len());
+        let split = split.or(listed.get(&file).copied());
+        if place == items.len() {
+            items.push(Item { path, split: split.unwrap_or(Split::Train), captions: Vec::new() });
+        }
+        if let Some(other) = split.filter(|&split| split != items[place].split) {
+            bail!("{file} is in both the {} and the {other} split", items[place].split);
+        }
+        items[place].captions.extend(Some(text::words(&caption)).filter(|words| !words.is_empty()));
+    }
+    if let Some(first) = missing.first() {
+        ensure!(
+            !items.is_empty(),
+            "none of its files, such as {first:?}, is under {}; name their folder with --media",
+            folder.display()
+        );
+        log::warn!(
+            "{}: left out {} captions whose files are missing, such as {first:?}",
+            path.display(),
+            missing.len()
+        );
+    }
+    items.retain(|item| !item.captions.is_empty());
+    Ok(items)
+}
+
+/// Flickr8k lists the pictures of each split in a file beside its token file.
+fn flickr_splits(path: &Path) -> Result<HashMap<String, Split>> {
+    let mut splits = HashMap::new();
+    for (name, split) in [("dev", Split::Validate), ("test", Split::Test)] {
+        let list = path.with_file_name(format!("Flickr_8k.{name}Images.txt"));
+        if list.exists() {
+            splits.extend(
+                files::read_text(&list, MAX_BYTES)?
+                    .lines()
+                    .map(|file| (file.trim().to_owned(), split)),
+            );
+        }
+    }
+    Ok(splits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each item as "file split captions", from a folder that holds `others` too.
+    fn items(name: &str, text: &str, others: &[(&str, &str)]) -> Result<Vec<String>> {
+        let folder = tempfile::tempdir()?;
+        for (name, text) in
+            [(name, text), ("media/v1.mp4", ""), ("media/p.jpg", "")].iter().chain(others)
+        {
+            files::write_whole(&folder.path().join(name), text.as_bytes())?;
+        }
+        let line = |item: Item| {
+            let captions: Vec<_> = item.captions.iter().map(|words| words.join(" ")).collect();
+            format!(
+                "{} {} {}",
+                item.path.file_name().unwrap().display(),
+                item.split,
+                captions.join("/")
+            )
+        };
+        Ok(read(&[folder.path().join(name)], &[])?.into_iter().map(line).collect())
+    }
+
+    #[test]
+    fn reads_msr_vtt() {
+        let json = r#"{"videos": [{"video_id": "v1", "split": "validate"}, {"video_id": "gone", "split": "train"}],
+            "sentences": [{"video_id": "v1", "caption": "A dog."}, {"video_id": "gone", "caption": "x"},
+                          {"video_id": "v1", "caption": "It runs"}]}"#;
+        assert_eq!(items("info.json", json, &[]).unwrap(), ["v1.mp4 validate a dog/it runs"]);
+    }
+
+    #[test]
+    fn reads_coco_and_takes_the_split_from_its_name() {
+        let json = r#"{"images": [{"id": 4, "file_name": "p.jpg"}], "annotations": [{"image_id": 4, "caption": "A cat"}]}"#;
+        assert_eq!(items("captions_val2017.json", json, &[]).unwrap(), ["p.jpg validate a cat"]);
+        assert_eq!(items("contest.json", json, &[]).unwrap(), ["p.jpg train a cat"]);
+    }
+
+    #[test]
+    fn reads_flickr8k_and_its_split_lists() {
+        let tokens = "p.jpg#0\t\" Stop , a sign\np.jpg#1\tA road .\n";
+        let list = [("Flickr_8k.testImages.txt", "p.jpg\n")];
+        assert_eq!(
+            items("Flickr8k.token.txt", tokens, &list).unwrap(),
+            ["p.jpg test stop a sign/a road"]
+        );
+    }
+
+    #[test]
+    fn a_name_is_found_however_it_is_written() {
+        let table = "file,caption\nmedia\\p.jpg,one\nP.JPG,two\np,three\n";
+        assert_eq!(items("own.csv", table, &[]).unwrap(), ["p.jpg train one/two/three"]);
+    }
+
+    #[test]
+    fn doubt_about_a_file_is_an_error() {
+        let error = |table, others| format!("{:#}", items("own.csv", table, others).unwrap_err());
+        assert!(error("p.jpg,one", &[("more/p.jpg", "")]).contains("could be"));
+        assert!(error("q.jpg,one", &[]).contains("--media"));
+        assert!(error("file,split,caption\np,train,one\np,test,two", &[]).contains("both"));
+    }
+}

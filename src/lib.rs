@@ -1,0 +1,27 @@
+//! docent watches a camera and says what it sees.
+//!
+//! Its interface is the command line, the config and the events; `docs/architecture.md` has the map.
+
+mod capture;
+mod choice;
+mod cli;
+mod command;
+mod config;
+mod daemon;
+mod describe;
+mod detail;
+mod engine;
+mod event;
+mod files;
+mod kernel;
+mod learn;
+mod link;
+mod narrator;
+mod nn;
+mod progress;
+mod question;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use cli::main;

@@ -1,0 +1,121 @@
+//! Commands from standard input, and events to standard output.
+
+use std::io::{self, BufRead, Read, Write};
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
+
+use crossbeam_channel::{Sender, TrySendError, bounded};
+
+use super::wire;
+use crate::command::Request;
+use crate::event::{ErrorCode, Event, Kind};
+use crate::text::printable;
+
+const MAX_LINE_BYTES: usize = 4096;
+/// Events that may wait for a reader. Beyond that, new ones are dropped.
+const MAX_UNREAD: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Json,
+    Sentences,
+    /// Each sentence follows the name of its file.
+    Labelled,
+}
+
+/// Prints events from a thread of its own, so that a reader who stops reading delays nobody.
+pub struct Printer {
+    events: Sender<Event>,
+    thread: JoinHandle<io::Result<()>>,
+    is_dropping: bool,
+}
+
+/// Sends each line that is not empty. The end of input ends only this thread.
+pub fn listen(commands: Sender<Request>) {
+    thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        while let Ok(Some(request)) = next_request(&mut input) {
+            if commands.send(request).is_err() {
+                break;
+            }
+        }
+    });
+}
+
+fn next_request(input: &mut impl BufRead) -> io::Result<Option<Request>> {
+    let mut line = Vec::new();
+    while line.trim_ascii().is_empty() {
+        line.clear();
+        if input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+    }
+    let began = Instant::now();
+    if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        let command = Err(format!("A command has at most {MAX_LINE_BYTES} bytes."));
+        return Ok(Some(Request { command, id: None, began }));
+    }
+    Ok(Some(wire::request(&String::from_utf8_lossy(&line), began)))
+}
+
+/// As a sentence, the error for a bad file goes to standard error, so that it is not taken for a caption.
+pub fn print(event: &Event, style: Style) -> io::Result<()> {
+    let line = match (style, &event.kind, &event.file) {
+        (Style::Json, ..) => serde_json::to_string(event)?,
+        (_, Kind::Error { code: ErrorCode::BadInput, text }, _) => {
+            return writeln!(io::stderr(), "docent: error: {}", printable(text));
+        }
+        (Style::Labelled, kind, Some(file)) => printable(&format!("{file}: {kind}")),
+        (_, kind, _) => printable(&kind.to_string()),
+    };
+    writeln!(io::stdout(), "{line}")
+}
+
+impl Printer {
+    pub fn start(style: Style) -> Self {
+        let (events, queue) = bounded(MAX_UNREAD);
+        let thread = thread::spawn(move || queue.iter().try_for_each(|event| print(&event, style)));
+        Self { events, thread, is_dropping: false }
+    }
+
+    pub fn send(&mut self, event: Event) {
+        let is_full = matches!(self.events.try_send(event), Err(TrySendError::Full(_)));
+        if is_full && !self.is_dropping {
+            log::warn!("standard output is not being read, so events are being dropped");
+        }
+        self.is_dropping = is_full || (self.is_dropping && !self.events.is_empty());
+    }
+
+    /// Whether writing has failed; `finish` says how.
+    pub fn has_failed(&self) -> bool {
+        self.thread.is_finished()
+    }
+
+    /// Waits for the last events to be written, for as long as `keep_waiting`, which should pause, allows.
+    pub fn finish(self, mut keep_waiting: impl FnMut() -> bool) -> io::Result<()> {
+        drop(self.events);
+        while !self.thread.is_finished() {
+            if !keep_waiting() && !self.thread.is_finished() {
+                return Ok(());
+            }
+        }
+        self.thread.join().unwrap_or_else(|_| Err(io::Error::other("the printer crashed")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::command::Command;
+
+    #[test]
+    fn each_line_is_one_request_whatever_it_holds() {
+        let bytes =
+            [b"\n \r\nmore\r\n", "less ".repeat(9000).as_bytes(), b"\n\xff\xfe\nstop"].concat();
+        let mut input = bytes.as_slice();
+        let commands = std::iter::from_fn(|| next_request(&mut input).unwrap());
+        let commands: Vec<_> = commands.map(|request| request.command.ok()).collect();
+        assert_eq!(commands, [Some(Command::More), None, None, Some(Command::Stop)]);
+    }
+}

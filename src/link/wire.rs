@@ -1,0 +1,50 @@
+//! A command as a line: plain words, or a JSON object.
+
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+use crate::command::{Command, Prompt, Request};
+
+pub fn request(line: &str, began: Instant) -> Request {
+    let line = line.trim_start_matches('\u{feff}').trim();
+    let (command, id) = if line.starts_with('{') {
+        match serde_json::from_str::<Value>(line) {
+            Ok(object) => (command(&object), object.get("request_id").cloned()),
+            Err(error) => (Err(anyhow::anyhow!("That is not valid JSON: {error}.")), None),
+        }
+    } else {
+        (Command::parse(line), None)
+    };
+    Request { command: command.map_err(|why| why.to_string()), id, began }
+}
+
+fn command(object: &Value) -> Result<Command> {
+    match (&object["text"], &object["prompt"]) {
+        (Value::String(text), Value::Null) => Command::parse(text),
+        (Value::Null, Value::String(prompt)) => Prompt::parse(prompt).map(Command::Prompt),
+        _ => bail!("Send either \"text\" or \"prompt\", as a string."),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_json_prompt_is_never_a_command_word() {
+        let read = |line| request(line, Instant::now());
+        assert_eq!(read(r#"{"text":"stop it"}"#).command, Ok(Command::Stop));
+        let prompt = Prompt::parse("stop it").unwrap();
+        assert_eq!(read(r#"{"prompt":"stop it"}"#).command, Ok(Command::Prompt(prompt)));
+    }
+
+    #[test]
+    fn a_refusal_keeps_the_request_id() {
+        let refused = request(r#"{"text":5,"request_id":"a"}"#, Instant::now());
+        assert!(refused.command.is_err());
+        assert_eq!(refused.id, Some("a".into()));
+        assert!(request("{more", Instant::now()).command.is_err());
+    }
+}

@@ -1,0 +1,98 @@
+//! What the narrator believes about the camera, from the frames that it has been shown.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::capture::Thumbnail;
+use crate::event::State;
+
+/// A view must be blank, or no longer blank, for this long before it is said to be.
+const CONFIRM: Duration = Duration::from_millis(500);
+/// One kind of blank must follow another for this long before it is announced.
+const CONFIRM_ANOTHER: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct Camera {
+    /// What the listener has been told is wrong.
+    fault: Option<State>,
+    view: Option<View>,
+}
+
+struct View {
+    thumbnail: Arc<Thumbnail>,
+    at: Instant,
+    blank: Option<State>,
+    /// Since when it has been blank, or has not been.
+    since: Instant,
+    /// Since when `blank` has had this very value.
+    same_since: Instant,
+    /// The frame since which nothing has moved, and its time.
+    anchor: (Arc<Thumbnail>, Instant),
+}
+
+impl Camera {
+    pub fn fault(&self) -> Option<State> {
+        self.fault
+    }
+
+    /// The newest frame, if it can be described.
+    pub fn view(&self) -> Option<&Thumbnail> {
+        let view =
+            self.view.as_ref().filter(|view| view.blank.is_none() && self.fault.is_none())?;
+        Some(&view.thumbnail)
+    }
+
+    pub fn still_since(&self) -> Option<Instant> {
+        self.view.as_ref().map(|view| view.anchor.1)
+    }
+
+    /// Whether it was after `time` that the view completed `span` without moving.
+    pub fn has_settled_since(&self, time: Instant, span: Duration) -> bool {
+        self.view.as_ref().is_some_and(|view| (time..view.at).contains(&(view.anchor.1 + span)))
+    }
+
+    /// This and the other methods that take news return the status to announce, if there is one.
+    pub fn saw(&mut self, thumbnail: Arc<Thumbnail>, now: Instant) -> Option<State> {
+        let blank = thumbnail.blank();
+        let mut view = View {
+            anchor: (Arc::clone(&thumbnail), now),
+            thumbnail,
+            at: now,
+            blank,
+            since: now,
+            same_since: now,
+        };
+        if let Some(before) = self.view.take() {
+            if before.blank.is_some() == blank.is_some() {
+                view.since = before.since;
+            }
+            if before.blank == blank {
+                view.same_since = before.same_since;
+            }
+            if !view.thumbnail.has_moved_from(&before.anchor.0) {
+                view.anchor = before.anchor;
+            }
+        }
+        self.view = Some(view);
+        self.fault.take_if(|fault| *fault == State::CameraLost).map(|_| State::CameraBack)
+    }
+
+    pub fn lost(&mut self) -> Option<State> {
+        self.view = None;
+        let before = self.fault.replace(State::CameraLost);
+        (before != self.fault).then_some(State::CameraLost)
+    }
+
+    /// With `is_final`, no later frame can change the verdict, so it need not wait for one.
+    pub fn judge(&mut self, now: Instant, is_final: bool) -> Option<State> {
+        let view = self.view.as_ref().filter(|view| view.blank != self.fault)?;
+        let is_confirmed = match (self.fault, view.blank) {
+            (Some(_), Some(_)) => now >= view.same_since + CONFIRM_ANOTHER,
+            _ => is_final || now >= view.since + CONFIRM,
+        };
+        is_confirmed.then(|| {
+            self.fault = view.blank;
+            view.blank.unwrap_or(State::Ready)
+        })
+    }
+}

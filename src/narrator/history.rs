@@ -1,0 +1,74 @@
+//! The last few things that the listener was told, each with the scene that it came from.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::Sight;
+use crate::capture::Thumbnail;
+use crate::command::Prompt;
+use crate::event::{Caption, Refined};
+
+const KEPT: usize = 8;
+/// A scene that has been out of date for longer than this is not asked about.
+const TOO_OLD: Duration = Duration::from_secs(15);
+/// The share of the view whose change makes an answer stale at once.
+const MUCH_CHANGED: f32 = 0.25;
+
+#[derive(Clone)]
+pub struct Told<S> {
+    pub sight: Sight<S>,
+    pub caption: Caption,
+    pub refinement: Option<(Prompt, Refined)>,
+    pub at: Instant,
+    /// Commands that wait behind another are about its answer, though they began before it.
+    pub was_asked_for: bool,
+    /// Since when the view has differed from the scene.
+    pub moved_at: Option<Instant>,
+}
+
+pub struct History<S>(VecDeque<Told<S>>);
+
+impl<S> Told<S> {
+    /// A small movement does not outdate a scene until it has lasted for `span`.
+    pub fn is_stale(&self, view: Option<&Thumbnail>, span: Duration, now: Instant) -> bool {
+        view.is_none_or(|view| view.change_from(&self.sight.thumbnail) >= MUCH_CHANGED)
+            || self.moved_at.is_some_and(|moved| now > moved + span)
+    }
+
+    pub fn is_too_old(&self, now: Instant) -> bool {
+        self.moved_at.is_some_and(|moved| now > moved + TOO_OLD)
+    }
+}
+
+impl<S> History<S> {
+    pub fn new() -> Self {
+        Self(VecDeque::new())
+    }
+
+    pub fn push(&mut self, told: Told<S>) {
+        if self.0.len() == KEPT {
+            self.0.pop_front();
+        }
+        self.0.push_back(told);
+    }
+
+    pub fn last(&self) -> Option<&Told<S>> {
+        self.0.back()
+    }
+
+    /// What a listener who began to speak at `began` was replying to.
+    pub fn meant_at(&self, began: Instant) -> Option<&Told<S>> {
+        self.0.iter().rev().find(|told| told.at <= began || told.was_asked_for)
+    }
+
+    pub fn said_within(&self, text: &str, period: Duration, now: Instant) -> bool {
+        self.0.iter().any(|told| told.caption.text == text && now < told.at + period)
+    }
+
+    pub fn compare_with(&mut self, view: &Thumbnail, now: Instant) {
+        for told in &mut self.0 {
+            let has_moved = view.has_moved_from(&told.sight.thumbnail);
+            told.moved_at = has_moved.then_some(told.moved_at.unwrap_or(now));
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Decides what is said and when. It is handed the time, and does no input or output of its own.
+//!
+//! At most one look and one question are ever under way, and each look is at the newest window, so
+//! a slow device skips frames and never falls behind.
+
+mod answers;
+mod camera;
+mod history;
+mod narration;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::capture::{Stamp, Thumbnail, Window};
+use crate::command::{Command, Prompt, Request};
+use crate::config::{Config, EngineKind};
+use crate::detail::{Detail, DetailMode};
+use crate::event::{Caption, ErrorCode, Event, Kind, State, Timing};
+use crate::question::{Question, Reply};
+use camera::Camera;
+use history::{History, Told};
+
+/// Commands that may wait for an answer. One more is told that docent is busy.
+const MAX_WAITING: usize = 64;
+
+/// An encoded window. The narrator only passes its `scene` around, so that can be of any type.
+#[derive(Clone)]
+pub struct Sight<S> {
+    scene: S,
+    frames: usize,
+    encoded: usize,
+    /// The newest frame and its time.
+    thumbnail: Arc<Thumbnail>,
+    taken: Stamp,
+    has_movement: bool,
+}
+
+pub enum Input<S> {
+    Frame(Arc<Thumbnail>),
+    CameraLost,
+    /// A file has run out.
+    Ended,
+    Command(Request),
+    /// The result of `Output::Look`; `None` if there were no frames.
+    Looked(Option<Sight<S>>),
+    /// The result of `Output::Ask`.
+    Replied(Reply),
+    /// Only time has passed.
+    Tick,
+}
+
+pub enum Output<S> {
+    Event(Event),
+    /// Encode the newest window.
+    Look,
+    Ask(S, Question),
+}
+
+/// Why the question that is under way was asked.
+enum Purpose<S> {
+    Narrate(Sight<S>, Detail),
+    /// The next three are for the first waiting command. This one is of the present view.
+    Describe(Sight<S>, Detail),
+    /// An earlier caption at another level.
+    Reword(Box<Told<S>>, Detail),
+    Refine(Box<Told<S>>, Prompt, Detail),
+    /// Its reply is no longer wanted.
+    Withdrawn,
+}
+
+#[derive(PartialEq)]
+enum Looking {
+    No,
+    Yes,
+    Withdrawn,
+}
+
+pub struct Narrator<S> {
+    engine: EngineKind,
+    interval: Duration,
+    span: Duration,
+    mode: DetailMode,
+    is_stopped: bool,
+    has_ended: bool,
+    camera: Camera,
+    history: History<S>,
+    waiting: VecDeque<Request>,
+    asking: Option<Purpose<S>>,
+    looking: Looking,
+    /// A look's result that nothing has been asked of yet.
+    unread: Option<Sight<S>>,
+    /// The newest sight that was captioned, aloud or not, and the level.
+    described: Option<(Sight<S>, Detail)>,
+    /// When narration last looked, or an answer was last given.
+    last_active: Option<Instant>,
+    last_id: u64,
+    outputs: Vec<Output<S>>,
+}
+
+impl<S> Sight<S> {
+    pub fn new(scene: S, encoded: usize, window: &Window) -> Self {
+        let (newest, frames) = (window.newest(), window.frames());
+        Self {
+            scene,
+            frames: frames.len(),
+            encoded,
+            thumbnail: Arc::clone(&newest.thumbnail),
+            taken: newest.taken,
+            has_movement: frames
+                .iter()
+                .any(|frame| frame.thumbnail.has_moved_from(&newest.thumbnail)),
+        }
+    }
+
+    fn timing(&self, since: Instant, now: Instant) -> Timing {
+        Timing { frame_time: self.taken.wall, latency: now.saturating_duration_since(since) }
+    }
+}
+
+impl<S: Clone> Narrator<S> {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            engine: config.engine,
+            interval: Duration::from_secs_f64(config.narration.interval_seconds),
+            span: config.window.span(),
+            mode: config.detail,
+            is_stopped: false,
+            has_ended: false,
+            camera: Camera::default(),
+            history: History::new(),
+            waiting: VecDeque::new(),
+            asking: None,
+            looking: Looking::No,
+            unread: None,
+            described: None,
+            last_active: None,
+            last_id: 0,
+            outputs: Vec::new(),
+        }
+    }
+
+    pub fn handle(&mut self, input: Input<S>, now: Instant) -> Vec<Output<S>> {
+        match input {
+            Input::Frame(thumbnail) => {
+                self.history.compare_with(&thumbnail, now);
+                let status = self.camera.saw(thumbnail, now);
+                self.announce(status);
+            }
+            Input::CameraLost => {
+                let status = self.camera.lost();
+                self.announce(status);
+            }
+            Input::Ended => self.has_ended = true,
+            Input::Command(request) => self.receive(request),
+            Input::Looked(sight) => {
+                let is_wanted = std::mem::replace(&mut self.looking, Looking::No) == Looking::Yes;
+                self.unread = sight.filter(|_| is_wanted);
+            }
+            Input::Replied(reply) => match self.asking.take() {
+                Some(Purpose::Narrate(sight, detail)) => self.narrate(sight, detail, reply, now),
+                Some(purpose) => self.answer_with(purpose, reply, now),
+                None => {}
+            },
+            Input::Tick => {}
+        }
+        let status = self.camera.judge(now, self.has_ended);
+        self.announce(status);
+        self.serve_commands(now);
+        self.continue_narration(now);
+        std::mem::take(&mut self.outputs)
+    }
+
+    /// Whether the source has ended and all that was owed has been said.
+    pub fn is_done(&self) -> bool {
+        self.has_ended
+            && self.waiting.is_empty()
+            && self.asking.is_none()
+            && self.looking == Looking::No
+    }
+
+    fn receive(&mut self, request: Request) {
+        if request.command == Ok(Command::Stop) {
+            self.is_stopped = true;
+            self.withdraw();
+            self.waiting.push_back(request);
+            while !self.waiting.is_empty() {
+                self.answer(Kind::status(State::Stopped));
+            }
+        } else if self.waiting.len() < MAX_WAITING {
+            self.waiting.push_back(request);
+        } else {
+            let kind = Kind::error(ErrorCode::Busy, "I am still answering earlier commands.");
+            self.outputs.push(Output::Event(Event { request_id: request.id, ..kind.into() }));
+        }
+    }
+
+    /// Nothing seen before a fault or a recovery is described after it.
+    fn announce(&mut self, status: Option<State>) {
+        if let Some(state) = status {
+            self.withdraw();
+            self.history = History::new();
+            self.say(Kind::status(state));
+        }
+    }
+
+    fn withdraw(&mut self) {
+        if self.looking == Looking::Yes {
+            self.looking = Looking::Withdrawn;
+        }
+        self.asking = self.asking.take().map(|_| Purpose::Withdrawn);
+        (self.unread, self.described) = (None, None);
+    }
+
+    fn look(&mut self, now: Instant) {
+        if self.looking == Looking::No && self.camera.view().is_some() {
+            (self.looking, self.last_active) = (Looking::Yes, Some(now));
+            self.outputs.push(Output::Look);
+        }
+    }
+
+    fn ask(&mut self, scene: S, question: Question, purpose: Purpose<S>) {
+        self.asking = Some(purpose);
+        self.outputs.push(Output::Ask(scene, question));
+    }
+
+    fn say(&mut self, kind: Kind) {
+        self.outputs.push(Output::Event(kind.into()));
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// A caption as it is about to be told, timed from `since`.
+    fn caption(
+        &mut self,
+        sight: Sight<S>,
+        detail: Detail,
+        text: String,
+        since: Instant,
+        now: Instant,
+    ) -> Told<S> {
+        let caption = Caption {
+            id: self.next_id(),
+            text,
+            detail,
+            engine: self.engine,
+            frames: sight.frames,
+            encoded: sight.encoded,
+            stale: self.camera.view().is_none_or(|view| view.is_cut_from(&sight.thumbnail)),
+            timing: sight.timing(since, now),
+        };
+        Told { sight, caption, refinement: None, at: now, was_asked_for: false, moved_at: None }
+    }
+}

@@ -1,0 +1,67 @@
+//! What is said unasked.
+
+use std::time::{Duration, Instant};
+
+use super::{Narrator, Purpose, Sight};
+use crate::detail::Detail;
+use crate::event::Kind;
+use crate::question::{Question, Reply};
+
+/// For `auto` detail, a view holds still once nothing has moved for this long.
+const HOLDS_STILL: Duration = Duration::from_secs(2);
+/// While the view moves, a sentence is not said twice within this time.
+const NOT_AGAIN_WITHIN: Duration = Duration::from_secs(15);
+
+impl<S: Clone> Narrator<S> {
+    pub(super) fn level(&self, now: Instant) -> Detail {
+        self.mode.level(self.camera.still_since().is_some_and(|since| now >= since + HOLDS_STILL))
+    }
+
+    pub(super) fn continue_narration(&mut self, now: Instant) {
+        if self.is_stopped || !self.waiting.is_empty() || self.asking.is_some() {
+            return;
+        }
+        let detail = self.level(now);
+        let has_rested =
+            self.has_ended || self.last_active.is_none_or(|last| now >= last + self.interval);
+        if let Some(sight) = self.unread.take() {
+            self.ask_to_narrate(sight, detail);
+        } else if has_rested && self.looking == super::Looking::No {
+            match self.current().cloned() {
+                None => self.look(now),
+                // `auto` has more to say of a view that now holds still.
+                Some((sight, level)) if detail as u8 > level as u8 => {
+                    self.ask_to_narrate(sight, detail)
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The last sight that was described, unless another look could show something else.
+    pub(super) fn current(&self) -> Option<&(Sight<S>, Detail)> {
+        let described = self.described.as_ref()?;
+        let sight = &described.0;
+        // Whatever moved in that window has since left the newest one, and must leave the caption.
+        let has_settled =
+            sight.has_movement && self.camera.has_settled_since(sight.taken.instant, self.span);
+        (!has_settled && !self.camera.view()?.has_moved_from(&sight.thumbnail)).then_some(described)
+    }
+
+    pub(super) fn narrate(&mut self, sight: Sight<S>, detail: Detail, reply: Reply, now: Instant) {
+        let Reply::Sentence { text, .. } = reply else { return };
+        let is_first = self.described.replace((sight.clone(), detail)).is_none();
+        let is_repeat = self.history.last().is_some_and(|told| told.caption.text == text)
+            || (sight.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now));
+        if is_first || !is_repeat {
+            let since = sight.taken.instant;
+            let told = self.caption(sight, detail, text, since, now);
+            self.say(Kind::Caption(told.caption.clone()));
+            self.history.push(told);
+        }
+    }
+
+    fn ask_to_narrate(&mut self, sight: Sight<S>, detail: Detail) {
+        self.ask(sight.scene.clone(), Question::Caption(detail), Purpose::Narrate(sight, detail));
+    }
+}

@@ -1,0 +1,116 @@
+use super::*;
+
+#[test]
+fn levels_and_prompts_need_no_new_look() {
+    let mut room = Room::in_the_hall();
+    room.say("more").say("more").say("less").say("dog").say("less").say("repeat");
+    let refined = ["a dog in hall, medium", "a dog in hall, low", "a dog in hall, low"];
+    assert_eq!(room.wait(9.0), [["hall, high", "hall, high", "hall, medium"], refined].concat());
+    assert_eq!(room.looks, 1);
+    assert_eq!(room.show(2, 0, "garden").wait(1.0), ["garden, low"]);
+    assert_eq!(room.say("more").wait(1.0), ["garden, medium"]);
+}
+
+#[test]
+fn a_prompt_is_about_what_was_heard_when_it_began() {
+    let mut room = Room::in_the_hall();
+    let began = room.now;
+    assert_eq!(room.show(2, 0, "garden").wait(3.0), ["garden, medium"]);
+    let events = room.began_saying("a dog", began).listen(0.5);
+    let [Event { kind: Kind::Refined(refined), .. }] = &events[..] else { panic!("{events:?}") };
+    assert_eq!(
+        (refined.text.as_str(), refined.refines, refined.stale),
+        ("a dog in hall, medium", 1, true)
+    );
+}
+
+#[test]
+fn a_changed_view_makes_answers_stale_and_then_calls_for_a_new_look() {
+    let mut room = Room::in_the_hall();
+    assert_eq!(room.say("stop").wait(60.0), ["Stopped."]);
+    assert_eq!(room.say("more").wait(1.0), ["hall, high"]);
+    assert_eq!(room.show(2, 0, "garden").wait(10.0), SILENCE);
+    assert_eq!(
+        room.say("less").say("dog").wait(10.0),
+        ["Earlier: hall, medium", "Earlier: a dog in hall, medium"]
+    );
+    assert_eq!(room.say("repeat").wait(1.0), ["Earlier: a dog in hall, medium"]);
+    assert_eq!(room.say("cat").wait(1.0), ["garden, medium", "a cat in garden, medium"]);
+}
+
+#[test]
+fn a_command_before_the_first_frame_waits_for_it() {
+    let mut room = Room::new(&[]);
+    assert_eq!(room.say("more").wait(3.0), SILENCE);
+    assert_eq!(room.show(1, 0, "hall").wait(9.0), ["hall, high"]);
+}
+
+#[test]
+fn stop_silences_what_is_under_way() {
+    let mut room = Room::in_the_hall();
+    room.show(2, 0, "garden").wait(1.2);
+    assert_eq!(room.say("more").say("stop").wait(9.0), ["Stopped.", "Stopped."]);
+    assert_eq!(room.say("describe").wait(1.0), ["garden, high"]);
+    assert_eq!(room.show(3, 0, "shop").wait(9.0), SILENCE);
+    assert_eq!(room.say("start").wait(1.0), ["Ready.", "shop, high"]);
+}
+
+#[test]
+fn during_a_fault_the_answer_is_the_fault() {
+    let mut room = Room::in_the_hall();
+    room.darken().wait(1.0);
+    assert_eq!(room.say("more").say("dog").say("describe").say("repeat").wait(1.0), [DARK; 4]);
+}
+
+#[test]
+fn an_unknown_word_is_named_and_is_not_kept() {
+    let mut room = Room::in_the_hall();
+    assert_eq!(
+        room.say("zorb").say("more").wait(1.0),
+        ["I don't know the word \"zorb\".", "hall, high"]
+    );
+}
+
+#[test]
+fn a_flood_is_told_that_docent_is_busy() {
+    let mut room = Room::in_the_hall();
+    for _ in 0..100 {
+        room.say("more");
+    }
+    let events = room.listen(9.0);
+    let busy = events
+        .iter()
+        .filter(|event| matches!(event.kind, Kind::Error { code: ErrorCode::Busy, .. }));
+    assert_eq!((events.len(), busy.count()), (100, 100 - MAX_WAITING));
+}
+
+#[test]
+fn whatever_happens_each_command_gets_one_answer_in_order() {
+    let commands =
+        ["more", "less", "dog", "zorb", "describe", "repeat", "stop", "start", "help", "auto", "?"];
+    for seed in 0..100 {
+        let (mut rng, mut room) = (fastrand::Rng::with_seed(seed), Room::new(&[]));
+        let (mut asked, mut events) = (Vec::new(), Vec::new());
+        for _ in 0..50 {
+            match rng.u8(..10) {
+                0 => room.darken(),
+                1 => room.unplug(),
+                2..5 => room.show(rng.u64(..3), rng.u32(..3), "view"),
+                _ => {
+                    asked.extend(rng.choice(commands));
+                    room.say(asked[asked.len() - 1])
+                }
+            };
+            events.extend(room.listen(rng.f64().powi(3) * 2.0));
+        }
+        room.show(1, 0, "view").tell(Input::Tick);
+        events.extend(room.listen(9.0));
+        assert!(room.tell(Input::Ended).narrator.is_done(), "seed {seed}");
+        assert!(
+            !events.iter().any(|event| event.kind.to_string().contains("nonsense")),
+            "seed {seed}"
+        );
+        let answered: Vec<_> = events.into_iter().filter_map(|event| event.request_id).collect();
+        assert_eq!(answered, asked, "seed {seed}");
+    }
+}

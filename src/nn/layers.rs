@@ -1,0 +1,111 @@
+//! Small parts that the trained networks share.
+
+use candle_core::{Result, Tensor};
+use candle_nn::{Init, VarBuilder};
+use fastrand::Rng;
+
+use crate::detail::Detail;
+
+pub fn uniform(bound: f64) -> Init {
+    Init::Uniform { lo: -bound, up: bound }
+}
+
+/// An affine layer. Its matrix is kept as (inputs, outputs), which spares each gradient a transpose.
+pub struct Dense {
+    weight: Tensor,
+    bias: Tensor,
+}
+
+impl Dense {
+    pub fn load(inputs: usize, outputs: usize, vb: VarBuilder) -> Result<Self> {
+        Self::starting_as(uniform((3.0 / inputs as f64).sqrt()), inputs, outputs, vb)
+    }
+
+    fn starting_as(init: Init, inputs: usize, outputs: usize, vb: VarBuilder) -> Result<Self> {
+        Ok(Self {
+            weight: vb.get_with_hints((inputs, outputs), "weight", init)?,
+            bias: vb.get_with_hints(outputs, "bias", Init::Const(0.0))?,
+        })
+    }
+
+    /// (rows, inputs) to (rows, outputs).
+    pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        x.matmul(&self.weight)?.broadcast_add(&self.bias)
+    }
+}
+
+/// A word embedding that is also the output layer.
+pub struct Lexicon {
+    vectors: Tensor, // (words, width)
+    bias: Tensor,
+    scale: f64,
+}
+
+impl Lexicon {
+    pub fn load(words: usize, width: usize, vb: VarBuilder) -> Result<Self> {
+        let root = (width as f64).sqrt();
+        Ok(Self {
+            vectors: vb.get_with_hints((words, width), "vectors", uniform(1.0 / root))?,
+            bias: vb.get_with_hints(words, "bias", Init::Const(0.0))?,
+            scale: root / 2.0,
+        })
+    }
+
+    /// (rows) to (rows, width).
+    pub fn embed(&self, words: &Tensor) -> Result<Tensor> {
+        self.vectors.index_select(words, 0)? * self.scale
+    }
+
+    /// (rows, width) to (rows, words).
+    pub fn logits(&self, x: &Tensor) -> Result<Tensor> {
+        x.matmul(&self.vectors.t()?)?.broadcast_add(&self.bias)
+    }
+}
+
+/// Turns a level of detail into a scale and a shift (Perez et al., 2018). It starts as the identity.
+pub struct FilmGenerator {
+    levels: Tensor,
+    scale: Dense,
+    shift: Dense,
+}
+
+impl FilmGenerator {
+    const CODE: usize = 16;
+
+    pub fn load(width: usize, vb: VarBuilder) -> Result<Self> {
+        let zero = |name| Dense::starting_as(Init::Const(0.0), Self::CODE, width, vb.pp(name));
+        Ok(Self {
+            levels: vb.get_with_hints((Detail::ALL.len(), Self::CODE), "levels", uniform(1.0))?,
+            scale: zero("scale")?,
+            shift: zero("shift")?,
+        })
+    }
+
+    /// (rows) to a scale and a shift, each (rows, width).
+    pub fn forward(&self, levels: &Tensor) -> Result<(Tensor, Tensor)> {
+        let codes = self.levels.index_select(levels, 0)?;
+        Ok(((self.scale.forward(&codes)? + 1.0)?, self.shift.forward(&codes)?))
+    }
+}
+
+/// Seeded dropout: candle's own cannot be seeded on the CPU.
+pub struct Dropout(Option<(f32, Rng)>);
+
+impl Dropout {
+    pub fn off() -> Self {
+        Self(None)
+    }
+
+    pub fn new(rate: f32, rng: Rng) -> Self {
+        Self(Some((rate, rng)))
+    }
+
+    pub fn apply(&mut self, x: &Tensor) -> Result<Tensor> {
+        let Some((rate, rng)) = &mut self.0 else {
+            return Ok(x.clone());
+        };
+        let gain = 1.0 / (1.0 - *rate);
+        let mask = (0..x.elem_count()).map(|_| gain * f32::from(rng.f32() >= *rate));
+        x * Tensor::from_vec(mask.collect(), x.shape(), x.device())?.to_dtype(x.dtype())?
+    }
+}

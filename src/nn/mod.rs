@@ -1,0 +1,50 @@
+//! Networks: tensors in, tensors out. Nothing here touches a file, a thread or a clock.
+//!
+//! The trained networks use only operations whose gradients candle gets right, which rules out
+//! `conv1d`, `softmax_last_dim` and its fused norms.
+
+mod classifier;
+mod clips;
+mod gru;
+mod layers;
+mod resnet;
+mod scvc;
+mod sentences;
+mod vgg;
+mod vicap;
+
+use candle_core::{Result, Tensor};
+use serde::{Deserialize, Serialize};
+
+pub use classifier::Classifier;
+pub use clips::{Clip, Clips, feature_statistics};
+pub use layers::Dropout;
+pub use resnet::{ResNet, ResNetConfig};
+pub use scvc::{Memory, Scvc};
+pub use sentences::{BOUNDARY, Sentences};
+pub use vgg::Vgg16;
+pub use vicap::Vicap;
+
+/// Called between layers, so that urgent work need not wait for a whole frame. An error abandons it.
+pub type Pause<'a> = &'a mut dyn FnMut() -> Result<()>;
+
+/// The size of a trained network.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dimensions {
+    /// Features in a frame.
+    pub features: usize,
+    /// Hidden units; even.
+    pub width: usize,
+    /// Equal parts of the window that the video encoder reads.
+    pub segments: usize,
+    pub words: usize,
+}
+
+/// Several sentences being written a word at a time.
+pub trait Decoding {
+    /// Each sentence's last word (sentences) to the logits of its next (sentences, words).
+    fn step(&mut self, words: &Tensor) -> Result<Tensor>;
+
+    /// Goes on with these sentences only. One may be named twice.
+    fn keep(&mut self, sentences: &Tensor) -> Result<()>;
+}

@@ -1,0 +1,34 @@
+//! What a scene can be asked, and what it replies.
+
+use crate::command::Prompt;
+use crate::detail::Detail;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
+    Caption(Detail),
+    /// Describe it again, starting with `prompt`, for a listener who was told `caption`.
+    Refine {
+        caption: String,
+        prompt: Prompt,
+        detail: Detail,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Sentence {
+        text: String,
+        unsure: bool,
+    },
+    /// This word of the prompt is not in the vocabulary.
+    UnknownWord(String),
+}
+
+impl Reply {
+    pub fn into_sentence(self) -> Option<String> {
+        match self {
+            Self::Sentence { text, .. } => Some(text),
+            Self::UnknownWord(_) => None,
+        }
+    }
+}

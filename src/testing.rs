@@ -1,0 +1,41 @@
+//! Made-up inputs for unit tests.
+
+use std::path::{Path, PathBuf};
+
+use candle_core::{DType, Device, Tensor};
+use fastrand::Rng;
+
+use crate::capture::Picture;
+
+/// Uniform from -1 to 1.
+pub fn noise(seed: u64, shape: &[usize]) -> Tensor {
+    let mut rng = Rng::with_seed(seed);
+    let values = (0..shape.iter().product()).map(|_| 2.0 * rng.f32() - 1.0);
+    Tensor::from_vec(values.collect(), shape, &Device::Cpu).unwrap()
+}
+
+pub fn largest_difference(a: &Tensor, b: &Tensor) -> f64 {
+    let differences = (a - b).unwrap().abs().unwrap().to_dtype(DType::F64).unwrap();
+    let differences: Vec<f64> = differences.flatten_all().unwrap().to_vec1().unwrap();
+    differences.into_iter().max_by(f64::total_cmp).unwrap()
+}
+
+/// A grey picture, from the shade at each x and y.
+pub fn picture((width, height): (u32, u32), mut shade: impl FnMut(u32, u32) -> u8) -> Picture {
+    let rgb = (0..width * height).flat_map(|at| [shade(at % width, at / width); 3]);
+    Picture::new(width, height, rgb.collect()).unwrap()
+}
+
+/// One of many unlike places, with a small white visitor at one of 64 spots.
+pub fn view(place: u64, spot: u32) -> Picture {
+    let mut rng = Rng::with_seed(place);
+    let tiles: Vec<u8> = (0..64).map(|_| rng.u8(20..200)).collect();
+    picture((64, 64), |x, y| match y / 8 * 8 + x / 8 {
+        tile if tile == spot % 64 => 255,
+        tile => tiles[tile as usize],
+    })
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}

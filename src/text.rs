@@ -1,0 +1,50 @@
+//! Words and sentences.
+
+/// Lower-case words without punctuation. An apostrophe inside a word stays.
+pub fn words(text: &str) -> Vec<String> {
+    text.to_lowercase()
+        .replace('\u{2019}', "'")
+        .split(|c: char| !c.is_alphanumeric() && c != '\'')
+        .map(|word| word.trim_matches('\''))
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+/// Words as a sentence: a capital first, a full stop last.
+pub fn sentence(words: &[impl AsRef<str>]) -> String {
+    let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+    let joined = words.join(" ");
+    let mut rest = joined.chars();
+    let capital: String = rest.next().into_iter().flat_map(char::to_uppercase).collect();
+    format!("{capital}{}.", rest.as_str())
+}
+
+/// `text` with its control characters escaped, so that it is one line and cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_lose_case_and_punctuation() {
+        assert_eq!(words(" A man\u{2019}s 'T-shirt' ."), ["a", "man's", "t", "shirt"]);
+        assert_eq!(sentence(&["élan", "runs"]), "Élan runs.");
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(printable("café\n\x1b[2J"), "café\\n\\u{1b}[2J");
+    }
+}

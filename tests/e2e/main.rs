@@ -1,0 +1,9 @@
+//! The real binary, end to end. Tests marked `ignore` need the data that `DOCENT_TEST_DATA` names.
+
+mod caption;
+mod harness;
+mod models;
+mod run;
+mod server;
+mod settings;
+mod train;

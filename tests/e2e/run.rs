@@ -1,0 +1,161 @@
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::harness::{Home, data, finish, text};
+use crate::server::serve;
+
+const STILL: &str = "testsrc=d=1:r=1,loop=-1:1,trim=duration=";
+
+fn kinds(events: &[Value]) -> Vec<&str> {
+    events.iter().map(|event| event["state"].as_str().or(event["type"].as_str()).unwrap()).collect()
+}
+
+fn taken(event: &Value) -> std::time::SystemTime {
+    humantime::parse_rfc3339(event["frame_time"].as_str().unwrap()).unwrap()
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn pedestrians_are_narrated_and_typed_commands_are_answered() {
+    let home = Home::new();
+    let mut docent = home.run(&data("scenes/pedestrians.mp4"), "");
+    assert_eq!(kinds(&[docent.next(), docent.next()]), ["loading", "ready"]);
+    let first = docent.next();
+    assert!(
+        first["type"] == "caption" && first["detail"] == "medium" && first["engine"] == "scvc",
+        "{first}"
+    );
+
+    docent.say("more");
+    let more = docent.until("detail", "high");
+    assert!(text(&more).len() > text(&first).len(), "{more}");
+    docent.say("a woman");
+    let refined = docent.until("type", "refined");
+    assert!(refined["prompt"] == "a woman" && text(&refined).starts_with("A woman "), "{refined}");
+
+    // Once the clip has played for a window's length, windows are full.
+    let later = std::iter::repeat_with(|| docent.ask("describe"))
+        .find(|event| event["frames"] == 80)
+        .unwrap();
+    assert!(taken(&later) > taken(&first) + Duration::from_secs(3), "{later}");
+    docent.close_input();
+    assert_eq!(docent.end().0, Some(0));
+}
+
+#[test]
+fn a_still_view_is_described_once_and_end_of_input_does_not_stop_it() {
+    let home = Home::new();
+    home.draw("noisy.mp4", &format!("{STILL}6,fps=10,noise=alls=12:allf=t"));
+    let mut docent = home.run("noisy.mp4", "");
+    docent.close_input();
+    let (code, events) = docent.end();
+    assert_eq!((code, kinds(&events)), (Some(0), vec!["loading", "ready", "caption"]));
+}
+
+#[test]
+fn each_command_is_answered_from_the_scene_that_was_heard() {
+    let home = Home::new();
+    home.draw("still.mp4", &format!("{STILL}600"));
+    let mut docent = home.run("still.mp4", "--listen off");
+    let first = docent.until("type", "caption");
+    let (more, dog, less) =
+        (docent.ask("More, please!"), docent.ask("is there a dog?"), docent.ask("less"));
+    assert!(more["type"] == "caption" && more["detail"] == "high", "{more}");
+    assert!(
+        dog["refines"] == more["id"] && dog["stale"] == false && text(&dog).starts_with("A dog "),
+        "{dog}"
+    );
+    assert!(less["prompt"] == "a dog" && less["detail"] == "medium", "{less}");
+    assert!([&more, &dog, &less].iter().all(|answer| answer["frame_time"] == first["frame_time"]));
+    assert_eq!(text(&docent.ask("again")), text(&less));
+    assert_eq!(docent.ask("zorblax")["code"], "unknown_word");
+    assert_eq!(docent.ask("one two three four five")["code"], "bad_command");
+    assert_eq!(docent.ask("help")["type"], "help");
+    assert_eq!(docent.ask("quiet")["state"], "stopped");
+    assert_eq!(text(&docent.ask("describe")), text(&first));
+}
+
+#[test]
+fn a_still_image_and_a_dark_clip_are_both_reported_before_the_end() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    home.draw("dark.mp4", "color=black:d=0.2");
+    for (source, last) in [("card.png", "caption"), ("dark.mp4", "too_dark")] {
+        let (code, events) = home.run(source, "").end();
+        assert_eq!((code, kinds(&events)), (Some(0), vec!["loading", "ready", last]));
+    }
+}
+
+#[test]
+fn a_bad_file_is_one_error_and_exit_code_1() {
+    let home = Home::new();
+    home.write("page.mp4", "<html>404</html>");
+    for source in ["page.mp4", "absent.mp4"] {
+        let (code, mut events) = home.run(source, "").end();
+        let error = events.pop().unwrap();
+        assert!(
+            code == Some(1) && error["code"] == "bad_input" && text(&error).contains(source),
+            "{error}"
+        );
+        assert!(events.iter().all(|event| event["type"] == "status"));
+    }
+}
+
+#[test]
+fn an_absent_camera_is_reported_and_is_the_answer() {
+    let home = Home::new();
+    let mut docent = home.run("/dev/v4l/by-id/docent-test-absent", "");
+    docent.until("state", "camera_lost");
+    assert_eq!(docent.ask("describe")["state"], "camera_lost");
+}
+
+#[test]
+fn a_stream_that_stalls_is_lost_and_comes_back() {
+    let home = Home::new();
+    home.draw("clip.ts", "testsrc=r=20:d=600:s=64x48");
+    let clip = std::fs::read(home.path("clip.ts")).unwrap();
+    let (mut stalled, (connected, connections)) = (Vec::new(), channel());
+    let server = serve(move |_, mut connection| {
+        connected.send(()).unwrap();
+        let part = if stalled.is_empty() { &clip[..clip.len() / 100] } else { &clip };
+        connection.write_all(&[b"HTTP/1.0 200 OK\r\n\r\n", part].concat()).ok();
+        stalled.push(connection);
+    });
+    let mut docent = home.run(&format!("http://{server}/live"), "--set capture.stall_seconds=2");
+    docent.until("state", "camera_lost");
+    assert_eq!(kinds(&[docent.next(), docent.next()]), ["camera_back", "caption"]);
+    assert_eq!(connections.try_iter().count(), 2);
+}
+
+#[test]
+fn a_signal_ends_it_cleanly_with_its_child() {
+    let home = Home::new();
+    home.draw("still.mp4", &format!("{STILL}600"));
+    let mut docent = home.run("still.mp4", "");
+    docent.until("type", "caption");
+    let processes = std::fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    let is_child = |status: String| status.contains(&format!("\nPPid:\t{}\n", docent.id()));
+    let children: Vec<_> = processes
+        .filter(|path| std::fs::read_to_string(path.join("status")).is_ok_and(is_child))
+        .collect();
+    assert_eq!(children.len(), 1);
+    finish(Command::new("sh").args(["-c", &format!("kill -TERM {}", docent.id())])).expect(0);
+    assert_eq!(docent.end().0, Some(0));
+    assert!(!children[0].exists());
+}
+
+#[test]
+fn a_closed_pipe_is_success() {
+    let home = Home::new();
+    home.draw("still.mp4", &format!("{STILL}600"));
+    for arguments in ["run --source still.mp4", "config"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let finished =
+            finish(home.command(arguments).stdout(writer).stdin(Stdio::null())).expect(0);
+        assert!(!finished.stderr.contains("error"), "{}", finished.stderr);
+    }
+}

@@ -1,0 +1,117 @@
+use std::time::Duration;
+
+use crate::harness::{Home, Running, text};
+
+const SMALL: &str = "--data own.csv --backbone resnet18 --min-count 1 --width 32 --segments 2 --batch 3 \
+                     --dropout 0.1 --learning-rate 0.01 --set scvc.frames=2";
+const OWN: &str = "--json --set scvc.weights=out --set scvc.backbone=resnet18 --set scvc.frames=2";
+const FILES: [(&str, &str, &str); 3] = [
+    ("clock.mp4", "testsrc=d=1", "clock"),
+    ("bars.png", "smptebars=d=1:r=1", "flag"),
+    ("fractal.jpg", "mandelbrot=r=1,trim=duration=1", "beetle"),
+];
+
+/// A user's own table, as a spreadsheet saves it.
+fn home() -> Home {
+    let home = Home::new();
+    let mut table = String::from("\u{feff}Exhibits\r\nFile;Caption\r\n");
+    for (file, graph, thing) in FILES {
+        home.draw(file, graph);
+        for caption in ["A _.", "A _ is here.", "A _ is here; it glitters brightly."] {
+            table += &format!("{file};\"{}\"\r\n", caption.replace('_', thing));
+        }
+    }
+    home.write("own.csv", table);
+    home
+}
+
+#[test]
+fn both_networks_learn_a_users_own_captions() {
+    let home = home();
+    home.docent(&format!("train scvc {SMALL} --steps 200 --out out")).expect(0);
+    for (file, _, thing) in FILES {
+        let events = home.docent(&format!("caption {file} {OWN} --detail all")).expect(0).events();
+        assert_eq!(text(&events[0]), format!("A {thing}."));
+        assert_eq!(text(&events[2]), format!("A {thing} is here it glitters brightly."));
+    }
+    let refine =
+        || home.docent(&format!("caption bars.png {OWN} --detail medium --prompt flag")).expect(0);
+    assert_eq!(text(&refine().says("no ViCap").events()[1]), "A flag is here.");
+
+    home.docent(&format!("train vicap {SMALL} --steps 200 --out out")).expect(0);
+    let refined = refine();
+    assert!(!refined.stderr.contains("no ViCap"));
+    assert_eq!(text(&refined.events()[1]), "A flag is here.");
+    home.docent("caption bars.png --set scvc.weights=out").expect(1).says("trained on resnet18");
+
+    let shown = |control: &str| {
+        let settings = OWN.replace("--json", "--set detail=low");
+        home.docent(&format!(
+            "eval --data own.csv --split train --control {control} --captions c.json {settings}"
+        ))
+        .expect(0);
+        let described: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(home.path("c.json")).unwrap()).unwrap();
+        described[0]["captions"]["low"].clone()
+    };
+    assert_eq!([shown("none"), shown("other-file")], ["A clock.", "A flag."]);
+
+    let weights = std::fs::read(home.path("out/vicap.safetensors")).unwrap();
+    home.write("out/vicap.safetensors", &weights[..weights.len() / 2]);
+    home.docent(&format!("caption bars.png {OWN}"))
+        .expect(1)
+        .says("out/vicap.safetensors")
+        .says("cut short");
+}
+
+#[test]
+fn an_interrupted_run_resumes_to_the_same_weights_and_a_new_seed_does_not() {
+    let home = home();
+    let train = |more: &str| format!("train scvc {SMALL} --steps 100 {more}");
+    let weights = |folder: &str| std::fs::read(home.path(folder).join("scvc.safetensors")).unwrap();
+    let checkpoints = home.path("cache/docent/checkpoints");
+    home.docent(&train("--out whole")).expect(0);
+    std::fs::remove_dir_all(&checkpoints).unwrap();
+
+    let interrupted =
+        Running::start(&mut home.command(&train("--out resumed --checkpoint-every 0")));
+    let is_saved = || {
+        let mut files = checkpoints.read_dir().into_iter().flatten().flatten();
+        files.any(|file| file.path().extension().is_some())
+    };
+    assert!((0..100_000).any(|_| {
+        std::thread::sleep(Duration::from_millis(1));
+        is_saved()
+    }));
+    drop(interrupted);
+    let resumed = home.docent(&train("--out resumed")).expect(0).says("scvc: resuming after step");
+    assert!(
+        !resumed.stderr.contains("scvc: resuming after step 100 "),
+        "it had finished: {}",
+        resumed.stderr
+    );
+    assert!(weights("whole") == weights("resumed"));
+
+    home.docent(&train("--out reseeded --seed 1")).expect(0);
+    assert!(weights("whole") != weights("reseeded"));
+}
+
+#[test]
+fn features_are_cached_by_content_and_bad_files_are_left_out_aloud() {
+    let home = home();
+    let train = || home.docent(&format!("train scvc {SMALL} --steps 1 --out out")).expect(0);
+    let cached = || {
+        let files = home.path("cache/docent/features").read_dir().unwrap().flatten();
+        let mut times: Vec<_> =
+            files.map(|file| file.metadata().unwrap().modified().unwrap()).collect();
+        times.sort();
+        times
+    };
+    train();
+    let before = cached();
+    std::fs::remove_file(home.path("bars.png")).unwrap();
+    home.draw("bars.png", "rgbtestsrc=d=1:r=1");
+    home.write("clock.mp4", "no longer a video");
+    train().says("left out: cannot read").says("2 files with 6 captions");
+    assert_eq!((before.len(), cached().len(), &cached()[..3]), (3, 4, &before[..]));
+}
