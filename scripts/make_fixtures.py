@@ -9,15 +9,13 @@ import json
 import shutil
 import subprocess
 from collections import OrderedDict
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import timm
 import torch
 import torchvision
+from fixtures import FIXTURES, uniform
 
-FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "fixtures"
 KEEP_EVERY = 8
 
 # The layout of torchvision's VGG16 file, which Python 2 wrote with the first _rebuild_tensor.
@@ -40,14 +38,6 @@ for part in [0x1950a86a20f9469cfc6c, 1001, {"little_endian": True}, state, ["7"]
     pickler.dump(part)
 sys.stdout.write(struct.pack("<q6f", 6, *range(6)))
 """
-
-
-def uniform(seed: int, count: int) -> torch.Tensor:
-    """From 0 to 1."""
-    x = np.arange(count, dtype=np.uint32) + np.uint32(seed * 0x9E3779B9 % 2**32)
-    for _ in range(2):
-        x = (x ^ (x >> np.uint32(16))) * np.uint32(0x45D9F3B)
-    return torch.from_numpy((x >> np.uint32(8)).astype(np.float32) / 2**24)
 
 
 def randomise(model: torch.nn.Module) -> dict[str, list[int]]:

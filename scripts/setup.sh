@@ -41,6 +41,13 @@ install_rust() {
     export RUSTUP_TOOLCHAIN=stable
 }
 
+install_scorer() {
+    install_packages python3-venv
+    command -v java >/dev/null || install_packages default-jre-headless
+    python3 -m venv "$target/score"
+    "$target/score/bin/pip" install --quiet pycocoevalcap==1.2
+}
+
 # Prints the path of 14 seconds of a cockatoo, taken from a Debian package without installing it.
 sample_clip() {
     local clip=$target/sample/cockatoo.mp4 work

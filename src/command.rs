@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 
 use crate::detail::DetailMode;
-use crate::text;
+use crate::{phrase, text};
 
 const MAX_PROMPT_WORDS: usize = 4;
 const MAX_WORD_CHARS: usize = 40;
@@ -53,41 +53,6 @@ const QUESTIONS: &[&str] = &[
     "what about",
 ];
 
-/// Single words that start a sentence without an article, besides plurals in -s.
-const NEED_NO_ARTICLE: &[&str] = &[
-    "a",
-    "an",
-    "the",
-    "some",
-    "someone",
-    "somebody",
-    "something",
-    "there",
-    "he",
-    "she",
-    "it",
-    "they",
-    "this",
-    "that",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "several",
-    "many",
-    "people",
-    "men",
-    "women",
-    "children",
-    "water",
-    "food",
-    "grass",
-    "snow",
-    "traffic",
-];
-const SINGULARS_IN_S: &[&str] = &["ss", "us", "is", "lens", "canvas"];
-
 impl Command {
     pub fn parse(typed: &str) -> Result<Self> {
         let words = plain_words(typed);
@@ -133,7 +98,7 @@ impl Prompt {
             }
         }
         if let [word] = &words[..]
-            && let Some(article) = article(word)
+            && let Some(article) = phrase::article(word)
         {
             words.insert(0, article.to_owned());
         }
@@ -168,16 +133,6 @@ fn plain_words(typed: &str) -> Vec<String> {
         }
     }
     words
-}
-
-fn article(noun: &str) -> Option<&'static str> {
-    let is_plural =
-        noun.ends_with('s') && !SINGULARS_IN_S.iter().any(|ending| noun.ends_with(ending));
-    if is_plural || NEED_NO_ARTICLE.contains(&noun) || noun.starts_with(char::is_numeric) {
-        return None;
-    }
-    let sounds_like_you = ["uni", "use", "uk", "eu"].iter().any(|start| noun.starts_with(start));
-    Some(if noun.starts_with(['a', 'e', 'i', 'o', 'u']) && !sounds_like_you { "an" } else { "a" })
 }
 
 #[cfg(test)]

@@ -9,19 +9,19 @@ use crate::capture::{Footage, read_footage};
 use crate::command::Prompt;
 use crate::config::Config;
 use crate::detail::Detail;
-use crate::engine::{self, Effort, Engine};
+use crate::engine::{Effort, Engine};
 use crate::event::{Caption, ErrorCode, Kind, Refined, Timing};
 use crate::question::{Question, Reply};
 
 pub struct Describer<'a> {
     config: &'a Config,
-    engine: Box<dyn Engine>,
+    engine: Engine,
     last_id: u64,
 }
 
 impl<'a> Describer<'a> {
     pub fn load(config: &'a Config) -> Result<Self> {
-        Ok(Self { config, engine: engine::load(config)?, last_id: 0 })
+        Ok(Self { config, engine: Engine::load(config)?, last_id: 0 })
     }
 
     /// A bad file gives an error event; an `Err` is a fault of the engine's.
@@ -32,7 +32,7 @@ impl<'a> Describer<'a> {
         prompt: Option<&Prompt>,
     ) -> Result<Vec<Kind>> {
         let began = Instant::now();
-        let window = match read_footage(path, self.engine.side(), self.config.window) {
+        let window = match read_footage(path, self.engine.encoder.side(), self.config.window) {
             Ok(Footage::Window(window)) => window,
             Ok(Footage::Blank(state)) => return Ok(vec![Kind::status(state)]),
             Err(error) => return Ok(vec![Kind::error(ErrorCode::BadInput, format!("{error:#}"))]),
@@ -56,6 +56,8 @@ impl<'a> Describer<'a> {
             events.push(
                 match scene.ask(&Question::Refine { caption, prompt: prompt.clone(), detail })? {
                     Reply::UnknownWord(word) => Kind::unknown_word(&word),
+                    Reply::NotSeen(subject) => Kind::not_seen(prompt, &subject, false),
+                    Reply::Declined(why) => Kind::error(ErrorCode::BadCommand, why),
                     Reply::Sentence { text, unsure } => Kind::Refined(Refined {
                         id: self.next_id(),
                         refines: id,

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Serialize, Serializer};
 
+use crate::command::Prompt;
 use crate::config::EngineKind;
 use crate::detail::Detail;
 
@@ -23,9 +24,23 @@ pub struct Event {
 pub enum Kind {
     Caption(Caption),
     Refined(Refined),
-    Status { state: State, text: &'static str },
-    Help { text: &'static str },
-    Error { code: ErrorCode, text: String },
+    NotSeen {
+        prompt: String,
+        text: String,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        stale: bool,
+    },
+    Status {
+        state: State,
+        text: &'static str,
+    },
+    Help {
+        text: &'static str,
+    },
+    Error {
+        code: ErrorCode,
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -110,6 +125,11 @@ impl Kind {
         Self::Error { code, text: text.into() }
     }
 
+    pub fn not_seen(prompt: &Prompt, subject: &str, stale: bool) -> Self {
+        let text = format!("I don't see {}.", subject.replacen("something ", "anything ", 1));
+        Self::NotSeen { prompt: prompt.to_string(), text, stale }
+    }
+
     pub fn unknown_word(word: &str) -> Self {
         Self::error(ErrorCode::UnknownWord, format!("I don't know the word \"{word}\"."))
     }
@@ -127,6 +147,7 @@ impl fmt::Display for Kind {
         let (text, stale, unsure) = match self {
             Self::Caption(caption) => (caption.text.as_str(), caption.stale, false),
             Self::Refined(refined) => (refined.text.as_str(), refined.stale, refined.unsure),
+            Self::NotSeen { text, stale, .. } => (text.as_str(), *stale, false),
             Self::Status { text, .. } | Self::Help { text } => (*text, false, false),
             Self::Error { text, .. } => (text.as_str(), false, false),
         };
@@ -168,6 +189,11 @@ mod tests {
         assert_eq!(
             serde_json::to_string(&Event::from(Kind::Caption(caption))).unwrap(),
             r#"{"type":"caption","id":7,"text":"A road runs.","detail":"medium","engine":"scvc","frames":80,"encoded":2,"frame_time":"2026-12-25T10:00:00.120Z","latency_ms":180}"#
+        );
+        let absent = Kind::not_seen(&Prompt::parse("dog").unwrap(), "a dog", false);
+        assert_eq!(
+            serde_json::to_string(&Event::from(absent)).unwrap(),
+            r#"{"type":"not_seen","prompt":"a dog","text":"I don't see a dog."}"#
         );
         let prompt = "a road".to_owned();
         let kind = Kind::Refined(Refined {

@@ -18,10 +18,12 @@ mod learn;
 mod link;
 mod narrator;
 mod nn;
+mod phrase;
 mod progress;
 mod question;
 #[cfg(test)]
 mod testing;
 mod text;
+mod wording;
 
 pub use cli::main;

@@ -22,13 +22,17 @@ pub enum Reply {
     },
     /// This word of the prompt is not in the vocabulary.
     UnknownWord(String),
+    /// This, which the prompt names, is not in view.
+    NotSeen(String),
+    /// Why the settings forbid an answer.
+    Declined(&'static str),
 }
 
 impl Reply {
     pub fn into_sentence(self) -> Option<String> {
         match self {
             Self::Sentence { text, .. } => Some(text),
-            Self::UnknownWord(_) => None,
+            _ => None,
         }
     }
 }

@@ -20,6 +20,21 @@ pub fn largest_difference(a: &Tensor, b: &Tensor) -> f64 {
     differences.into_iter().max_by(f64::total_cmp).unwrap()
 }
 
+/// The length of the difference, as a share of the length of `expected`.
+pub fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
+    let length =
+        |x: &Tensor| x.sqr().unwrap().sum_all().unwrap().to_scalar::<f32>().unwrap().sqrt();
+    length(&(found - expected).unwrap()) / length(expected)
+}
+
+/// From 0 to 1, by a formula that `scripts/make_fixtures.py` repeats.
+pub fn uniform(seed: u32, count: usize) -> impl Iterator<Item = f32> {
+    let mix = |x: u32| (x ^ (x >> 16)).wrapping_mul(0x45d9f3b);
+    (0..count as u32).map(move |at| {
+        (mix(mix(at.wrapping_add(seed.wrapping_mul(0x9e3779b9)))) >> 8) as f32 / 16_777_216.0
+    })
+}
+
 /// A grey picture, from the shade at each x and y.
 pub fn picture((width, height): (u32, u32), mut shade: impl FnMut(u32, u32) -> u8) -> Picture {
     let rgb = (0..width * height).flat_map(|at| [shade(at % width, at / width); 3]);

@@ -14,10 +14,12 @@ pub fn words(text: &str) -> Vec<String> {
 /// Words as a sentence: a capital first, a full stop last.
 pub fn sentence(words: &[impl AsRef<str>]) -> String {
     let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-    let joined = words.join(" ");
-    let mut rest = joined.chars();
-    let capital: String = rest.next().into_iter().flat_map(char::to_uppercase).collect();
-    format!("{capital}{}.", rest.as_str())
+    capitalised(&words.join(" ")) + "."
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut rest = text.chars();
+    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
 }
 
 /// `text` with its control characters escaped, so that it is one line and cannot steer a terminal.

@@ -46,12 +46,19 @@ impl Picture {
 
     /// The largest central part that has the proportions asked for, scaled to that size.
     pub fn cropped_to(&self, width: u32, height: u32) -> Result<Self> {
+        self.resized(width, height, ResizeOptions::new().fit_into_destination(None))
+    }
+
+    pub fn stretched_to(&self, width: u32, height: u32) -> Result<Self> {
+        self.resized(width, height, ResizeOptions::new())
+    }
+
+    fn resized(&self, width: u32, height: u32, options: ResizeOptions) -> Result<Self> {
         if self.size() == (width, height) {
             return Ok(self.clone());
         }
         let source = ImageRef::new(self.width, self.height, &self.rgb, PixelType::U8x3)?;
         let mut target = Image::new(width, height, PixelType::U8x3);
-        let options = ResizeOptions::new().fit_into_destination(None);
         Resizer::new()
             .resize(&source, &mut target, &options)
             .context("cannot scale the picture")?;

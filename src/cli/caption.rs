@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::Settings;
+use super::settings::{Settings, usage};
 use crate::choice::choice;
 use crate::command::Prompt;
 use crate::config::EngineKind;
@@ -11,6 +11,7 @@ use crate::describe::Describer;
 use crate::detail::Detail;
 use crate::event::{ErrorCode, Event, Kind};
 use crate::link::terminal::{self, Style};
+use crate::wording::Wording;
 
 choice! {
     Levels { Low = "low", Medium = "medium", High = "high", All = "all" }
@@ -21,7 +22,7 @@ pub struct Args {
     /// Videos and still images
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// scvc
+    /// vlm or scvc
     #[arg(long)]
     engine: Option<EngineKind>,
     /// low, medium, high or all
@@ -51,10 +52,12 @@ impl Args {
             (false, 1) => Style::Sentences,
             (false, _) => Style::Labelled,
         };
+        let prompt = self.prompt.map(|prompt| Wording::new(&config.wording).prompt(&prompt));
+        let prompt = prompt.transpose().map_err(|why| usage(anyhow!("--prompt: {why}")))?;
         let mut describer = Describer::load(&config)?;
         let mut code = ExitCode::SUCCESS;
         for path in &self.files {
-            for kind in describer.describe(path, levels, self.prompt.as_ref())? {
+            for kind in describer.describe(path, levels, prompt.as_ref())? {
                 if matches!(kind, Kind::Error { code: ErrorCode::BadInput, .. }) {
                     code = ExitCode::FAILURE;
                 }

@@ -4,17 +4,17 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Settings;
-use crate::config::BackboneKind;
-use crate::engine::store::{Model, Store};
+use crate::config::EngineKind;
+use crate::engine::store::{Model, ModelName, Store};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Show each model and where it is kept
     List,
     /// Fetch models that are missing or damaged [default: the one that the config uses]
-    Pull { names: Vec<BackboneKind> },
+    Pull { names: Vec<ModelName> },
     /// Check models against their checksums [default: all that are present, and the one that the config uses]
-    Verify { names: Vec<BackboneKind> },
+    Verify { names: Vec<ModelName> },
 }
 
 impl Action {
@@ -22,8 +22,14 @@ impl Action {
         let config = settings.load()?;
         let store = Store::new(&config.models)?;
         let is_present = |name| store.path(&Model::of(name)).exists();
-        let is_used = |name| name == config.scvc.backbone && config.scvc.backbone_file().is_none();
-        let chosen = |name: &BackboneKind| match &self {
+        let used = match config.engine {
+            EngineKind::Vlm => Some(config.vlm_size().into()),
+            EngineKind::Scvc => {
+                config.scvc.backbone_file().is_none().then(|| config.scvc.backbone.into())
+            }
+        };
+        let is_used = |name| Some(name) == used;
+        let chosen = |name: &ModelName| match &self {
             Self::List => true,
             Self::Pull { names } | Self::Verify { names } if !names.is_empty() => {
                 names.contains(name)
@@ -32,7 +38,7 @@ impl Action {
             Self::Verify { .. } => is_used(*name) || is_present(*name),
         };
         let mut code = ExitCode::SUCCESS;
-        for model in BackboneKind::ALL.iter().copied().filter(chosen).map(Model::of) {
+        for model in ModelName::ALL.iter().copied().filter(chosen).map(Model::of) {
             let state = match self {
                 Self::List => Ok(if is_present(model.name) { "present" } else { "missing" }),
                 Self::Pull { .. } => store.pull(&model).map(|_| "ok"),
@@ -45,7 +51,7 @@ impl Action {
             });
             writeln!(
                 std::io::stdout(),
-                "{:9} {state:8} {}",
+                "{:14} {state:8} {}",
                 model.name,
                 store.path(&model).display()
             )?;

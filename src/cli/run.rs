@@ -14,7 +14,7 @@ pub struct Args {
     /// auto, a camera's number or path, a file, or an rtsp:// or http:// stream
     #[arg(long)]
     source: Option<String>,
-    /// scvc
+    /// vlm or scvc
     #[arg(long)]
     engine: Option<EngineKind>,
     /// low, medium, high or auto

@@ -7,12 +7,22 @@ use clap::builder::RangedU64ValueParser;
 
 use super::Settings;
 use crate::config::{self, BackboneKind};
-use crate::engine::scvc::{MAX_SEGMENTS, Weights};
-use crate::learn::{self, Corpus, Recipe, Workspace, dataset};
+use crate::engine::scvc::{self, MAX_SEGMENTS};
+use crate::engine::weights::{Header, Weights};
+use crate::learn::{self, Corpus, Recipe, Schedule, Workspace, dataset};
 
 #[derive(clap::Subcommand)]
 pub enum Network {
-    /// The captioner
+    /// The vlm engine's adapter: its levels of detail, its manner, and its check of prompts
+    #[command(mut_arg("batch", |arg| arg.default_value("1")))]
+    Film {
+        #[command(flatten)]
+        job: Job,
+        /// Start from the bare model, and not from the adapter in force
+        #[arg(long)]
+        fresh: bool,
+    },
+    /// The scvc engine's captioner
     Scvc {
         #[command(flatten)]
         args: Args,
@@ -20,7 +30,7 @@ pub enum Network {
         #[arg(long, default_value = "10", value_parser = between(0.0, 1e3))]
         specificity_weight: f64,
     },
-    /// The network that refines a caption from a prompt
+    /// The scvc engine's network that refines a caption from a prompt
     Vicap(Args),
 }
 
@@ -32,16 +42,38 @@ pub struct Data {
     data: Vec<PathBuf>,
     /// A folder of videos or pictures that are not under the captions' own folder
     #[arg(long, value_name = "DIR")]
-    media: Vec<PathBuf>,
+    pub media: Vec<PathBuf>,
+}
+
+/// What training any network takes.
+#[derive(clap::Args)]
+pub struct Job {
+    #[command(flatten)]
+    data: Data,
+    /// The folder for the weights, to be named in vlm.weights or scvc.weights
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Training steps [default: 1200, or for film one for each caption and at least 40]
+    #[arg(long, value_parser = count(100_000_000))]
+    steps: Option<usize>,
+    /// Files in a step, each with up to three captions
+    #[arg(long, default_value = "24", value_parser = count(1024))]
+    batch: usize,
+    /// The peak learning rate
+    #[arg(long, default_value = "0.001", value_parser = between(1e-9, 1.0))]
+    learning_rate: f64,
+    /// The same seed, data and machine give the same weights
+    #[arg(long, default_value = "0")]
+    seed: u64,
+    /// Time between checkpoints; the same command resumes from the last one
+    #[arg(long, default_value = "60", value_name = "SECONDS")]
+    checkpoint_every: u64,
 }
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    data: Data,
-    /// The folder for the weights, to be named in scvc.weights
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    job: Job,
     /// resnet50, resnet18 or vgg16 [default: scvc.backbone]
     #[arg(long)]
     backbone: Option<BackboneKind>,
@@ -51,35 +83,27 @@ pub struct Args {
     /// Words seen fewer times are not learnt
     #[arg(long, default_value = "4", value_parser = count(1_000_000))]
     min_count: usize,
-    /// Training steps
-    #[arg(long, default_value = "1200", value_parser = count(100_000_000))]
-    steps: usize,
-    /// Files in a step, each with up to three captions
-    #[arg(long, default_value = "24", value_parser = count(1024))]
-    batch: usize,
     /// Hidden units, rounded up to an even number
     #[arg(long, default_value = "512", value_parser = count(4096))]
     width: usize,
     /// Equal parts of the window that the video encoder reads; 80 is one for each frame
     #[arg(long, default_value = "8", value_parser = count(MAX_SEGMENTS as u64))]
     segments: usize,
-    /// The peak learning rate
-    #[arg(long, default_value = "0.001", value_parser = between(1e-9, 1.0))]
-    learning_rate: f64,
     /// The share of activations dropped
     #[arg(long, default_value = "0.5", value_parser = between(0.0, 0.9))]
     dropout: f64,
-    /// The same seed, data and machine give the same weights
-    #[arg(long, default_value = "0")]
-    seed: u64,
-    /// Time between checkpoints; the same command resumes from the last one
-    #[arg(long, default_value = "60", value_name = "SECONDS")]
-    checkpoint_every: u64,
 }
 
 impl Network {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         match self {
+            Self::Film { job, fresh } => {
+                let config = settings.load()?;
+                let usage = format!("--set vlm.model={} --set vlm.weights", config.vlm_size());
+                job.run(&usage, learn::film::usual_steps, |items, schedule, workspace| {
+                    learn::film::train(items, schedule, fresh, &config, workspace)
+                })
+            }
             Self::Scvc { args, specificity_weight } => {
                 args.run(settings, |corpus, recipe, workspace| {
                     learn::scvc::train(corpus, recipe, specificity_weight, workspace)
@@ -96,39 +120,55 @@ impl Data {
     }
 }
 
+impl Job {
+    /// `usage` is the flags that use the weights, ending in the key for their folder.
+    fn run<H: Header>(
+        &self,
+        usage: &str,
+        usual_steps: fn(&[dataset::Item]) -> usize,
+        train: impl FnOnce(Vec<dataset::Item>, Schedule, &Workspace) -> Result<Weights<H>>,
+    ) -> Result<ExitCode> {
+        let Self { steps, batch, learning_rate, seed, ref out, .. } = *self;
+        let checkpoint_every = Duration::from_secs(self.checkpoint_every);
+        let workspace = Workspace { cache: config::cache_dir()?, checkpoint_every };
+        let items = self.data.read()?;
+        let steps = steps.unwrap_or_else(|| usual_steps(&items));
+        std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
+        let weights = train(items, Schedule { steps, batch, learning_rate, seed }, &workspace)?;
+        let path = out.join(weights.network.file_name());
+        weights.write(&path)?;
+        log::info!("wrote {}; use it with {usage}={}", path.display(), out.display());
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
 impl Args {
     fn run(
         self,
         settings: &Settings,
-        train: impl Fn(&Corpus, Recipe, &Workspace) -> Result<Weights>,
+        train: impl Fn(&Corpus, Recipe, &Workspace) -> Result<Weights<scvc::Header>>,
     ) -> Result<ExitCode> {
         let mut config = settings.load()?;
         config.scvc.backbone = self.backbone.unwrap_or(config.scvc.backbone);
-        let Self { segments, steps, batch, learning_rate, seed, .. } = self;
-        let (width, dropout) = (self.width.next_multiple_of(2), self.dropout as f32);
-        let recipe = Recipe { width, segments, steps, batch, learning_rate, dropout, seed };
-        let checkpoint_every = Duration::from_secs(self.checkpoint_every);
-        let workspace = Workspace { cache: config::cache_dir()?, checkpoint_every };
-        let items = self.data.read()?;
-        std::fs::create_dir_all(&self.out)
-            .with_context(|| format!("cannot create {}", self.out.display()))?;
-        let corpus = Corpus::prepare(
-            items,
-            self.word_counts.as_deref(),
-            self.min_count,
-            &config,
-            &workspace.cache,
-        )?;
-        let weights = train(&corpus, recipe, &workspace)?;
-        let path = self.out.join(weights.header.network.file_name());
-        weights.write(&path)?;
-        log::info!(
-            "wrote {}; use it with --set scvc.weights={} --set scvc.backbone={}",
-            path.display(),
-            self.out.display(),
+        let usage = format!(
+            "--engine scvc --set scvc.backbone={} --set scvc.weights",
             config.scvc.backbone
         );
-        Ok(ExitCode::SUCCESS)
+        self.job.run(
+            &usage,
+            |_| 1200,
+            |items, schedule, workspace| {
+                let counts = self.word_counts.as_deref();
+                let corpus =
+                    Corpus::prepare(items, counts, self.min_count, &config, &workspace.cache)?;
+                let (width, dropout) = (self.width.next_multiple_of(2), self.dropout as f32);
+                train(
+                    &corpus,
+                    Recipe { width, segments: self.segments, dropout, schedule },
+                    workspace,
+                )
+            },
+        )
     }
 }
 

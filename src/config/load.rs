@@ -11,7 +11,7 @@ use crate::{choice, files};
 
 const DEFAULTS: &str = include_str!("../../config/docent.toml");
 const MAX_BYTES: u64 = 1 << 20;
-const PATH_KEYS: &[&str] = &["models.dir", "scvc.backbone_file", "scvc.weights"];
+const PATH_KEYS: &[&str] = &["models.dir", "vlm.weights", "scvc.backbone_file", "scvc.weights"];
 
 impl Config {
     /// The defaults, then `file`, then each `KEY=VALUE` of `overrides`.
@@ -94,6 +94,10 @@ impl Layers {
             (_, Value::String(source)) if key == "source" && names_a_file(&source) => {
                 resolve(&source, folder).into()
             }
+            (Value::Array(_), Value::String(text)) => entries([text].into_iter()),
+            (Value::Array(_), Value::Array(list)) if list.iter().all(Value::is_str) => {
+                entries(list.iter().filter_map(Value::as_str).map(str::to_owned))
+            }
             (Value::Float(_), Value::Integer(number)) => Value::Float(number as f64),
             (Value::Integer(_), Value::Integer(number)) if number < 0 => {
                 bail!("{key}: {number} is negative; its default is {slot}")
@@ -143,6 +147,15 @@ fn flatten(places: &DeTable, values: &Table, prefix: &str, out: &mut Vec<(String
     }
 }
 
+/// A list in which "a, b" is two entries, as whoever typed it meant.
+fn entries(typed: impl Iterator<Item = String>) -> Value {
+    let parts = |text: String| -> Vec<String> {
+        let parts = text.split([',', ';', '\n']).map(str::trim).filter(|part| !part.is_empty());
+        parts.map(str::to_owned).collect()
+    };
+    typed.flat_map(parts).collect::<Vec<_>>().into()
+}
+
 fn names_a_file(source: &str) -> bool {
     let camera = source.eq_ignore_ascii_case("auto") || source.bytes().all(|b| b.is_ascii_digit());
     !camera && !source.contains(':')
@@ -161,6 +174,7 @@ fn kind_of(value: &Value) -> &'static str {
         Value::Integer(_) => "a whole number",
         Value::Float(_) => "a number",
         Value::Boolean(_) => "true or false",
+        Value::Array(_) => "a list of text in quotes",
         _ => "text in quotes",
     }
 }
@@ -191,6 +205,18 @@ mod tests {
         assert_eq!(config.detail, DetailMode::High);
         assert_eq!(config.source, "2");
         assert_eq!((config.window.fps, config.window.frames), (5.0, 10));
+    }
+
+    #[test]
+    fn a_list_is_read_however_it_is_typed() {
+        for (file, set) in [
+            ("wording.never_say = ['gun', 'hot dog']", &[][..]),
+            ("wording.never_say = ['gun, hot dog', '']", &[]),
+            ("", &["wording.never_say=gun,hot dog"]),
+        ] {
+            assert_eq!(load(file, set).unwrap().wording.never_say, ["gun", "hot dog"]);
+        }
+        assert!(load("wording.never_say = [1]", &[]).unwrap_err().contains("line 1"));
     }
 
     #[test]

@@ -16,7 +16,7 @@ use crate::detail::DetailMode;
 const VERSION: u32 = 1;
 
 choice! {
-    EngineKind { Scvc = "scvc" }
+    EngineKind { Vlm = "vlm", Scvc = "scvc" }
 }
 
 choice! {
@@ -26,6 +26,18 @@ choice! {
 choice! {
     /// The CNN that turns a frame into features.
     BackboneKind { ResNet50 = "resnet50", ResNet18 = "resnet18", Vgg16 = "vgg16" }
+}
+
+choice! {
+    VlmSize { Small = "256m", Large = "500m" }
+}
+
+choice! {
+    VlmChoice { Auto = "auto", Small = "256m", Large = "500m" }
+}
+
+choice! {
+    Precision { Int8 = "int8", F32 = "f32" }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +50,9 @@ pub struct Config {
     pub capture: CaptureConfig,
     pub window: WindowConfig,
     pub narration: NarrationConfig,
+    pub wording: WordingConfig,
     pub models: ModelsConfig,
+    pub vlm: VlmConfig,
     pub scvc: ScvcConfig,
 }
 
@@ -76,7 +90,30 @@ pub struct ScvcConfig {
     pub frames: usize,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VlmConfig {
+    model: VlmChoice,
+    weights: PathBuf,
+    pub frames: usize,
+    pub precision: Precision,
+    pub lettering: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WordingConfig {
+    pub neutral_people: bool,
+    pub never_say: Vec<String>,
+}
+
 impl Config {
+    pub fn vlm_size(&self) -> VlmSize {
+        match self.vlm.model {
+            VlmChoice::Auto if self.device.is_cuda() => VlmSize::Large,
+            VlmChoice::Auto | VlmChoice::Small => VlmSize::Small,
+            VlmChoice::Large => VlmSize::Large,
+        }
+    }
+
     /// Each limit concerns one key, so that the loader can name the line that broke it.
     fn check(&self) -> Result<(), String> {
         if self.version != VERSION {
@@ -90,7 +127,19 @@ impl Config {
         within(self.window.fps, 0.5..=120.0)?;
         within(self.narration.interval_seconds, 0.0..=3600.0)?;
         within(self.narration.budget_seconds, 0.0..=60.0)?;
+        if let Some(entry) =
+            self.wording.never_say.iter().find(|entry| crate::text::words(entry).is_empty())
+        {
+            return Err(format!("{entry:?} holds no word"));
+        }
+        within(self.vlm.frames, 1..=16)?;
         within(self.scvc.frames, 1..=1000)
+    }
+}
+
+impl DeviceKind {
+    pub fn is_cuda(self) -> bool {
+        self == Self::Cuda || (self == Self::Auto && cfg!(feature = "cuda"))
     }
 }
 
@@ -107,6 +156,12 @@ impl ModelsConfig {
             Some(dir) => Ok(dir),
             None => Ok(cache_dir().context("set models.dir")?.join("models")),
         }
+    }
+}
+
+impl VlmConfig {
+    pub fn weights(&self) -> Option<PathBuf> {
+        given(&self.weights)
     }
 }
 

@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
 use crate::capture::Ring;
 use crate::config::Config;
-use crate::engine::{self, Effort, Scene};
+use crate::engine::{Effort, Engine, Scene};
 use crate::narrator::Sight;
 use crate::question::{Question, Reply};
 
@@ -57,8 +57,8 @@ fn work(
     let answer =
         |(scene, question): (SharedScene, Question)| report(Report::Replied(scene.ask(&question)?));
     let effort = Effort::Within(Duration::from_secs_f64(config.narration.budget_seconds));
-    let mut engine = engine::load(config)?;
-    report(Report::Loaded(engine.side()))?;
+    let mut engine = Engine::load(config)?;
+    report(Report::Loaded(engine.encoder.side()))?;
     loop {
         select_biased! {
             recv(questions) -> question => answer(question?)?,

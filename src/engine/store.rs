@@ -9,17 +9,37 @@ use anyhow::{Context, Result, bail, ensure};
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::config::{BackboneKind, ModelsConfig};
+use crate::choice::choice;
+use crate::config::{BackboneKind, ModelsConfig, VlmSize};
 use crate::files;
 use crate::progress::Progress;
 
-const FILE: &str = "model.safetensors";
+const PARAMETERS: &str = "model.safetensors";
+pub const TOKENIZER: &str = "tokenizer.json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(2 * 3600);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
+
+choice! {
+    ModelName {
+        SmolVlmSmall = "smolvlm2-256m",
+        SmolVlmLarge = "smolvlm2-500m",
+        ResNet50 = "resnet50",
+        ResNet18 = "resnet18",
+        Vgg16 = "vgg16",
+    }
+}
 
 pub struct Model {
-    pub name: BackboneKind,
-    pub repository: &'static str,
+    pub name: ModelName,
+    repository: &'static str,
+    parameters: Part,
+    tokenizer: Option<Part>,
+}
+
+/// One file of a model.
+#[derive(Clone, Copy)]
+struct Part {
+    file: &'static str,
     /// Where this is `None`, the hub's own checksum is used, and kept beside the file.
     sha256: Option<&'static str>,
 }
@@ -35,20 +55,55 @@ pub struct Store {
     may_download: bool,
 }
 
+impl From<BackboneKind> for ModelName {
+    fn from(kind: BackboneKind) -> Self {
+        match kind {
+            BackboneKind::ResNet50 => Self::ResNet50,
+            BackboneKind::ResNet18 => Self::ResNet18,
+            BackboneKind::Vgg16 => Self::Vgg16,
+        }
+    }
+}
+
+impl From<VlmSize> for ModelName {
+    fn from(size: VlmSize) -> Self {
+        if size == VlmSize::Small { Self::SmolVlmSmall } else { Self::SmolVlmLarge }
+    }
+}
+
 impl Model {
-    pub fn of(name: BackboneKind) -> Self {
+    pub fn of(name: ModelName) -> Self {
         let (repository, sha256) = match name {
-            BackboneKind::ResNet50 => (
+            ModelName::SmolVlmSmall => (
+                "HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
+                Some("dcc8f4c00d30d70bb3028a1bfc373e1b1972e25919f8788183cae4ae72431ce2"),
+            ),
+            ModelName::SmolVlmLarge => (
+                "HuggingFaceTB/SmolVLM2-500M-Video-Instruct",
+                Some("b9bfd456c9472c0acd5719d6e514c4b859891af205ee1a736552fd3497b8b0c3"),
+            ),
+            ModelName::ResNet50 => (
                 "timm/resnet50.a1_in1k",
                 Some("773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb"),
             ),
-            BackboneKind::ResNet18 => (
+            ModelName::ResNet18 => (
                 "timm/resnet18.a1_in1k",
                 Some("80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"),
             ),
-            BackboneKind::Vgg16 => ("timm/vgg16.tv_in1k", None),
+            ModelName::Vgg16 => ("timm/vgg16.tv_in1k", None),
         };
-        Self { name, repository, sha256 }
+        let tokenizer = matches!(name, ModelName::SmolVlmSmall | ModelName::SmolVlmLarge)
+            .then_some(Part {
+                file: TOKENIZER,
+                sha256: Some("5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a"),
+            });
+        Self { name, repository, parameters: Part { file: PARAMETERS, sha256 }, tokenizer }
+    }
+
+    /// Does `work` for each file, and returns its result for the parameters.
+    fn each(&self, work: impl Fn(Part) -> Result<Checked>) -> Result<Checked> {
+        self.tokenizer.map(&work).transpose()?;
+        work(self.parameters)
     }
 }
 
@@ -57,25 +112,41 @@ impl Store {
         Ok(Self { dir: config.dir()?, may_download: config.download })
     }
 
+    /// The file of its parameters.
     pub fn path(&self, model: &Model) -> PathBuf {
-        self.dir.join(model.repository).join(FILE)
+        self.path_of(model, model.parameters)
     }
 
-    /// The model, fetched only if it is missing.
+    /// The model, of which only what is missing is fetched.
     pub fn get(&self, model: &Model) -> Result<Checked> {
-        if self.may_download && !self.path(model).exists() {
-            return self.pull(model);
-        }
-        self.verify(model)
+        model.each(|part| {
+            if self.may_download && !self.path_of(model, part).exists() {
+                return self.pull_part(model, part);
+            }
+            self.verify_part(model, part)
+        })
     }
 
     pub fn verify(&self, model: &Model) -> Result<Checked> {
-        let path = self.path(model);
+        model.each(|part| self.verify_part(model, part))
+    }
+
+    /// Fetches each file unless a whole copy is there.
+    pub fn pull(&self, model: &Model) -> Result<Checked> {
+        model.each(|part| self.pull_part(model, part))
+    }
+
+    fn path_of(&self, model: &Model, part: Part) -> PathBuf {
+        self.dir.join(model.repository).join(part.file)
+    }
+
+    fn verify_part(&self, model: &Model, part: Part) -> Result<Checked> {
+        let path = self.path_of(model, part);
         let remedy = format!("run `docent models pull {}`", model.name);
         ensure!(path.exists(), "{} is missing; {remedy}", path.display());
         let sha256 = files::sha256_of_file(&path)?;
         let kept = fs::read_to_string(path.with_extension("sha256")).ok();
-        match model.sha256.or(kept.as_deref().map(str::trim)) {
+        match part.sha256.or(kept.as_deref().map(str::trim)) {
             Some(expected) if expected != sha256 => {
                 bail!("{} is damaged (its checksum is wrong); {remedy}", path.display())
             }
@@ -85,19 +156,18 @@ impl Store {
         Ok(Checked { path, sha256 })
     }
 
-    /// Fetches the model unless a whole copy is there.
-    pub fn pull(&self, model: &Model) -> Result<Checked> {
-        let path = self.path(model);
+    fn pull_part(&self, model: &Model, part: Part) -> Result<Checked> {
+        let path = self.path_of(model, part);
         let folder = self.dir.join(model.repository);
         // The lock on the folder makes a second docent wait for the first one's download.
         let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
         let lock = lock.with_context(|| format!("cannot create {}", folder.display()))?;
         lock.lock()?;
-        if let Ok(checked) = self.verify(model) {
+        if let Ok(checked) = self.verify_part(model, part) {
             return Ok(checked);
         }
         let partial = path.with_extension("partial");
-        let fetched = download(model, &partial).and_then(|sha256| {
+        let fetched = download(model, part, &partial).and_then(|sha256| {
             files::write_whole(&path.with_extension("sha256"), sha256.as_bytes())?;
             fs::rename(&partial, &path)?;
             Ok(Checked { path: path.clone(), sha256 })
@@ -108,29 +178,31 @@ impl Store {
         }
         fetched.with_context(|| {
             format!(
-                "cannot download {} (without a network, copy its {FILE} to {})",
+                "cannot download {} (without a network, copy its {} to {})",
                 model.repository,
+                part.file,
                 path.display()
             )
         })
     }
 }
 
-/// Writes the model to `target`, and returns its checksum once that is known to be right.
-fn download(model: &Model, target: &Path) -> Result<String> {
+/// Writes the file to `target`, and returns its checksum once that is known to be right.
+fn download(model: &Model, part: Part, target: &Path) -> Result<String> {
     let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
-    let url = format!("{}/{}/resolve/main/{FILE}", hub.trim_end_matches('/'), model.repository);
+    let url =
+        format!("{}/{}/resolve/main/{}", hub.trim_end_matches('/'), model.repository, part.file);
     let agent: Agent = Agent::config_builder()
         .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .timeout_global(Some(DOWNLOAD_TIMEOUT))
         .build()
         .into();
-    let expected = match model.sha256 {
+    let expected = match part.sha256 {
         Some(pinned) => pinned.to_owned(),
         None => published_checksum(&agent, &url)?,
     };
-    log::info!("downloading {}", model.repository);
+    log::info!("downloading {} of {}", part.file, model.repository);
     let body = agent.get(&url).call()?.into_body();
     let mut progress = Progress::bytes(model.repository, body.content_length().unwrap_or_default());
     let (mut body, mut file) = (body.into_reader(), File::create(target)?);

@@ -85,11 +85,10 @@ impl CustomOp1 for PackedConv {
 
     fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
         let (batch, height, width, inputs) = layout.shape().dims4()?;
-        let Some((start, end)) = layout.contiguous_offsets().filter(|_| inputs == self.inputs)
-        else {
+        if inputs != self.inputs {
             bail!("a convolution of {} channels was given {layout:?}", self.inputs)
-        };
-        let input = &storage.as_slice::<f32>()?[start..end];
+        }
+        let input = super::values(storage, layout)?;
         let (outputs, depth) = (self.bias.len(), self.size * self.size * inputs);
         let shape = Shape::from((
             batch,

@@ -3,7 +3,7 @@
 use candle_core::{Device, Result, Tensor};
 use fastrand::Rng;
 
-use super::Recipe;
+use super::Schedule;
 use super::corpus::{Caption, Example};
 use crate::nn::{Clip, Clips, Sentences};
 
@@ -16,8 +16,8 @@ const VALIDATION_CLIPS: usize = 200;
 pub struct Draw<'a> {
     /// The example's place in its set.
     pub index: usize,
-    features: &'a Tensor,
-    captions: Vec<&'a Caption>,
+    pub features: &'a Tensor,
+    pub captions: Vec<&'a Caption>,
 }
 
 pub struct Batch {
@@ -29,8 +29,8 @@ pub struct Batch {
 }
 
 /// Each step's draws: passes over all the captions, shuffled anew each time.
-pub fn schedule(examples: &[Example], recipe: Recipe) -> impl Iterator<Item = Vec<Draw<'_>>> {
-    let mut rng = Rng::with_seed(recipe.seed);
+pub fn steps(examples: &[Example], schedule: Schedule) -> impl Iterator<Item = Vec<Draw<'_>>> {
+    let mut rng = Rng::with_seed(schedule.seed);
     let epoch = move || {
         let mut draws = Vec::new();
         for (index, Example { features, captions }) in examples.iter().enumerate() {
@@ -43,7 +43,7 @@ pub fn schedule(examples: &[Example], recipe: Recipe) -> impl Iterator<Item = Ve
         draws
     };
     let mut draws = std::iter::repeat_with(epoch).flatten();
-    std::iter::repeat_with(move || draws.by_ref().take(recipe.batch).collect())
+    std::iter::repeat_with(move || draws.by_ref().take(schedule.batch).collect())
 }
 
 /// The mean of `measure`, which returns a sum and a count, over the first validation examples.
@@ -64,8 +64,18 @@ pub fn validate(
     Ok((count > 0).then(|| sum / count as f32))
 }
 
+/// A random number of the frames, in their order, as on a slow device.
+pub fn some_frames(features: &Tensor, rng: &mut Rng) -> Result<Clip> {
+    let mut clip = Clip::evenly(features.clone())?;
+    rng.shuffle(&mut clip.positions);
+    clip.positions.truncate(rng.usize(1..=clip.len));
+    clip.positions.sort_unstable();
+    let rows = Tensor::from_iter(clip.positions.iter().map(|&at| at as u32), &Device::Cpu)?;
+    Ok(Clip { features: clip.features.index_select(&rows, 0)?, ..clip })
+}
+
 impl Batch {
-    /// With `rng`, each clip keeps a random number of its frames, as on a slow device.
+    /// With `rng`, each clip keeps only some of its frames.
     pub fn new(
         draws: &[Draw],
         segments: usize,
@@ -75,16 +85,10 @@ impl Batch {
         let (mut clips, mut words, mut owners, mut levels) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (draw, owner) in draws.iter().zip(0u32..) {
-            let mut clip = Clip::evenly(draw.features.clone())?;
-            if let Some(rng) = &mut rng {
-                rng.shuffle(&mut clip.positions);
-                clip.positions.truncate(rng.usize(1..=clip.len));
-                clip.positions.sort_unstable();
-                let rows =
-                    Tensor::from_iter(clip.positions.iter().map(|&at| at as u32), &Device::Cpu)?;
-                clip.features = clip.features.index_select(&rows, 0)?;
-            }
-            clips.push(clip);
+            clips.push(match &mut rng {
+                Some(rng) => some_frames(draw.features, rng)?,
+                None => Clip::evenly(draw.features.clone())?,
+            });
             for caption in &draw.captions {
                 words.push(&caption.words);
                 owners.push(owner);

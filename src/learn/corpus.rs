@@ -11,17 +11,18 @@ use super::{Recipe, features};
 use crate::config::Config;
 use crate::detail::Detail;
 use crate::engine::scvc::{
-    Backbone, BackboneId, Header, MAX_WORDS, NetworkKind, UNKNOWN, Vocabulary,
+    Backbone, BackboneId, Header, MAX_WORDS, UNKNOWN, Vocabulary, WordGrammar,
 };
-use crate::files;
 use crate::nn::Dimensions;
+use crate::wording::Wording;
+use crate::{files, text};
 
 pub struct Corpus {
     pub train: Vec<Example>,
     pub validation: Vec<Example>,
     pub vocabulary: Vocabulary,
     /// Differs whenever the training examples do.
-    pub fingerprint: String,
+    fingerprint: String,
     pub device: Device,
     backbone: BackboneId,
 }
@@ -37,6 +38,8 @@ pub struct Example {
 pub struct Caption {
     pub words: Vec<u32>,
     pub level: Detail,
+    /// How many of them are a prompt, which is read and not learnt.
+    pub given: usize,
 }
 
 impl Corpus {
@@ -49,14 +52,15 @@ impl Corpus {
         cache: &Path,
     ) -> Result<Self> {
         for item in &mut items {
-            item.captions.retain(|caption| caption.len() <= MAX_WORDS);
+            item.captions.retain(|caption| text::words(caption).len() <= MAX_WORDS);
         }
         items.retain(|item| item.split != Split::Test && !item.captions.is_empty());
         let no_training =
             format!("no file of the training split has a caption of up to {MAX_WORDS} words");
         let training = || items.iter().filter(|item| item.split == Split::Train);
         ensure!(training().next().is_some(), no_training);
-        let words = || training().flat_map(|item| item.captions.iter().flatten());
+        let words: Vec<String> = training().flat_map(Item::words).flatten().collect();
+        let words = || words.iter();
         let counts = word_counts.map_or_else(|| Ok(WordCounts::of(words())), WordCounts::read)?;
         let vocabulary = Vocabulary::of(words(), min_count);
         let known = words().filter(|word| vocabulary.id(word).is_some()).count();
@@ -67,17 +71,20 @@ impl Corpus {
 
         let device = crate::engine::device::open(config.device)?;
         let backbone = Backbone::load(config, &device)?;
-        let extracted = features::extract(items, &backbone, config, cache)?;
-        let captions: Vec<&[Vec<String>]> =
-            extracted.iter().map(|one| one.item.captions.as_slice()).collect();
+        let extracted =
+            features::extract(items, &backbone, config.scvc.frames, config.window, cache)?;
+        let captions: Vec<_> = extracted.iter().map(|one| one.item.words()).collect();
+        let captions: Vec<&[Vec<String>]> = captions.iter().map(Vec::as_slice).collect();
         let (mut train, mut validation) = (Vec::new(), Vec::new());
         let mut fingerprint = serde_json::to_string(&vocabulary)?;
-        for (one, levels) in extracted.iter().zip(counts.levels(&captions)) {
+        for ((one, words), levels) in extracted.iter().zip(&captions).zip(counts.levels(&captions))
+        {
             let caption = |(words, level): (&Vec<String>, _)| Caption {
                 words: vocabulary.encode(words),
                 level,
+                given: 0,
             };
-            let captions = one.item.captions.iter().zip(levels).map(caption).collect();
+            let captions = words.iter().zip(levels).map(caption).collect();
             let example = Example { features: one.features.clone(), captions };
             if one.item.split == Split::Train {
                 fingerprint =
@@ -107,9 +114,17 @@ impl Corpus {
         })
     }
 
-    pub fn header(&self, network: NetworkKind, recipe: Recipe) -> Result<Header> {
+    pub fn grammar(&self) -> WordGrammar {
+        WordGrammar::new(self.vocabulary.clone(), Wording::default())
+    }
+
+    /// Differs whenever a network trained by `recipe` would.
+    pub fn inputs(&self, recipe: Recipe) -> String {
+        format!("{} {recipe:?}", self.fingerprint)
+    }
+
+    pub fn header(&self, recipe: Recipe) -> Result<Header> {
         Ok(Header {
-            network,
             backbone: self.backbone.clone(),
             dimensions: self.dimensions(recipe)?,
             vocabulary: self.vocabulary.clone(),

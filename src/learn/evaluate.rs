@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use candle_core::{Device, Tensor};
 use fastrand::Rng;
 use serde::Serialize;
@@ -14,18 +14,26 @@ use crate::choice::choice;
 use crate::command::Prompt;
 use crate::config::Config;
 use crate::detail::Detail;
-use crate::engine::scvc::{Backbone, Captioner};
-use crate::engine::{Scene, device};
+use crate::engine::{Engine, Scene};
 use crate::nn::Clip;
 use crate::progress::Progress;
-use crate::question::Question;
+use crate::question::{Question, Reply};
+use crate::text;
 
 const PROMPT_WORDS: usize = 2;
-const PROMPTS_PER_FILE: usize = 5;
 
 choice! {
     /// What the networks are shown in place of a file's own features.
     Control { None = "none", Random = "random", OtherFile = "other-file" }
+}
+
+/// What to ask of each file besides its captions.
+pub struct Trial {
+    pub control: Control,
+    /// How many of its references give their first words as a prompt.
+    pub refinements: usize,
+    /// Files with prompts in place of captions.
+    pub prompts: Vec<Item>,
 }
 
 #[derive(Serialize)]
@@ -33,14 +41,17 @@ pub struct Described {
     file: PathBuf,
     references: Vec<String>,
     captions: BTreeMap<&'static str, String>,
-    refinements: Vec<Refined>,
+    refinements: Vec<Answer>,
+    answers: Vec<Answer>,
 }
 
-#[derive(Serialize)]
-struct Refined {
+#[derive(Clone, Serialize)]
+struct Answer {
     prompt: String,
-    reference: String,
-    /// `None` if the prompt has a word that the network does not know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<String>,
+    /// "sure", "unsure", "not_seen" or "refused". Only the first two have a text.
+    verdict: &'static str,
     text: Option<String>,
 }
 
@@ -48,57 +59,73 @@ struct Refined {
 /// give, so that a control changes the features and nothing else.
 pub fn describe(
     items: Vec<Item>,
-    control: Control,
+    trial: &Trial,
     config: &Config,
     cache: &Path,
 ) -> Result<Vec<Described>> {
-    let device = device::open(config.device)?;
-    let captioner = Captioner::load(&config.scvc, &device)?;
-    let backbone = Backbone::load(config, &device)?;
-    captioner.check(&backbone.id)?;
-    let files = features::extract(items, &backbone, config, cache)?;
+    let engine = Engine::load(config)?;
+    let files =
+        features::extract(items, engine.encoder.as_ref(), engine.frames, config.window, cache)?;
+    let scene = |features| engine.scene(Clip::evenly(features)?, &mut || Ok(()));
     let detail = config.detail.level(true);
     let mut progress = Progress::steps("captions", 0, files.len());
     let mut described = Vec::new();
-    for (Extracted { item, features, .. }, shown) in files.iter().zip(shown(&files, control)?) {
-        let initial = captioner.scene(Clip::evenly(features.clone())?)?.caption(detail)?;
-        let scene = captioner.scene(Clip::evenly(shown)?)?;
-        let captions = Detail::ALL.iter().map(|&level| Ok((level.name(), scene.caption(level)?)));
-        described.push(Described {
-            file: item.path.clone(),
-            references: item.captions.iter().map(|words| words.join(" ")).collect(),
-            captions: captions.collect::<Result<_>>()?,
-            refinements: refinements(scene.as_ref(), &initial, &item.captions, detail)?,
+    for (Extracted { item, features, .. }, shown) in files.iter().zip(shown(&files, trial.control)?)
+    {
+        log::debug!("describing {}", item.path.display());
+        let shown = scene(shown)?;
+        let captions = Detail::ALL.iter().map(|&level| Ok((level.name(), shown.caption(level)?)));
+        let captions: BTreeMap<_, _> = captions.collect::<Result<_>>()?;
+        let caption = match trial.control {
+            Control::None => captions[detail.name()].clone(),
+            _ => scene(features.clone())?.caption(detail)?,
+        };
+        let mut asker = Asker { scene: shown.as_ref(), caption, detail, answers: HashMap::new() };
+        let references = item.captions.iter().map(|caption| (caption, text::words(caption)));
+        let mut refinements = Vec::new();
+        for (reference, words) in
+            references.filter(|(_, words)| words.len() > PROMPT_WORDS).take(trial.refinements)
+        {
+            let answer = asker.ask(Prompt::exactly(words[..PROMPT_WORDS].to_vec())?)?;
+            refinements.push(Answer { reference: Some(reference.clone()), ..answer });
+        }
+        let prompts = trial.prompts.iter().filter(|other| other.path == item.path);
+        let answers = prompts.flat_map(|other| &other.captions).map(|typed| {
+            asker.ask(Prompt::parse(typed).with_context(|| format!("the prompt {typed:?}"))?)
         });
+        let answers = answers.collect::<Result<_>>()?;
+        let (file, references) = (item.path.clone(), item.captions.clone());
+        described.push(Described { file, references, captions, refinements, answers });
         progress.advance(1);
     }
     Ok(described)
 }
 
-fn refinements(
-    scene: &dyn Scene,
-    initial: &str,
-    references: &[Vec<String>],
+struct Asker<'a> {
+    scene: &'a dyn Scene,
+    caption: String,
     detail: Detail,
-) -> Result<Vec<Refined>> {
-    let mut answers: HashMap<&[String], Option<String>> = HashMap::new();
-    let mut refinements = Vec::new();
-    for reference in
-        references.iter().filter(|words| words.len() > PROMPT_WORDS).take(PROMPTS_PER_FILE)
-    {
-        let start = &reference[..PROMPT_WORDS];
-        if !answers.contains_key(start) {
-            let prompt = Prompt::exactly(start.to_vec())?;
-            let question = Question::Refine { caption: initial.to_owned(), prompt, detail };
-            answers.insert(start, scene.ask(&question)?.into_sentence());
+    answers: HashMap<String, Answer>,
+}
+
+impl Asker<'_> {
+    fn ask(&mut self, prompt: Prompt) -> Result<Answer> {
+        let words = prompt.to_string();
+        if let Some(answer) = self.answers.get(&words) {
+            return Ok(answer.clone());
         }
-        refinements.push(Refined {
-            prompt: start.join(" "),
-            reference: reference.join(" "),
-            text: answers[start].clone(),
-        });
+        let question =
+            Question::Refine { caption: self.caption.clone(), prompt, detail: self.detail };
+        let (verdict, text) = match self.scene.ask(&question)? {
+            Reply::Sentence { text, unsure } => {
+                (if unsure { "unsure" } else { "sure" }, Some(text))
+            }
+            Reply::NotSeen(_) => ("not_seen", None),
+            Reply::UnknownWord(_) | Reply::Declined(_) => ("refused", None),
+        };
+        let answer = Answer { prompt: words.clone(), reference: None, verdict, text };
+        Ok(self.answers.entry(words).or_insert(answer).clone())
     }
-    Ok(refinements)
 }
 
 fn shown(files: &[Extracted], control: Control) -> Result<Vec<Tensor>> {

@@ -8,8 +8,8 @@ use candle_core::{Device, Tensor};
 
 use super::dataset::Item;
 use crate::capture::{Footage, read_footage};
-use crate::config::Config;
-use crate::engine::scvc::{self, Backbone};
+use crate::config::WindowConfig;
+use crate::engine::{Encoder, keyframes};
 use crate::files;
 use crate::progress::Progress;
 
@@ -26,14 +26,15 @@ pub struct Extracted {
     pub key: String,
 }
 
-/// The features of each item, in order. Unreadable and blank files are reported and left out.
+/// The features of `count` frames of each item, in order. Unreadable and blank files are reported and left out.
 pub fn extract(
     items: Vec<Item>,
-    backbone: &Backbone,
-    config: &Config,
+    encoder: &dyn Encoder,
+    count: usize,
+    window: WindowConfig,
     cache: &Path,
 ) -> Result<Vec<Extracted>> {
-    let extractor = Extractor { backbone, config, folder: cache.join("features") };
+    let extractor = Extractor { encoder, count, window, folder: cache.join("features") };
     let total = items.len();
     let mut progress = Progress::steps("features", 0, total);
     let (to_do, jobs) = crossbeam_channel::bounded(total);
@@ -64,37 +65,39 @@ pub fn extract(
 }
 
 struct Extractor<'a> {
-    backbone: &'a Backbone,
-    config: &'a Config,
+    encoder: &'a dyn Encoder,
+    count: usize,
+    window: WindowConfig,
     folder: PathBuf,
 }
 
 impl Extractor<'_> {
     /// The inner error is this file's fault; the outer one would befall every file.
     fn get(&self, item: Item) -> Result<Result<Extracted>> {
-        let (window, count) = (self.config.window, self.config.scvc.frames);
+        let Self { encoder, count, window, .. } = *self;
         let content = match files::sha256_of_file(&item.path) {
             Ok(content) => content,
             Err(error) => return Ok(Err(error)),
         };
-        let id = &self.backbone.id;
         let key = files::sha256(format!(
-            "{REVISION} {} {} {} {} {count} {content}",
-            id.name, id.sha256, window.frames, window.fps
+            "{REVISION} {} {} {} {count} {content}",
+            encoder.identity(),
+            window.frames,
+            window.fps
         ));
         let path = self.folder.join(format!("{key}.safetensors"));
         let cached = candle_core::safetensors::load(&path, &Device::Cpu).ok();
         if let Some(features) = cached.and_then(|mut tensors| tensors.remove("features")) {
             return Ok(Ok(Extracted { item, features, key }));
         }
-        let window = match read_footage(&item.path, scvc::SIDE, window) {
+        let window = match read_footage(&item.path, encoder.side(), window) {
             Ok(Footage::Window(window)) => window,
             Ok(Footage::Blank(_)) => {
                 return Ok(None.context(format!("{} is blank", item.path.display())));
             }
             Err(error) => return Ok(Err(error)),
         };
-        let features = scvc::spread(self.backbone, &window, count, &mut || Ok(()))?;
+        let features = keyframes::spread(encoder, &window, count, &mut || Ok(()))?;
         files::write_whole(&path, &safetensors::serialize([("features", &features)], None)?)?;
         Ok(Ok(Extracted { item, features, key }))
     }

@@ -1,10 +1,11 @@
-//! Training the papers' networks, and running them over a data set to be scored.
+//! Training the networks, and running them over a data set to be scored.
 
 mod batches;
 mod corpus;
 pub mod dataset;
 pub mod evaluate;
 mod features;
+pub mod film;
 mod fit;
 #[cfg(test)]
 mod network_tests;
@@ -19,16 +20,21 @@ use std::time::Duration;
 
 pub use corpus::Corpus;
 
-/// The choices that shape a trained network.
+/// The choices that shape SCVC or ViCap.
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe {
     pub width: usize,
     pub segments: usize,
+    pub dropout: f32,
+    pub schedule: Schedule,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
     pub steps: usize,
     /// Clips in a step, each with up to three of its captions.
     pub batch: usize,
     pub learning_rate: f64,
-    pub dropout: f32,
     pub seed: u64,
 }
 

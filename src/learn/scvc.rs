@@ -10,17 +10,15 @@ use super::batches::{Batch, Draw, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
-use super::{Corpus, Recipe, Workspace};
+use super::{Corpus, Recipe, Schedule, Workspace};
 use crate::detail::Detail;
-use crate::engine::scvc::{NetworkKind, Search, Weights};
+use crate::engine::scvc::Header;
+use crate::engine::search::Search;
+use crate::engine::weights::{NetworkKind, Weights};
 use crate::nn::{Classifier, Clips, Dropout, Scvc, Sentences, feature_statistics};
 
 /// Clips of each batch that are captioned freely, at every level, for the specificity loss.
 const FREE_CLIPS: usize = 8;
-
-pub fn x(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 
 /// `specificity_weight` is α of equation 4; at 0 the classifier is not needed.
 pub fn train(
@@ -28,13 +26,17 @@ pub fn train(
     recipe: Recipe,
     specificity_weight: f64,
     workspace: &Workspace,
-) -> Result<Weights> {
+) -> Result<Weights<Header>> {
     let parameters = train_captioner(corpus, &corpus.train, "scvc", recipe, workspace)?;
     if specificity_weight > 0.0 {
         let classifier = train_classifier(corpus, recipe, workspace)?;
         tune_specificity(corpus, &parameters, &classifier, recipe, specificity_weight, workspace)?;
     }
-    Ok(Weights { header: corpus.header(NetworkKind::Scvc, recipe)?, tensors: parameters.tensors() })
+    Ok(Weights {
+        network: NetworkKind::Scvc,
+        header: corpus.header(recipe)?,
+        tensors: parameters.tensors(),
+    })
 }
 
 /// Trains on the caption loss alone.
@@ -46,20 +48,27 @@ pub(super) fn train_captioner(
     workspace: &Workspace,
 ) -> Result<Parameters> {
     let statistics = feature_statistics(examples.iter().map(|example| &example.features))?;
-    let parameters = Parameters::new(recipe.seed, statistics);
+    let parameters = Parameters::new(recipe.schedule.seed, statistics);
     let network = load(corpus, &parameters, recipe)?;
     let frozen = load(corpus, &parameters.frozen(), recipe)?;
     let loss =
         |draws: &[Draw], rng: &mut Rng| training_loss(&network, draws, recipe, rng, &corpus.device);
-    let stage = Stage { name, inputs: &corpus.fingerprint, recipe, examples, workspace };
+    let stage = Stage {
+        name,
+        inputs: &corpus.inputs(recipe),
+        schedule: recipe.schedule,
+        examples,
+        workspace,
+    };
     stage.fit(&parameters, loss, "caption loss", || validation_loss(&frozen, corpus, recipe))?;
     Ok(parameters)
 }
 
 fn train_classifier(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<Classifier> {
-    let recipe = Recipe { steps: recipe.steps.div_ceil(3), ..recipe };
+    let schedule = Schedule { steps: recipe.schedule.steps.div_ceil(3), ..recipe.schedule };
+    let recipe = Recipe { schedule, ..recipe };
     let (device, dimensions) = (&corpus.device, corpus.dimensions(recipe)?);
-    let parameters = Parameters::new(recipe.seed, []);
+    let parameters = Parameters::new(recipe.schedule.seed, []);
     let network = Classifier::load(dimensions, parameters.builder(DType::F32, device))?;
     let frozen = Classifier::load(dimensions, parameters.frozen().builder(DType::F32, device))?;
     let loss = |draws: &[Draw], rng: &mut Rng| {
@@ -75,8 +84,8 @@ fn train_classifier(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> R
     };
     let stage = Stage {
         name: "classifier",
-        inputs: &corpus.fingerprint,
-        recipe,
+        inputs: &corpus.inputs(recipe),
+        schedule: recipe.schedule,
         examples: &corpus.train,
         workspace,
     };
@@ -84,6 +93,7 @@ fn train_classifier(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> R
     Ok(frozen)
 }
 
+/// Only FiLM learns here, so the levels part and the captioner keeps what it knows.
 fn tune_specificity(
     corpus: &Corpus,
     parameters: &Parameters,
@@ -92,22 +102,14 @@ fn tune_specificity(
     weight: f64,
     workspace: &Workspace,
 ) -> Result<()> {
-    let inputs = format!(
-        "{} {recipe:?} {weight} {:?}",
-        corpus.fingerprint,
-        std::env::vars().filter(|v| v.0.starts_with("X_")).collect::<Vec<_>>()
-    );
-    let recipe = Recipe {
-        steps: x("X_STEPS", 60.) as usize,
-        seed: !recipe.seed,
-        learning_rate: x("X_LR", 1e-3),
-        ..recipe
-    };
+    let inputs = format!("{} {weight}", corpus.inputs(recipe));
+    let Schedule { steps, seed, .. } = recipe.schedule;
+    let schedule = Schedule { steps: steps.div_ceil(20), seed: !seed, ..recipe.schedule };
     let device = &corpus.device;
-    let parameters = parameters.only(if x("X_ALL", 0.) > 0. { "" } else { Scvc::FILM });
+    let parameters = parameters.only(Scvc::FILM);
     let network = load(corpus, &parameters, recipe)?;
     let frozen = load(corpus, &parameters.frozen(), recipe)?;
-    let search = Search { vocabulary: &corpus.vocabulary, beams: 1, device };
+    let search = Search { grammar: &corpus.grammar(), beams: 1, device };
     let loss = |draws: &[Draw], rng: &mut Rng| {
         let clips =
             Batch::new(&draws[..draws.len().min(FREE_CLIPS)], recipe.segments, Some(rng), device)?
@@ -119,13 +121,15 @@ fn tune_specificity(
         let logits = network.forward(&memory, &owners, &levels, &written, &mut Dropout::off())?;
         let words = straight_through(&softmax(&logits, D::Minus1)?, &written.targets)?;
         let specificity = cross_entropy(&classifier.forward_soft(&words, &written)?, &levels)?;
-        if x("X_V", 0.) > 0. {
-            log::info!("spec {}", specificity.to_scalar::<f32>()?);
-        }
         Ok((training_loss(&network, draws, recipe, rng, device)? + (specificity * weight)?)?)
     };
-    let stage =
-        Stage { name: "specificity", inputs: &inputs, recipe, examples: &corpus.train, workspace };
+    let stage = Stage {
+        name: "specificity",
+        inputs: &inputs,
+        schedule,
+        examples: &corpus.train,
+        workspace,
+    };
     stage.fit(&parameters, loss, "caption loss", || validation_loss(&frozen, corpus, recipe))
 }
 

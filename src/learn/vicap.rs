@@ -8,9 +8,11 @@ use super::batches::{Batch, Draw, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
-use super::{Corpus, Recipe, Workspace, scvc};
+use super::{Corpus, Recipe, Schedule, Workspace, scvc};
 use crate::detail::Detail;
-use crate::engine::scvc::{NetworkKind, Search, Weights};
+use crate::engine::scvc::Header;
+use crate::engine::search::Search;
+use crate::engine::weights::{NetworkKind, Weights};
 use crate::nn::{Clip, Clips, Dropout, Sentences, Vicap, feature_statistics};
 
 /// The layers that only the loss reads are named with this, and are not saved.
@@ -20,11 +22,11 @@ const CLIPS_CAPTIONED_AT_ONCE: usize = 64;
 /// One clip's initial caption at each level.
 type Initial = Vec<Vec<u32>>;
 
-pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<Weights> {
+pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<Weights<Header>> {
     let (initial, validation_initial) = initial_captions(corpus, recipe, workspace)?;
     let (device, dimensions) = (&corpus.device, corpus.dimensions(recipe)?);
     let statistics = feature_statistics(corpus.train.iter().map(|example| &example.features))?;
-    let parameters = Parameters::new(recipe.seed, statistics);
+    let parameters = Parameters::new(recipe.schedule.seed, statistics);
     let network = Vicap::load(dimensions, parameters.builder(DType::F32, device))?;
     let heads = network.load_heads(parameters.builder(DType::F32, device).pp(HEADS))?;
     let frozen = Vicap::load(dimensions, parameters.frozen().builder(DType::F32, device))?;
@@ -57,8 +59,8 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<W
     };
     let stage = Stage {
         name: "vicap",
-        inputs: &corpus.fingerprint,
-        recipe,
+        inputs: &corpus.inputs(recipe),
+        schedule: recipe.schedule,
         examples: &corpus.train,
         workspace,
     };
@@ -66,7 +68,7 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<W
 
     let mut tensors = parameters.tensors();
     tensors.retain(|name, _| !name.starts_with(HEADS));
-    Ok(Weights { header: corpus.header(NetworkKind::Vicap, recipe)?, tensors })
+    Ok(Weights { network: NetworkKind::Vicap, header: corpus.header(recipe)?, tensors })
 }
 
 /// Initial captions for the training and the validation examples.
@@ -79,12 +81,12 @@ fn initial_captions(
     workspace: &Workspace,
 ) -> Result<(Vec<Initial>, Vec<Initial>)> {
     ensure!(corpus.train.len() >= 2, "ViCap needs at least two files to train on");
-    let recipe = Recipe {
-        width: recipe.width.min(128),
-        steps: recipe.steps.div_ceil(2),
-        learning_rate: 3.0 * recipe.learning_rate,
-        ..recipe
+    let schedule = Schedule {
+        steps: recipe.schedule.steps.div_ceil(2),
+        learning_rate: 3.0 * recipe.schedule.learning_rate,
+        ..recipe.schedule
     };
+    let recipe = Recipe { width: recipe.width.min(128), schedule, ..recipe };
     let halves: [Vec<Example>; 2] =
         [0, 1].map(|half| corpus.train.iter().skip(half).step_by(2).cloned().collect());
     let train = |half: usize| {
@@ -93,7 +95,7 @@ fn initial_captions(
         scvc::load(corpus, &parameters.frozen(), recipe)
     };
     let captioners = [train(0)?, train(1)?];
-    let search = Search { vocabulary: &corpus.vocabulary, beams: 1, device: &corpus.device };
+    let search = Search { grammar: &corpus.grammar(), beams: 1, device: &corpus.device };
     let caption = |captioner, examples: &[Example]| -> Result<Vec<Initial>> {
         let mut captions = Vec::new();
         for examples in examples.chunks(CLIPS_CAPTIONED_AT_ONCE) {

@@ -116,6 +116,13 @@ impl<S: Clone> Narrator<S> {
         let told = match (purpose, reply) {
             (Purpose::Narrate(..) | Purpose::Withdrawn, _) => return,
             (_, Reply::UnknownWord(word)) => return self.answer(Kind::unknown_word(&word)),
+            (_, Reply::Declined(why)) => {
+                return self.answer(Kind::error(ErrorCode::BadCommand, why));
+            }
+            (Purpose::Refine(told, prompt, _), Reply::NotSeen(subject)) => {
+                return self.answer(Kind::not_seen(&prompt, &subject, self.is_stale(&told, now)));
+            }
+            (_, Reply::NotSeen(_)) => return,
             (Purpose::Describe(sight, detail), Reply::Sentence { text, .. }) => {
                 self.described = Some((sight.clone(), detail));
                 let told = self.caption(sight, detail, text, began, now);

@@ -7,6 +7,7 @@ use super::Sight;
 use crate::capture::Thumbnail;
 use crate::command::Prompt;
 use crate::event::{Caption, Refined};
+use crate::phrase::is_rewording;
 
 const KEPT: usize = 8;
 /// A scene that has been out of date for longer than this is not asked about.
@@ -52,17 +53,29 @@ impl<S> History<S> {
         self.0.push_back(told);
     }
 
-    pub fn last(&self) -> Option<&Told<S>> {
-        self.0.back()
-    }
-
     /// What a listener who began to speak at `began` was replying to.
     pub fn meant_at(&self, began: Instant) -> Option<&Told<S>> {
         self.0.iter().rev().find(|told| told.at <= began || told.was_asked_for)
     }
 
     pub fn said_within(&self, text: &str, period: Duration, now: Instant) -> bool {
-        self.0.iter().any(|told| told.caption.text == text && now < told.at + period)
+        self.0.iter().any(|told| is_rewording(text, &told.caption.text) && now < told.at + period)
+    }
+
+    /// Whether the last caption already says `text`. If so it holds for `sight` too, and what is asked
+    /// of it is answered from there.
+    pub fn confirm(&mut self, text: &str, sight: &Sight<S>) -> bool
+    where
+        S: Clone,
+    {
+        let Some(last) = self.0.back_mut().filter(|last| is_rewording(text, &last.caption.text))
+        else {
+            return false;
+        };
+        if last.refinement.is_none() {
+            (last.sight, last.moved_at) = (sight.clone(), None);
+        }
+        true
     }
 
     pub fn compare_with(&mut self, view: &Thumbnail, now: Instant) {

@@ -20,6 +20,7 @@ use crate::config::{Config, EngineKind};
 use crate::detail::{Detail, DetailMode};
 use crate::event::{Caption, ErrorCode, Event, Kind, State, Timing};
 use crate::question::{Question, Reply};
+use crate::wording::Wording;
 use camera::Camera;
 use history::{History, Told};
 
@@ -80,6 +81,7 @@ enum Looking {
 
 pub struct Narrator<S> {
     engine: EngineKind,
+    wording: Wording,
     interval: Duration,
     span: Duration,
     mode: DetailMode,
@@ -124,6 +126,7 @@ impl<S: Clone> Narrator<S> {
     pub fn new(config: &Config) -> Self {
         Self {
             engine: config.engine,
+            wording: Wording::new(&config.wording),
             interval: Duration::from_secs_f64(config.narration.interval_seconds),
             span: config.window.span(),
             mode: config.detail,
@@ -181,7 +184,10 @@ impl<S: Clone> Narrator<S> {
             && self.looking == Looking::No
     }
 
-    fn receive(&mut self, request: Request) {
+    fn receive(&mut self, mut request: Request) {
+        if let Ok(Command::Prompt(prompt)) = &request.command {
+            request.command = self.wording.prompt(prompt).map(Command::Prompt);
+        }
         if request.command == Ok(Command::Stop) {
             self.is_stopped = true;
             self.withdraw();

@@ -9,7 +9,7 @@ use crate::question::{Question, Reply};
 
 /// For `auto` detail, a view holds still once nothing has moved for this long.
 const HOLDS_STILL: Duration = Duration::from_secs(2);
-/// While the view moves, a sentence is not said twice within this time.
+/// While the view moves, the same thing is not said twice within this time.
 const NOT_AGAIN_WITHIN: Duration = Duration::from_secs(15);
 
 impl<S: Clone> Narrator<S> {
@@ -51,7 +51,7 @@ impl<S: Clone> Narrator<S> {
     pub(super) fn narrate(&mut self, sight: Sight<S>, detail: Detail, reply: Reply, now: Instant) {
         let Reply::Sentence { text, .. } = reply else { return };
         let is_first = self.described.replace((sight.clone(), detail)).is_none();
-        let is_repeat = self.history.last().is_some_and(|told| told.caption.text == text)
+        let is_repeat = self.history.confirm(&text, &sight)
             || (sight.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now));
         if is_first || !is_repeat {
             let since = sight.taken.instant;

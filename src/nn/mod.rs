@@ -5,11 +5,14 @@
 
 mod classifier;
 mod clips;
+mod film;
 mod gru;
 mod layers;
+mod llama;
 mod resnet;
 mod scvc;
 mod sentences;
+mod siglip;
 mod vgg;
 mod vicap;
 
@@ -18,10 +21,13 @@ use serde::{Deserialize, Serialize};
 
 pub use classifier::Classifier;
 pub use clips::{Clip, Clips, feature_statistics};
+pub use film::{Film, Task};
 pub use layers::Dropout;
+pub use llama::{Context, Llama, LlamaConfig};
 pub use resnet::{ResNet, ResNetConfig};
 pub use scvc::{Memory, Scvc};
 pub use sentences::{BOUNDARY, Sentences};
+pub use siglip::Siglip;
 pub use vgg::Vgg16;
 pub use vicap::Vicap;
 

@@ -1,4 +1,5 @@
-//! Runs docent in a folder of its own, with a config and a cache of its own.
+//! Runs docent in a folder of its own, with a cache of its own and a config that chooses the
+//! `scvc` engine, which starts faster.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -32,12 +33,19 @@ pub fn data(name: &str) -> String {
     format!("{}/{name}", std::env::var("DOCENT_TEST_DATA").expect("DOCENT_TEST_DATA is not set"))
 }
 
-/// The user's own model folder, holding both ResNets.
+/// The user's own model folder, holding every model that can be downloaded.
 pub fn models() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
-        let pulled =
-            finish(Command::new(DOCENT).args(["models", "pull", "resnet50", "resnet18"])).expect(0);
+        let pulled = finish(Command::new(DOCENT).args([
+            "models",
+            "pull",
+            "resnet50",
+            "resnet18",
+            "smolvlm2-256m",
+            "smolvlm2-500m",
+        ]))
+        .expect(0);
         let line = pulled.stdout.lines().next().unwrap();
         Path::new(&line[line.find('/').unwrap()..]).ancestors().nth(3).unwrap().to_owned()
     })
@@ -56,7 +64,7 @@ impl Home {
         let home = Self(tempfile::tempdir().unwrap());
         home.write(
             "config/docent/docent.toml",
-            format!("[models]\ndir = {:?}\ndownload = false", models()),
+            format!("engine = 'scvc'\n[models]\ndir = {:?}\ndownload = false", models()),
         );
         home
     }

@@ -7,3 +7,5 @@ mod run;
 mod server;
 mod settings;
 mod train;
+mod vlm;
+mod wording;

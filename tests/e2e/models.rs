@@ -50,7 +50,10 @@ fn a_broken_download_leaves_nothing_and_a_damaged_copy_is_replaced() {
     let listed = with_hub(&home, &hub, "models list").expect(0).stdout;
     let states: Vec<_> =
         listed.lines().map(|line| line.split_whitespace().take(2).collect::<Vec<_>>()).collect();
-    assert_eq!(states, [["resnet50", "missing"], ["resnet18", "present"], ["vgg16", "missing"]]);
+    assert_eq!(
+        states[2..],
+        [["resnet50", "missing"], ["resnet18", "present"], ["vgg16", "missing"]]
+    );
 }
 
 #[test]

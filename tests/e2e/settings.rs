@@ -24,7 +24,10 @@ fn usage_errors_exit_with_2_and_give_the_nearest_choice() {
 fn flags_beat_set_which_beats_the_file() {
     let home = Home::new();
     home.draw("card.png", "testsrc=d=1:r=1");
-    home.write("own.toml", format!("detail = 'low'\nmodels.dir = {:?}", crate::harness::models()));
+    home.write(
+        "own.toml",
+        format!("engine = 'scvc'\ndetail = 'low'\nmodels.dir = {:?}", crate::harness::models()),
+    );
     for (more, level) in [
         ("", "low"),
         ("--set detail=high", "high"),

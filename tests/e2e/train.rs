@@ -65,6 +65,28 @@ fn both_networks_learn_a_users_own_captions() {
 }
 
 #[test]
+fn the_adapter_learns_a_users_own_manner() {
+    let home = home();
+    let rows = FILES.map(|(file, _, thing)| format!("{file},\"Behold, visitor, our {thing}.\"\n"));
+    home.write("manner.csv", rows.concat());
+    let small = "--set vlm.model=256m --set vlm.frames=1";
+    home.docent(&format!("train film --data manner.csv --out out --fresh {small}"))
+        .expect(1)
+        .says("50 files");
+    home.docent(&format!("train film --data manner.csv --out out --learning-rate 0.004 {small}"))
+        .expect(0)
+        .says("3 low, 0 medium");
+    let own = "--engine vlm --json --set vlm.weights=out";
+    let events =
+        home.docent(&format!("caption bars.png {own} --detail all {small}")).expect(0).events();
+    assert!(text(&events[0]).starts_with("Behold, visitor, our "), "{events:?}");
+    assert!(!text(&events[2]).contains("Behold"), "a level with no captions changed: {events:?}");
+    home.docent(&format!("caption bars.png {own} --set vlm.model=500m"))
+        .expect(1)
+        .says("trained on 256m");
+}
+
+#[test]
 fn an_interrupted_run_resumes_to_the_same_weights_and_a_new_seed_does_not() {
     let home = home();
     let train = |more: &str| format!("train scvc {SMALL} --steps 100 {more}");

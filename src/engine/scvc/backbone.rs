@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use crate::capture::Picture;
 use crate::config::{BackboneKind, Config};
 use crate::engine::store::{Checked, Model, Store};
-use crate::engine::torch;
+use crate::engine::{Encoder, torch};
 use crate::files;
 use crate::nn::{Pause, ResNet, ResNetConfig, Vgg16};
 
 /// The short side of the frames that a backbone is given.
-pub const SIDE: u32 = 224;
+const SIDE: u32 = 224;
 /// A ResNet sees the whole frame at up to this many pixels, in whole cells of its last layer.
 const RESNET_PIXELS: f64 = 256.0 * 256.0;
 const RESNET_CELL: f64 = 32.0;
@@ -46,16 +46,25 @@ impl Backbone {
         let name = config.scvc.backbone;
         let Checked { path, sha256 } = match config.scvc.backbone_file() {
             Some(path) => Checked { sha256: files::sha256_of_file(&path)?, path },
-            None => Store::new(&config.models)?.get(&Model::of(name))?,
+            None => Store::new(&config.models)?.get(&Model::of(name.into()))?,
         };
         let network = Network::read(name, &path, device).with_context(|| {
             format!("{} is not a whole timm or torchvision {name}", path.display())
         })?;
         Ok(Self { id: BackboneId { name, sha256 }, network, device: device.clone() })
     }
+}
 
-    /// One frame's features, on the CPU: (1, features).
-    pub fn features(&self, picture: &Picture, pause: Pause) -> Result<Tensor> {
+impl Encoder for Backbone {
+    fn side(&self) -> u32 {
+        SIDE
+    }
+
+    fn identity(&self) -> String {
+        format!("{} {}", self.id.name, self.id.sha256)
+    }
+
+    fn features(&self, picture: &Picture, pause: Pause) -> Result<Tensor> {
         let (width, height) = match self.network {
             Network::ResNet(_) => resnet_size(picture.size()),
             Network::Vgg(_) => (SIDE, SIDE),

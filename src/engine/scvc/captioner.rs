@@ -4,37 +4,49 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
+use candle_nn::VarBuilder;
 
-use super::{BackboneId, Header, NetworkKind, Search, Weights};
-use crate::config::ScvcConfig;
+use super::{BackboneId, Header, WordGrammar};
+use crate::config::Config;
 use crate::detail::Detail;
-use crate::engine::Scene;
-use crate::nn::{Clip, Clips, Dropout, Memory, Scvc, Sentences, Vicap};
+use crate::engine::search::Search;
+use crate::engine::weights::{NetworkKind, Weights};
+use crate::engine::{Captioner, Scene};
+use crate::nn::{
+    Clip, Clips, Decoding, Dimensions, Dropout, Memory, Pause, Scvc, Sentences, Vicap,
+};
 use crate::question::{Question, Reply};
 use crate::text;
+use crate::wording::Wording;
 
 const BUILT_IN_SCVC: &[u8] = include_bytes!("../../../weights/scvc.safetensors");
 const BUILT_IN_VICAP: &[u8] = include_bytes!("../../../weights/vicap.safetensors");
 const BEAMS: usize = 3;
 
-pub struct Captioner {
-    scvc: (Scvc, Header),
+pub struct ScvcCaptioner {
+    scvc: Trained<Scvc>,
     /// Without it, a prompt is answered by making SCVC start with it.
-    vicap: Option<(Vicap, Header)>,
+    vicap: Option<Trained<Vicap>>,
     origin: String,
+}
+
+struct Trained<N> {
+    network: N,
+    header: Header,
+    grammar: WordGrammar,
     device: Device,
 }
 
 struct ScvcScene {
-    captioner: Arc<Captioner>,
+    captioner: Arc<ScvcCaptioner>,
     clip: Clip,
     memory: Memory,
 }
 
-impl Captioner {
+impl ScvcCaptioner {
     /// Refuses weights for another kind of backbone, which can be known before any download.
-    pub fn load(config: &ScvcConfig, device: &Device) -> Result<Arc<Self>> {
-        let (scvc, vicap, origin) = match config.weights() {
+    pub fn load(config: &Config, device: &Device) -> Result<Self> {
+        let (scvc, vicap, origin) = match config.scvc.weights() {
             None => (
                 Weights::parse(BUILT_IN_SCVC, NetworkKind::Scvc)?,
                 Some(Weights::parse(BUILT_IN_VICAP, NetworkKind::Vicap)?),
@@ -51,20 +63,14 @@ impl Captioner {
                 )
             }
         };
-        let vicap = match vicap {
-            Some(weights) => Some((
-                Vicap::load(weights.header.dimensions, weights.builder(device))?,
-                weights.header,
-            )),
-            None => {
-                log::info!("{origin} have no ViCap, so SCVC will continue prompts");
-                None
-            }
-        };
-        let scvc = (Scvc::load(scvc.header.dimensions, scvc.builder(device))?, scvc.header);
-        let captioner = Self { scvc, vicap, origin, device: device.clone() };
-        for Header { network, backbone, .. } in captioner.headers() {
-            let (trained, wanted) = (backbone.name, config.backbone);
+        if vicap.is_none() {
+            log::info!("{origin} have no ViCap, so SCVC will continue prompts");
+        }
+        let vicap = vicap.map(|weights| Trained::new(weights, Vicap::load, config, device));
+        let scvc = Trained::new(scvc, Scvc::load, config, device)?;
+        let captioner = Self { scvc, vicap: vicap.transpose()?, origin };
+        for (network, backbone) in captioner.backbones() {
+            let (trained, wanted) = (backbone.name, config.scvc.backbone);
             ensure!(
                 trained == wanted,
                 "{} ({network}) were trained on {trained}, but scvc.backbone is {wanted}; set it to \
@@ -72,12 +78,12 @@ impl Captioner {
                 captioner.origin
             );
         }
-        Ok(Arc::new(captioner))
+        Ok(captioner)
     }
 
     /// Refuses a backbone of the right kind with other parameters.
     pub fn check(&self, loaded: &BackboneId) -> Result<()> {
-        for Header { network, backbone, .. } in self.headers() {
+        for (network, backbone) in self.backbones() {
             ensure!(
                 backbone == loaded,
                 "{} ({network}) were trained on another {}: its file's checksum was {}, and this one's is {}",
@@ -90,55 +96,73 @@ impl Captioner {
         Ok(())
     }
 
-    pub fn scene(self: &Arc<Self>, clip: Clip) -> Result<Arc<dyn Scene>> {
-        let (network, header) = &self.scvc;
-        let memory = network.encode(&self.batch(&clip, header)?, &mut Dropout::off())?;
-        Ok(Arc::new(ScvcScene { captioner: Arc::clone(self), clip, memory }))
+    fn backbones(&self) -> impl Iterator<Item = (NetworkKind, &BackboneId)> {
+        let vicap = self.vicap.as_ref().map(|vicap| (NetworkKind::Vicap, &vicap.header.backbone));
+        std::iter::once((NetworkKind::Scvc, &self.scvc.header.backbone)).chain(vicap)
+    }
+}
+
+impl Captioner for ScvcCaptioner {
+    fn scene(self: Arc<Self>, clip: Clip, _: Pause) -> Result<Arc<dyn Scene>> {
+        let memory = self.scvc.network.encode(&self.scvc.batch(&clip)?, &mut Dropout::off())?;
+        Ok(Arc::new(ScvcScene { captioner: self, clip, memory }))
+    }
+}
+
+impl<N> Trained<N> {
+    fn new(
+        weights: Weights<Header>,
+        load: fn(Dimensions, VarBuilder) -> candle_core::Result<N>,
+        config: &Config,
+        device: &Device,
+    ) -> Result<Self> {
+        Ok(Self {
+            network: load(weights.header.dimensions, weights.builder(device))?,
+            grammar: WordGrammar::new(
+                weights.header.vocabulary.clone(),
+                Wording::new(&config.wording),
+            ),
+            header: weights.header,
+            device: device.clone(),
+        })
     }
 
-    fn headers(&self) -> impl Iterator<Item = &Header> {
-        std::iter::once(&self.scvc.1).chain(self.vicap.as_ref().map(|(_, header)| header))
-    }
-
-    fn batch(&self, clip: &Clip, header: &Header) -> Result<Clips> {
-        Ok(Clips::new(std::slice::from_ref(clip), header.dimensions.segments, &self.device)?)
-    }
-
-    fn search<'a>(&'a self, header: &'a Header) -> Search<'a> {
-        let beams = std::env::var("X_BEAMS").map_or(BEAMS, |b| b.parse().unwrap());
-        Search { vocabulary: &header.vocabulary, beams, device: &self.device }
+    fn batch(&self, clip: &Clip) -> Result<Clips> {
+        Ok(Clips::new(std::slice::from_ref(clip), self.header.dimensions.segments, &self.device)?)
     }
 
     /// The clip and the level of a batch of one sentence.
     fn one(&self, detail: Detail) -> Result<(Tensor, Tensor)> {
         Ok((Tensor::new(&[0u32], &self.device)?, Tensor::new(&[detail as u32], &self.device)?))
     }
+
+    fn write(&self, decoding: impl Decoding, start: &[u32]) -> Result<String> {
+        let search = Search { grammar: &self.grammar, beams: BEAMS, device: &self.device };
+        Ok(text::sentence(&self.header.vocabulary.decode(&search.run(decoding, 1, start)?[0])))
+    }
 }
 
 impl ScvcScene {
     fn continued(&self, start: &[u32], detail: Detail) -> Result<String> {
-        let (network, header) = &self.captioner.scvc;
-        let (clip, level) = self.captioner.one(detail)?;
-        let decoding = network.decoding(&self.memory, &clip, &level)?;
-        let found = self.captioner.search(header).run(decoding, 1, start)?;
-        Ok(text::sentence(&header.vocabulary.decode(&found[0])))
+        let scvc = &self.captioner.scvc;
+        let (clip, level) = scvc.one(detail)?;
+        scvc.write(scvc.network.decoding(&self.memory, &clip, &level)?, start)
     }
 
     fn refined(
         &self,
-        (network, header): &(Vicap, Header),
+        vicap: &Trained<Vicap>,
         caption: &str,
         start: &[u32],
         detail: Detail,
     ) -> Result<String> {
-        let captioner = &self.captioner;
-        let (clip, level) = captioner.one(detail)?;
-        let initial =
-            Sentences::new(&[header.vocabulary.encode(&text::words(caption))], &captioner.device)?;
-        let clips = captioner.batch(&self.clip, header)?;
-        let context = network.context(&clips, &initial, &clip, &level, &mut Dropout::off())?;
-        let found = captioner.search(header).run(network.decoding(context), 1, start)?;
-        Ok(text::sentence(&header.vocabulary.decode(&found[0])))
+        let (clip, level) = vicap.one(detail)?;
+        let initial = vicap.header.vocabulary.encode(&text::words(caption));
+        let (clips, initial) =
+            (vicap.batch(&self.clip)?, Sentences::new(&[initial], &vicap.device)?);
+        let context =
+            vicap.network.context(&clips, &initial, &clip, &level, &mut Dropout::off())?;
+        vicap.write(vicap.network.decoding(context), start)
     }
 }
 
@@ -154,8 +178,8 @@ impl Scene for ScvcScene {
             }
             Question::Refine { ref caption, ref prompt, detail } => (caption, prompt, detail),
         };
-        let Captioner { scvc, vicap, .. } = self.captioner.as_ref();
-        let vocabulary = &vicap.as_ref().map_or(&scvc.1, |vicap| &vicap.1).vocabulary;
+        let ScvcCaptioner { scvc, vicap, .. } = self.captioner.as_ref();
+        let vocabulary = &vicap.as_ref().map_or(&scvc.header, |vicap| &vicap.header).vocabulary;
         if let Some(word) = prompt.words().iter().find(|word| vocabulary.id(word).is_none()) {
             return Ok(Reply::UnknownWord(word.clone()));
         }

@@ -32,6 +32,10 @@ impl Vocabulary {
         self.words.len()
     }
 
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
     pub fn id(&self, word: &str) -> Option<u32> {
         self.ids.get(word).copied()
     }

@@ -19,12 +19,12 @@ choice! {
     Split { Train = "train", Validate = "validate", Test = "test" }
 }
 
-/// A video or a picture, with the words of each of its captions.
+/// A video or a picture, with its captions.
 #[derive(Debug, PartialEq)]
 pub struct Item {
     pub path: PathBuf,
     pub split: Split,
-    pub captions: Vec<Vec<String>>,
+    pub captions: Vec<String>,
 }
 
 /// One caption as a data set gives it.
@@ -33,6 +33,12 @@ struct Row {
     file: String,
     caption: String,
     split: Option<Split>,
+}
+
+impl Item {
+    pub fn words(&self) -> Vec<Vec<String>> {
+        self.captions.iter().map(|caption| text::words(caption)).collect()
+    }
 }
 
 impl Split {
@@ -47,11 +53,23 @@ impl Split {
 }
 
 /// Reads each file of captions. Media are looked for beside it and under each of `media`.
+///
+/// A file that several of them name is one item, and is held out if any of them holds it out.
 pub fn read(paths: &[PathBuf], media: &[PathBuf]) -> Result<Vec<Item>> {
-    let mut items = Vec::new();
+    let (mut items, mut places) = (Vec::<Item>::new(), HashMap::new());
     for path in paths {
         let text = files::read_text(path, MAX_BYTES)?;
-        items.extend(parse(&text, path, media).with_context(|| path.display().to_string())?);
+        for item in parse(&text, path, media).with_context(|| path.display().to_string())? {
+            let place = *places.entry(item.path.clone()).or_insert(items.len());
+            let Some(known) = items.get_mut(place) else {
+                items.push(item);
+                continue;
+            };
+            known.captions.extend(item.captions);
+            if item.split as u8 > known.split as u8 {
+                known.split = item.split;
+            }
+        }
     }
     Ok(items)
 }
@@ -83,7 +101,9 @@ fn parse(text: &str, path: &Path, media: &[PathBuf]) -> Result<Vec<Item>> {
         if let Some(other) = split.filter(|&split| split != items[place].split) {
             bail!("{file} is in both the {} and the {other} split", items[place].split);
         }
-        items[place].captions.extend(Some(text::words(&caption)).filter(|words| !words.is_empty()));
+        items[place]
+            .captions
+            .extend(Some(caption).filter(|caption| !text::words(caption).is_empty()));
     }
     if let Some(first) = missing.first() {
         ensure!(
@@ -130,7 +150,7 @@ mod tests {
             files::write_whole(&folder.path().join(name), text.as_bytes())?;
         }
         let line = |item: Item| {
-            let captions: Vec<_> = item.captions.iter().map(|words| words.join(" ")).collect();
+            let captions: Vec<_> = item.words().iter().map(|words| words.join(" ")).collect();
             format!(
                 "{} {} {}",
                 item.path.file_name().unwrap().display(),
@@ -170,6 +190,17 @@ mod tests {
     fn a_name_is_found_however_it_is_written() {
         let table = "file,caption\nmedia\\p.jpg,one\nP.JPG,two\np,three\n";
         assert_eq!(items("own.csv", table, &[]).unwrap(), ["p.jpg train one/two/three"]);
+    }
+
+    #[test]
+    fn a_file_that_any_table_holds_out_is_not_trained_on() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let texts = [("a.csv", "p,one"), ("b.csv", "file,split,text\np,val,two"), ("p.jpg", "")];
+        let paths = texts.map(|(name, _)| folder.path().join(name));
+        paths.iter().zip(texts).try_for_each(|(path, (_, text))| std::fs::write(path, text))?;
+        let [item] = &read(&paths[..2], &[])?[..] else { panic!() };
+        assert_eq!((item.split, item.captions.len()), (Split::Validate, 2));
+        Ok(())
     }
 
     #[test]

@@ -18,7 +18,8 @@ const FILE_HEADINGS: &[&str] = &[
     "imagename",
     "picture",
 ];
-const CAPTION_HEADINGS: &[&str] = &["caption", "captions", "description", "sentence", "text"];
+const CAPTION_HEADINGS: &[&str] =
+    &["caption", "captions", "description", "sentence", "text", "prompt"];
 /// How far down a title can push the header.
 const HEADER_WITHIN: usize = 20;
 

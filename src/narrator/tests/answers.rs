@@ -114,3 +114,21 @@ fn whatever_happens_each_command_gets_one_answer_in_order() {
         assert_eq!(answered, asked, "seed {seed}");
     }
 }
+
+#[test]
+fn a_prompt_that_is_not_seen_is_not_kept_and_says_if_the_view_has_changed() {
+    let mut room = Room::in_the_hall();
+    assert_eq!(room.say("yeti").say("more").wait(1.0), ["I don't see a yeti.", "hall, high"]);
+    room.show(2, 0, "garden").wait(0.1);
+    assert_eq!(room.say("yeti").wait(0.1), ["Earlier: I don't see a yeti."]);
+}
+
+#[test]
+fn a_prompt_is_held_to_the_wording() {
+    let mut room = Room::new(&["wording.neutral_people=true", "wording.never_say=gun"]);
+    room.show(1, 0, "hall").wait(1.0);
+    assert_eq!(
+        room.say("a woman").say("guns").wait(1.0),
+        ["a person in hall, medium", "I am set not to use those words."]
+    );
+}

@@ -126,6 +126,9 @@ fn reply(scene: &str, question: Question) -> Reply {
         Question::Refine { prompt, .. } if prompt.words()[1] == "zorb" => {
             return Reply::UnknownWord("zorb".into());
         }
+        Question::Refine { prompt, .. } if prompt.words()[1] == "yeti" => {
+            return Reply::NotSeen(prompt.to_string());
+        }
         Question::Refine { prompt, detail, .. } => format!("{prompt} in {scene}, {detail}"),
     };
     Reply::Sentence { text, unsure: false }

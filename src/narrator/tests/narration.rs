@@ -85,3 +85,12 @@ fn the_end_of_a_file_is_described_before_it_is_done() {
     assert_eq!(room.tell(Input::Ended).wait(0.0), [DARK]);
     assert!(room.narrator.is_done());
 }
+
+#[test]
+fn a_rewording_is_not_said_and_keeps_the_caption_current() {
+    let mut room = Room::new(&[]);
+    assert_eq!(room.show(1, 0, "a man on a street").wait(1.0), ["a man on a street, medium"]);
+    assert_eq!(room.show(1, 1, "the man is in the road").wait(30.0), SILENCE);
+    assert_eq!(room.say("a car").wait(1.0), ["a car in the man is in the road, medium"]);
+    assert_eq!(room.show(1, 2, "two men on a street").wait(5.0), ["two men on a street, medium"]);
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::*;
 use crate::config::DeviceKind;
-use crate::testing::fixture;
+use crate::testing::{fixture, uniform};
 
 const KEEP_EVERY: usize = 8;
 
@@ -17,13 +17,6 @@ struct Case {
     size: (u32, u32),
     count: usize,
     features: Vec<f32>,
-}
-
-fn uniform(seed: u32, count: usize) -> impl Iterator<Item = f32> {
-    let mix = |x: u32| (x ^ (x >> 16)).wrapping_mul(0x45d9f3b);
-    (0..count as u32).map(move |at| {
-        (mix(mix(at.wrapping_add(seed.wrapping_mul(0x9e3779b9)))) >> 8) as f32 / 16_777_216.0
-    })
 }
 
 fn random_parameters(shapes: &BTreeMap<String, Vec<usize>>) -> HashMap<&str, Tensor> {

@@ -7,44 +7,46 @@ use anyhow::{Context, Result, anyhow, ensure};
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use safetensors::{SafeTensors, View};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{BackboneId, Vocabulary};
 use crate::choice::choice;
 use crate::files;
-use crate::nn::Dimensions;
 
 const FORMAT_VERSION: u64 = 1;
 const METADATA_KEY: &str = "docent";
 const SCALE_SUFFIX: &str = ":scale";
 /// Smaller matrices are not worth the loss of precision.
 const QUANTISE_FROM: usize = 1 << 16;
-pub const MAX_SEGMENTS: usize = 1000;
 
 choice! {
-    NetworkKind { Scvc = "scvc", Vicap = "vicap" }
+    NetworkKind { Scvc = "scvc", Vicap = "vicap", Film = "film" }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Header {
-    pub network: NetworkKind,
-    pub backbone: BackboneId,
-    pub dimensions: Dimensions,
-    pub vocabulary: Vocabulary,
+pub type Tensors = HashMap<String, Tensor>;
+
+/// What a kind of network records about itself.
+pub trait Header: Serialize + DeserializeOwned {
+    /// Whether a network can safely be built from it.
+    fn is_sound(&self, _file_size: usize) -> bool {
+        true
+    }
 }
 
 #[derive(Serialize, Deserialize)]
-struct Envelope {
+struct Envelope<H> {
     format_version: u64,
     tensors_sha256: String,
+    network: NetworkKind,
     #[serde(flatten)]
-    header: Header,
+    header: H,
 }
 
-pub struct Weights {
-    pub header: Header,
-    pub tensors: HashMap<String, Tensor>,
+pub struct Weights<H> {
+    pub network: NetworkKind,
+    pub header: H,
+    pub tensors: Tensors,
 }
 
 impl NetworkKind {
@@ -53,7 +55,7 @@ impl NetworkKind {
     }
 }
 
-impl Weights {
+impl<H: Header> Weights<H> {
     pub fn read(path: &Path, network: NetworkKind) -> Result<Self> {
         let remedy = format!("`docent train {network}` writes it");
         let bytes = std::fs::read(path)
@@ -72,15 +74,10 @@ impl Weights {
             version == FORMAT_VERSION,
             "it has format version {version}, and this docent reads version {FORMAT_VERSION}"
         );
-        let Envelope { tensors_sha256, header, .. } = serde_json::from_value(json)?;
-        ensure!(header.network == network, "it holds {}, not {network}", header.network);
-        let Dimensions { words, segments, width, .. } = header.dimensions;
-        ensure!(
-            words == header.vocabulary.len()
-                && (1..=MAX_SEGMENTS).contains(&segments)
-                && width <= bytes.len(),
-            "its header is damaged"
-        );
+        let held = json["network"].as_str().unwrap_or("no network");
+        ensure!(held == network.name(), "it holds {held}, not {network}");
+        let Envelope::<H> { tensors_sha256, header, .. } = serde_json::from_value(json)?;
+        ensure!(header.is_sound(bytes.len()), "its header is damaged");
         let stored =
             candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?.into_iter().collect();
         ensure!(checksum(&stored) == tensors_sha256, "it is damaged (its checksum is wrong)");
@@ -93,7 +90,7 @@ impl Weights {
             };
             tensors.insert(name.clone(), tensor);
         }
-        Ok(Self { header, tensors })
+        Ok(Self { network, header, tensors })
     }
 
     /// Large matrices are stored in 8 bits, with a scale for each row.
@@ -111,11 +108,16 @@ impl Weights {
         let envelope = Envelope {
             format_version: FORMAT_VERSION,
             tensors_sha256: checksum(&stored),
-            header: self.header.clone(),
+            network: self.network,
+            header: &self.header,
         };
         let metadata =
             HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&envelope)?)]);
         files::write_whole(path, &safetensors::serialize(&stored, Some(metadata))?)
+    }
+
+    pub fn checksum(&self) -> String {
+        checksum(&self.tensors.clone().into_iter().collect())
     }
 
     pub fn builder(&self, device: &Device) -> VarBuilder<'static> {
@@ -136,18 +138,21 @@ fn checksum(tensors: &BTreeMap<String, Tensor>) -> String {
 mod tests {
     use super::*;
     use crate::config::BackboneKind;
+    use crate::engine::scvc::{self, BackboneId, Vocabulary};
+    use crate::nn::Dimensions;
     use crate::testing::{largest_difference, noise};
 
+    type Weights = super::Weights<scvc::Header>;
+
     fn written() -> (Weights, Vec<u8>) {
-        let header = Header {
-            network: NetworkKind::Scvc,
+        let header = scvc::Header {
             backbone: BackboneId { name: BackboneKind::Vgg16, sha256: "ab".into() },
             dimensions: Dimensions { features: 4, width: 2, segments: 1, words: 3 },
             vocabulary: Vocabulary::of(["dog".to_owned()].iter(), 1),
         };
         let tensors =
             [("large".into(), noise(1, &[256, 256])), ("small".into(), noise(2, &[3, 2]))];
-        let weights = Weights { header, tensors: tensors.into() };
+        let weights = Weights { network: NetworkKind::Scvc, header, tensors: tensors.into() };
         let folder = tempfile::tempdir().unwrap();
         weights.write(&folder.path().join("w")).unwrap();
         (weights, std::fs::read(folder.path().join("w")).unwrap())

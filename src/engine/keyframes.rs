@@ -1,0 +1,130 @@
+//! Which frames of a window to encode, when not all can be.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use candle_core::Tensor;
+
+use super::Encoder;
+use crate::capture::{Frame, Window, evenly_spaced};
+use crate::nn::{Clip, Pause};
+
+/// The encoded frames of a live window. Each is kept for as long as it is in the window.
+pub struct Keyframes {
+    most: usize,
+    features: HashMap<u64, Tensor>,
+}
+
+impl Keyframes {
+    pub fn at_most(most: usize) -> Self {
+        Self { most, features: HashMap::new() }
+    }
+
+    /// Encodes the newest frame, and others until there are enough or one more would overrun `budget`.
+    pub fn clip(
+        &mut self,
+        encoder: &dyn Encoder,
+        window: &Window,
+        budget: Duration,
+        pause: Pause,
+    ) -> Result<Clip> {
+        let frames = window.frames();
+        self.features.retain(|id, _| frames.iter().any(|frame| frame.id == *id));
+        let (started, mut count) = (Instant::now(), 0);
+        while let Some(frame) = next(window, |frame| self.features.contains_key(&frame.id)) {
+            let is_late = started.elapsed() * (count + 1) >= budget * count.max(1);
+            if frame.id != window.newest().id && (is_late || self.features.len() >= self.most) {
+                break;
+            }
+            self.features.insert(frame.id, encoder.features(&frame.picture, pause)?);
+            count += 1;
+        }
+        let positions = distinct(window).filter(|&at| self.features.contains_key(&frames[at].id));
+        let mut positions: Vec<usize> = positions.collect();
+        positions.drain(..positions.len().saturating_sub(self.most));
+        let features: Vec<&Tensor> =
+            positions.iter().map(|&at| &self.features[&frames[at].id]).collect();
+        Ok(Clip { features: Tensor::cat(&features, 0)?, positions, len: frames.len() })
+    }
+}
+
+/// The position of each frame that differs from the one after it.
+fn distinct(window: &Window) -> impl Iterator<Item = usize> {
+    let frames = window.frames();
+    (0..frames.len()).filter(|&at| frames.get(at + 1).is_none_or(|next| next.id != frames[at].id))
+}
+
+/// The features of up to `count` different frames, evenly spaced: (frames, features).
+pub fn spread(
+    encoder: &dyn Encoder,
+    window: &Window,
+    count: usize,
+    pause: Pause,
+) -> Result<Tensor> {
+    let distinct: Vec<usize> = distinct(window).collect();
+    let frames =
+        evenly_spaced(distinct.len(), count).map(|index| &window.frames()[distinct[index]]);
+    let features = frames.map(|frame| encoder.features(&frame.picture, pause));
+    Ok(Tensor::cat(&features.collect::<Result<Vec<_>>>()?, 0)?)
+}
+
+/// The frame most worth encoding next: the newest, then sharp ones unlike any that is encoded.
+fn next(window: &Window, is_encoded: impl Fn(&Frame) -> bool) -> Option<&Frame> {
+    if !is_encoded(window.newest()) {
+        return Some(window.newest());
+    }
+    let frames = window.frames();
+    let (done, waiting): (Vec<usize>, Vec<usize>) =
+        distinct(window).partition(|&at| is_encoded(&frames[at]));
+    let worth = |at: usize| {
+        let nearest = done.iter().min_by_key(|other| other.abs_diff(at)).map_or(at, |&other| other);
+        let unlike = frames[at].thumbnail.change_from(&frames[nearest].thumbnail);
+        let apart = nearest.abs_diff(at) as f32 / frames.len() as f32;
+        (unlike + apart) * frames[at].thumbnail.sharpness()
+    };
+    let best = waiting.into_iter().map(|at| (worth(at), at)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, at)| &frames[at])
+}
+
+#[cfg(test)]
+mod tests {
+    use candle_core::Device;
+
+    use super::*;
+    use crate::capture::Stamp;
+    use crate::config::Config;
+    use crate::engine::scvc::Backbone;
+    use crate::testing::view;
+
+    #[test]
+    fn no_frame_is_encoded_twice_and_the_budget_and_the_limit_bound_the_rest() -> Result<()> {
+        const PAUSES_IN_A_FRAME: usize = 16;
+        let encoder = Backbone::load(&Config::load(None, &[])?, &Device::Cpu)?;
+        let mut frames: Vec<Frame> = Vec::new();
+        for spot in [0, 1, 1, 2, 3, 4] {
+            frames.push(Frame::new(view(1, spot), Stamp::now(), frames.last()));
+        }
+        // (positions in the clip, frames encoded for it)
+        let look = |keyframes: &mut Keyframes, range: std::ops::Range<usize>, seconds| {
+            let (window, mut pauses) = (Window::new(frames[range].to_vec()).unwrap(), 0);
+            let clip = keyframes.clip(&encoder, &window, Duration::from_secs(seconds), &mut || {
+                pauses += 1;
+                Ok(())
+            });
+            (clip.unwrap().positions, pauses / PAUSES_IN_A_FRAME)
+        };
+        let all = &mut Keyframes::at_most(80);
+        assert_eq!(look(all, 0..4, 0), (vec![3], 1));
+        assert_eq!(look(all, 0..4, 3600), (vec![0, 2, 3], 2));
+        assert_eq!(look(all, 0..4, 3600), (vec![0, 2, 3], 0));
+        assert_eq!(look(all, 1..6, 0), (vec![1, 2, 4], 1));
+        assert_eq!(all.features.len(), 3);
+
+        let two = &mut Keyframes::at_most(2);
+        assert_eq!(look(two, 0..4, 3600).1, 2);
+        assert_eq!(look(two, 0..6, 3600), (vec![3, 5], 1));
+        assert_eq!(look(two, 4..5, 3600), (vec![0], 1));
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! Training the `vlm` engine's adapter. The pretrained weights stay as they are.
+
+mod probes;
+mod targets;
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use candle_core::{DType, Tensor};
+use candle_nn::Init;
+use fastrand::Rng;
+
+use super::batches::{Draw, some_frames, validate};
+use super::corpus::Example;
+use super::dataset::{Item, Split};
+use super::fit::Stage;
+use super::parameters::Parameters;
+use super::{Schedule, Workspace, features};
+use crate::config::Config;
+use crate::detail::Detail;
+use crate::engine::device;
+use crate::engine::vlm::{Adapter, Base, Dialogue};
+use crate::files;
+use crate::kernel::RowOp;
+use crate::nn::{Film, Task};
+use probes::Probes;
+
+/// The check's loss for a question, against the captions' for a token.
+const CHECK_WEIGHT: f64 = 0.5;
+/// With fewer files, a fresh adapter would only learn them by heart.
+const FRESH_FILES: usize = 50;
+
+/// Each table is a start, plus a part for each task, plus a part that the levels share.
+struct Tables<'a> {
+    dialogue: &'a Dialogue,
+    start: HashMap<String, Tensor>,
+    /// 1 for each level that has captions: (tasks, 1).
+    sharing: Tensor,
+}
+
+/// About three passes over the captions. Many more, and it says them whatever it sees.
+pub fn usual_steps(items: &[Item]) -> usize {
+    let training = items.iter().filter(|item| item.split == Split::Train);
+    training.map(|item| item.captions.len()).sum::<usize>().max(40)
+}
+
+/// Unless it is `fresh`, training goes on from the adapter in force, so that a few captions can
+/// change its manner. A level that has no captions is left as it was.
+pub fn train(
+    mut items: Vec<Item>,
+    schedule: Schedule,
+    fresh: bool,
+    config: &Config,
+    workspace: &Workspace,
+) -> Result<Adapter> {
+    items.retain(|item| item.split != Split::Test);
+    ensure!(
+        items.iter().any(|item| item.split == Split::Train),
+        "no file is in the training split"
+    );
+    let start = (!fresh).then(|| Adapter::load(config)).transpose()?;
+    let base = Base::open(config, &device::open(config.device)?)?;
+    start.iter().try_for_each(|start| start.check(&base.id))?;
+    let extracted = features::extract(
+        items,
+        &base.tower()?,
+        config.vlm.frames,
+        config.window,
+        &workspace.cache,
+    )?;
+    let dialogue = base.dialogue(true)?;
+
+    let (mut train, mut validation, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut inputs = start.as_ref().map(Adapter::checksum).unwrap_or_default();
+    for one in &extracted {
+        let captions = targets::of(&one.item, &dialogue)?;
+        let example = Example { features: one.features.clone(), captions };
+        if example.captions.is_empty() {
+            continue;
+        } else if one.item.split == Split::Train {
+            inputs = files::sha256(format!("{inputs} {} {:?}", one.key, one.item.captions));
+            texts.push(one.item.captions.as_slice());
+            train.push(example);
+        } else {
+            validation.push(example);
+        }
+    }
+    let counts = targets::report(&train, validation.len())?;
+    let probes = Probes::of(&texts);
+    if fresh {
+        ensure!(
+            train.len() >= FRESH_FILES && !counts.contains(&0),
+            "--fresh needs captions at every level, and {FRESH_FILES} files; leave it out to go on from the built-in adapter"
+        );
+    }
+    let sharing = counts.iter().map(|&count| f32::from(count > 0)).chain([0.0]);
+    let tables = Tables {
+        dialogue: &dialogue,
+        start: start.map(|start| start.tensors).unwrap_or_default(),
+        sharing: Tensor::from_iter(sharing, &dialogue.device)?.unsqueeze(1)?,
+    };
+    let parameters = Parameters::new(schedule.seed, []);
+    tables.film(&parameters)?;
+
+    let loss = |draws: &[Draw], rng: &mut Rng| {
+        let film = tables.film(&parameters)?;
+        let mut losses = Vec::new();
+        for draw in draws {
+            let frames = some_frames(draw.features, rng)?.features;
+            let asked =
+                probes.as_ref().map(|probes| probes.draw(draw.index, rng)).unwrap_or_default();
+            losses.push(loss(&dialogue, &film, &frames, draw, &asked)?);
+        }
+        Ok(Tensor::stack(&losses, 0)?.mean_all()?)
+    };
+    let caption_loss = |draws: &[Draw]| {
+        let film = tables.film(&parameters.frozen())?;
+        let losses =
+            draws.iter().map(|draw| self::loss(&dialogue, &film, draw.features, draw, &[]));
+        Ok((Tensor::stack(&losses.collect::<Result<Vec<_>>>()?, 0)?.sum_all()?, draws.len()))
+    };
+    let stage = Stage { name: "film", inputs: &inputs, schedule, examples: &train, workspace };
+    stage.fit(&parameters, loss, "caption loss", || validate(&validation, caption_loss))?;
+
+    let names = Film::names(dialogue.shape());
+    let tensors = names.map(|name| Ok((name.clone(), tables.get(&parameters.frozen(), &name)?)));
+    Ok(Adapter::of(base.id, tensors.collect::<Result<_>>()?))
+}
+
+impl Tables<'_> {
+    fn film(&self, parameters: &Parameters) -> Result<Film> {
+        Ok(Film::new(self.dialogue.shape(), |name| self.get(parameters, name))?)
+    }
+
+    fn get(&self, parameters: &Parameters, name: &str) -> candle_core::Result<Tensor> {
+        let (width, device) = (self.dialogue.shape().width, &self.dialogue.device);
+        let vb = parameters.builder(DType::F32, device).pp(name);
+        let own = vb.get_with_hints((Task::COUNT, width), "own", Init::Const(0.0))?;
+        let shared = vb.get_with_hints((1, width), "shared", Init::Const(0.0))?;
+        let change = (own + self.sharing.matmul(&shared)?)?;
+        match self.start.get(name) {
+            Some(start) => change + start.to_device(device)?,
+            None => Ok(change),
+        }
+    }
+}
+
+/// The mean cross entropy of the draw's tokens, plus that of the answers to `asked`.
+fn loss(
+    dialogue: &Dialogue,
+    film: &Film,
+    frames: &Tensor,
+    draw: &Draw,
+    asked: &[(String, bool)],
+) -> Result<Tensor> {
+    let captions: Vec<(Detail, &[u32])> =
+        draw.captions.iter().map(|caption| (caption.level, caption.words.as_slice())).collect();
+    let (subjects, truths): (Vec<String>, Vec<bool>) = asked.iter().cloned().unzip();
+    let shown = dialogue.show(frames, &mut || Ok(()))?;
+    let (logits, odds) = dialogue.answer(&shown, film, &captions, &subjects)?;
+    let mut total = Tensor::zeros((), DType::F32, &dialogue.device)?;
+    if let Some(logits) = logits {
+        let tokens = draw.captions.iter().flat_map(|caption| {
+            let tokens = caption.words.iter().copied().chain([dialogue.closing]).enumerate();
+            tokens.map(|(at, token)| (at >= caption.given).then_some(token))
+        });
+        let (rows, targets): (Vec<u32>, Vec<u32>) =
+            (0..).zip(tokens).filter_map(|(row, token)| Some((row, token?))).unzip();
+        let logits = logits.index_select(&Tensor::new(rows, &dialogue.device)?, 0)?;
+        total = (total + surprise(&logits, targets.into_iter())?)?;
+    }
+    if let Some(odds) = odds {
+        let logits = Tensor::stack(&[odds.zeros_like()?, odds], 1)?;
+        total = (total + (surprise(&logits, truths.into_iter().map(u32::from))? * CHECK_WEIGHT)?)?;
+    }
+    Ok(total)
+}
+
+fn surprise(logits: &Tensor, targets: impl Iterator<Item = u32>) -> Result<Tensor> {
+    let targets = Tensor::from_iter(targets, logits.device())?.unsqueeze(1)?;
+    Ok((RowOp::Softmax.of(logits)?.gather(&targets, 1)? + 1e-30)?.log()?.mean_all()?.neg()?)
+}

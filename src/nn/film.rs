@@ -1,0 +1,53 @@
+//! FiLM for a frozen language model: a scale and a shift after each of its norms, for each task.
+
+use candle_core::{Result, Tensor};
+
+use super::LlamaConfig;
+use crate::detail::Detail;
+
+/// What the language model is being set to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Task {
+    Caption(Detail),
+    /// Say whether a thing is in view.
+    Check,
+}
+
+/// γ and β for each norm, each (tasks, width).
+pub struct Film(Vec<Tensor>);
+
+impl Task {
+    pub const COUNT: usize = Detail::ALL.len() + 1;
+
+    /// Its row in each of a `Film`'s tables.
+    pub fn row(self) -> u32 {
+        match self {
+            Self::Caption(detail) => detail as u32,
+            Self::Check => Detail::ALL.len() as u32,
+        }
+    }
+}
+
+impl Film {
+    pub fn names(config: &LlamaConfig) -> impl Iterator<Item = String> + use<> {
+        (0..2 * config.layers).flat_map(|norm| [format!("{norm}.scale"), format!("{norm}.shift")])
+    }
+
+    /// `table` gives the tensor of each name.
+    pub fn new(config: &LlamaConfig, table: impl Fn(&str) -> Result<Tensor>) -> Result<Self> {
+        Self::names(config).map(|name| table(&name)).collect::<Result<_>>().map(Self)
+    }
+
+    /// `h·(1+γ)+β`, where `h` is `x·gain`, and each row of `x` has its own task.
+    pub(super) fn apply(
+        &self,
+        norm: usize,
+        x: &Tensor,
+        gain: &Tensor,
+        tasks: &Tensor,
+    ) -> Result<Tensor> {
+        let (scale, shift) = (&self.0[2 * norm], &self.0[2 * norm + 1]);
+        let scale = (scale + 1.0)?.broadcast_mul(gain)?.index_select(tasks, 0)?;
+        (x * scale)? + shift.index_select(tasks, 0)?
+    }
+}

@@ -1,0 +1,42 @@
+//! Whether a caption has anything to add to an earlier one.
+
+use super::{is_content, is_number, is_person, is_plural, sense, things, words};
+
+/// Whether `new` is about the same subject and people as `old`, and says nothing that `old` did not.
+pub fn is_rewording(new: &str, old: &str) -> bool {
+    let (new, old) = (words(new), words(old));
+    let subject = |words: &[String]| {
+        let subject = things(words).into_iter().next();
+        subject.map(|thing| (sense(thing.head()).to_owned(), is_plural(thing.head())))
+    };
+    let has_people = |words: &[String]| words.iter().any(|word| is_person(word));
+    let was_said = |word: &String| {
+        let is_vaguer = sense(word) == "person" && has_people(&old);
+        is_vaguer || word == "group" || old.iter().any(|other| sense(other) == sense(word))
+    };
+    let mut news = new.iter().filter(|word| is_content(word) || is_number(word));
+    subject(&new) == subject(&old) && has_people(&new) == has_people(&old) && news.all(was_said)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_words_for_the_same_thing_are_a_rewording_and_any_change_is_not() {
+        let old = "Two men in red shirts walking down a street with a dog.";
+        for (new, is_same) in [
+            ("Two men are walking along the road.", true),
+            ("A group of men walking with a puppy on a sidewalk.", true),
+            ("Three men walking down a street.", false),
+            ("A man walking down a street.", false),
+            ("Two men running down a street.", false),
+            ("Two men in blue shirts walking.", false),
+            ("Two men walking down a street near a car.", false),
+            ("A dog walking down a street.", false),
+        ] {
+            assert_eq!(is_rewording(new, old), is_same, "{new}");
+        }
+        assert!(!is_rewording("A hallway.", "A hallway with a person in it."));
+    }
+}

@@ -1,0 +1,62 @@
+use serde_json::Value;
+
+use crate::harness::{Home, data, finish, models, text};
+
+fn length(event: &Value) -> usize {
+    text(event).split(' ').count()
+}
+
+#[test]
+fn it_is_the_default_and_each_level_says_more() {
+    let home = Home::new();
+    home.draw("clip.mp4", "testsrc=r=20:d=5");
+    home.write("own.toml", format!("models.dir = {:?}", models()));
+    let events =
+        home.docent("caption clip.mp4 --json --detail all --config own.toml").expect(0).events();
+    assert!(events.iter().all(|event| event["engine"] == "vlm" && event["frames"] == 80));
+    assert_eq!(events[0]["encoded"], 3);
+    assert!(
+        length(&events[0]) < length(&events[1]) && length(&events[1]) < length(&events[2]),
+        "{events:?}"
+    );
+}
+
+#[test]
+fn a_prompt_is_checked_unless_it_names_nothing() {
+    let home = Home::new();
+    home.draw("still.mp4", "smptebars=d=600:r=1");
+    let mut docent = home.run("still.mp4", "--engine vlm");
+    let first = docent.until("type", "caption");
+    let dog = docent.ask("is there a dog?");
+    assert!(
+        dog["type"] == "not_seen" && dog["prompt"] == "a dog" && text(&dog) == "I don't see a dog.",
+        "{dog}"
+    );
+    let plain = docent.ask("there is");
+    assert!(plain["refines"] == first["id"] && plain["unsure"] == false, "{plain}");
+    assert!(text(&plain).starts_with("There is ") && length(&plain) > 3, "{plain}");
+    assert_eq!(docent.ask("the sign says")["code"], "bad_command");
+    assert_eq!(docent.ask("犬 ψ")["prompt"], "犬 ψ");
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn both_models_see_people_where_there_are_some_and_nowhere_else() {
+    let home = Home::new();
+    for model in ["256m", "500m"] {
+        let arguments = format!(
+            "caption --engine vlm --json --prompt people --set vlm.frames=1 --set vlm.model={model}"
+        );
+        let files = ["scenes/pedestrians.mp4", "coco/images/000000157206.jpg"].map(data);
+        let events = finish(home.command(&arguments).args(files)).expect(0).events();
+        let [street, people, suitcases, nobody] = &events[..] else { panic!("{events:?}") };
+        assert!(
+            text(street).contains("walking") && text(people).starts_with("People "),
+            "{events:?}"
+        );
+        assert!(
+            text(suitcases).contains("suitcases") && nobody["type"] == "not_seen",
+            "{events:?}"
+        );
+    }
+}
