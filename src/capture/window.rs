@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::{Picture, Thumbnail};
 
@@ -59,6 +59,14 @@ impl Window {
 
     pub fn newest(&self) -> &Frame {
         &self.0[self.0.len() - 1]
+    }
+
+    /// The position from which nothing has moved, if nothing has for at least `time`.
+    pub fn at_rest_from(&self, time: Duration) -> Option<usize> {
+        let newest = self.newest();
+        let has_moved = |frame: &Frame| frame.thumbnail.has_moved_from(&newest.thumbnail);
+        let first = self.0.iter().rposition(has_moved).map_or(0, |last| last + 1);
+        (self.0.get(first)?.taken.instant + time <= newest.taken.instant).then_some(first)
     }
 }
 

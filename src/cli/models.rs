@@ -23,7 +23,7 @@ impl Action {
         let store = Store::new(&config.models)?;
         let is_present = |name| store.path(&Model::of(name)).exists();
         let used = match config.engine {
-            EngineKind::Vlm => Some(config.vlm_size().into()),
+            EngineKind::Vlm => Some(config.vlm.model.into()),
             EngineKind::Scvc => {
                 config.scvc.backbone_file().is_none().then(|| config.scvc.backbone.into())
             }

@@ -99,7 +99,7 @@ impl Network {
         match self {
             Self::Film { job, fresh } => {
                 let config = settings.load()?;
-                let usage = format!("--set vlm.model={} --set vlm.weights", config.vlm_size());
+                let usage = format!("--set vlm.model={} --set vlm.weights", config.vlm.model);
                 job.run(&usage, learn::film::usual_steps, |items, schedule, workspace| {
                     learn::film::train(items, schedule, fresh, &config, workspace)
                 })

@@ -33,10 +33,6 @@ choice! {
 }
 
 choice! {
-    VlmChoice { Auto = "auto", Small = "256m", Large = "500m" }
-}
-
-choice! {
     Precision { Int8 = "int8", F32 = "f32" }
 }
 
@@ -92,7 +88,7 @@ pub struct ScvcConfig {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VlmConfig {
-    model: VlmChoice,
+    pub model: VlmSize,
     weights: PathBuf,
     pub frames: usize,
     pub precision: Precision,
@@ -106,14 +102,6 @@ pub struct WordingConfig {
 }
 
 impl Config {
-    pub fn vlm_size(&self) -> VlmSize {
-        match self.vlm.model {
-            VlmChoice::Auto if self.device.is_cuda() => VlmSize::Large,
-            VlmChoice::Auto | VlmChoice::Small => VlmSize::Small,
-            VlmChoice::Large => VlmSize::Large,
-        }
-    }
-
     /// Each limit concerns one key, so that the loader can name the line that broke it.
     fn check(&self) -> Result<(), String> {
         if self.version != VERSION {
@@ -134,12 +122,6 @@ impl Config {
         }
         within(self.vlm.frames, 1..=16)?;
         within(self.scvc.frames, 1..=1000)
-    }
-}
-
-impl DeviceKind {
-    pub fn is_cuda(self) -> bool {
-        self == Self::Cuda || (self == Self::Auto && cfg!(feature = "cuda"))
     }
 }
 

@@ -7,14 +7,12 @@ use crate::config::DeviceKind;
 
 /// A CUDA build that cannot reach its GPU fails: it never carries on slowly without saying so.
 pub fn open(kind: DeviceKind) -> Result<Device> {
-    if !kind.is_cuda() {
+    let has_cuda = cfg!(feature = "cuda");
+    if kind == DeviceKind::Cpu || (kind == DeviceKind::Auto && !has_cuda) {
         log::info!("device: cpu");
         return Ok(Device::Cpu);
     }
-    ensure!(
-        cfg!(feature = "cuda"),
-        "device is \"cuda\", but this docent was built without --features cuda"
-    );
+    ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
     let device =
         Device::new_cuda(0).context("cannot use CUDA (set device = \"cpu\" to do without)")?;
     log::info!("device: cuda");

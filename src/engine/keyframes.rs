@@ -10,6 +10,10 @@ use super::Encoder;
 use crate::capture::{Frame, Window, evenly_spaced};
 use crate::nn::{Clip, Pause};
 
+/// Once the view has rested this long, earlier frames show only what is over: a car that has gone
+/// would still be "driving".
+const AT_REST: Duration = Duration::from_millis(500);
+
 /// The encoded frames of a live window. Each is kept for as long as it is in the window.
 pub struct Keyframes {
     most: usize,
@@ -29,6 +33,9 @@ impl Keyframes {
         budget: Duration,
         pause: Pause,
     ) -> Result<Clip> {
+        let present = window.at_rest_from(AT_REST).map(|first| window.frames()[first..].to_vec());
+        let present = present.and_then(Window::new);
+        let window = present.as_ref().unwrap_or(window);
         let frames = window.frames();
         self.features.retain(|id, _| frames.iter().any(|frame| frame.id == *id));
         let (started, mut count) = (Instant::now(), 0);
@@ -125,6 +132,23 @@ mod tests {
         assert_eq!(look(two, 0..4, 3600).1, 2);
         assert_eq!(look(two, 0..6, 3600), (vec![3, 5], 1));
         assert_eq!(look(two, 4..5, 3600), (vec![0], 1));
+        Ok(())
+    }
+
+    #[test]
+    fn what_moved_before_the_view_came_to_rest_is_left_out() -> Result<()> {
+        let encoder = Backbone::load(&Config::load(None, &[])?, &Device::Cpu)?;
+        let (start, mut frames) = (Stamp::now(), Vec::<Frame>::new());
+        for (spot, milliseconds) in [(0, 0), (1, 1000), (1, 1400), (1, 1600)] {
+            let instant = start.instant + Duration::from_millis(milliseconds);
+            frames.push(Frame::new(view(1, spot), Stamp { instant, ..start }, frames.last()));
+        }
+        let mut keyframes = Keyframes::at_most(3);
+        for (length, kept) in [(1, 1), (3, 2), (4, 1)] {
+            let window = Window::new(frames[..length].to_vec()).unwrap();
+            let clip = keyframes.clip(&encoder, &window, Duration::ZERO, &mut || Ok(()))?;
+            assert_eq!(clip.positions.len(), kept);
+        }
         Ok(())
     }
 }

@@ -53,6 +53,10 @@ impl<S> History<S> {
         self.0.push_back(told);
     }
 
+    pub fn last(&self) -> Option<&Told<S>> {
+        self.0.back()
+    }
+
     /// What a listener who began to speak at `began` was replying to.
     pub fn meant_at(&self, began: Instant) -> Option<&Told<S>> {
         self.0.iter().rev().find(|told| told.at <= began || told.was_asked_for)

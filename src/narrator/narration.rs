@@ -11,6 +11,8 @@ use crate::question::{Question, Reply};
 const HOLDS_STILL: Duration = Duration::from_secs(2);
 /// While the view moves, the same thing is not said twice within this time.
 const NOT_AGAIN_WITHIN: Duration = Duration::from_secs(15);
+/// A thing at the very edge of the view is mistaken for another, so it gets this long to come in.
+const TO_COME_IN: Duration = Duration::from_millis(700);
 
 impl<S: Clone> Narrator<S> {
     pub(super) fn level(&self, now: Instant) -> Detail {
@@ -28,6 +30,7 @@ impl<S: Clone> Narrator<S> {
             self.ask_to_narrate(sight, detail);
         } else if has_rested && self.looking == super::Looking::No {
             match self.current().cloned() {
+                None if self.is_something_entering(now) => {}
                 None => self.look(now),
                 // `auto` has more to say of a view that now holds still.
                 Some((sight, level)) if detail as u8 > level as u8 => {
@@ -59,6 +62,14 @@ impl<S: Clone> Narrator<S> {
             self.say(Kind::Caption(told.caption.clone()));
             self.history.push(told);
         }
+    }
+
+    fn is_something_entering(&self, now: Instant) -> bool {
+        let (Some(told), Some(view)) = (self.history.last(), self.camera.view()) else {
+            return false;
+        };
+        let has_just_moved = told.moved_at.is_some_and(|moved| now < moved + TO_COME_IN);
+        has_just_moved && !self.has_ended && !view.is_cut_from(&told.sight.thumbnail)
     }
 
     fn ask_to_narrate(&mut self, sight: Sight<S>, detail: Detail) {

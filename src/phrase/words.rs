@@ -119,9 +119,9 @@ pub const COMPOUNDS: &[[&str; 2]] = &[
 #[rustfmt::skip]
 pub const SYNONYMS: &[&[&str]] = &[
     &["street", "road", "sidewalk", "pavement", "path", "walkway"],
-    &["hallway", "corridor", "hall"], &["room", "office"], &["store", "shop"], &["table", "desk", "counter"],
+    &["hallway", "corridor", "hall"], &["room", "office"], &["store", "shop"], &["table", "desk", "counter", "surface"],
     &["couch", "sofa"], &["car", "vehicle"], &["bicycle", "bike"], &["grass", "field", "lawn", "park"],
-    &["floor", "ground", "surface"], &["cup", "mug"], &["television", "tv"], &["dog", "puppy"], &["cat", "kitten"],
+    &["floor", "ground"], &["cup", "mug"], &["television", "tv"], &["dog", "puppy"], &["cat", "kitten"],
     &["bird", "parrot"], &["boat", "ship"], &["airplane", "plane", "jet"], &["walking", "crossing", "strolling"],
     &["lying", "laying"], &["driving", "moving", "traveling"],
 ];

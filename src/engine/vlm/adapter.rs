@@ -32,7 +32,7 @@ impl Adapter {
 
     /// Refuses an adapter for the other model, which can be known before any download.
     pub fn load(config: &Config) -> Result<Self> {
-        let (network, wanted) = (NetworkKind::Film, config.vlm_size());
+        let (network, wanted) = (NetworkKind::Film, config.vlm.model);
         let Some(folder) = config.vlm.weights() else {
             let bytes = if wanted == VlmSize::Small { BUILT_IN_256M } else { BUILT_IN_500M };
             return Self::parse(bytes, network);

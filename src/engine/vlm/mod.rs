@@ -46,7 +46,7 @@ pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<d
 
 impl Base {
     pub fn open(config: &Config, device: &Device) -> Result<Self> {
-        let name = config.vlm_size();
+        let name = config.vlm.model;
         let file = Store::new(&config.models)?.get(&Model::of(name.into()))?;
         let tensors = map_safetensors(&file.path, device)
             .with_context(|| format!("cannot read {}", file.path.display()))?;

@@ -94,3 +94,11 @@ fn a_rewording_is_not_said_and_keeps_the_caption_current() {
     assert_eq!(room.say("a car").wait(1.0), ["a car in the man is in the road, medium"]);
     assert_eq!(room.show(1, 2, "two men on a street").wait(5.0), ["two men on a street, medium"]);
 }
+
+#[test]
+fn a_thing_is_not_described_until_it_has_come_in() {
+    let mut room = Room::in_the_hall();
+    room.wait(10.0);
+    assert_eq!(room.show(1, 1, "the top of a head").wait(0.5), SILENCE);
+    assert_eq!(room.show(1, 2, "a visitor").wait(1.0), ["a visitor, medium"]);
+}
