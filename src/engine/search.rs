@@ -56,8 +56,12 @@ impl Search<'_> {
                         (scores[to as usize].exp() + scores[from as usize].exp()).ln();
                 }
                 let next = self.best_words(&draft.words, start.len(), scores);
+                if next.is_empty() {
+                    finished[draft.sentence].extend(self.cut_back(draft, start.len()));
+                }
                 options.extend(
-                    next.map(|(word, score)| (draft.log_probability + score, parent, word)),
+                    next.into_iter()
+                        .map(|(word, score)| (draft.log_probability + score, parent, word)),
                 );
             }
             options.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -92,13 +96,16 @@ impl Search<'_> {
         sentences.context("no sentence can be made of the words that are known and allowed")
     }
 
+    /// A draft at a dead end, cut where it could last have ended.
+    fn cut_back(&self, draft: &Draft, given: usize) -> Option<Draft> {
+        let (_, closing) = self.grammar.ends();
+        let mut parts = (given..draft.words.len()).rev().map(|length| &draft.words[..length]);
+        let words = parts.find(|words| self.grammar.may_follow(words, given, closing))?;
+        Some(Draft { words: words.to_vec(), ..*draft })
+    }
+
     /// The likeliest words that may follow `words`, of which the first `given` were not ours.
-    fn best_words(
-        &self,
-        words: &[u32],
-        given: usize,
-        scores: &[f32],
-    ) -> impl Iterator<Item = (u32, f32)> {
+    fn best_words(&self, words: &[u32], given: usize, scores: &[f32]) -> Vec<(u32, f32)> {
         let mut best: Vec<(u32, f32)> = Vec::new();
         for (word, &score) in (0..).zip(scores) {
             let place = best.partition_point(|&(_, other)| other >= score);
@@ -107,7 +114,7 @@ impl Search<'_> {
                 best.truncate(self.beams);
             }
         }
-        best.into_iter()
+        best
     }
 }
 

@@ -53,10 +53,11 @@ impl WordCounts {
         let all =
             || clips.iter().flat_map(|clip| clip.iter()).filter_map(|caption| self.rarity(caption));
         let least = all().fold(f64::INFINITY, f64::min);
-        let range = (all().fold(0.0, f64::max) - least).max(f64::MIN_POSITIVE);
+        let range = all().fold(0.0, f64::max) - least;
+        // In a small set every caption's rarest word can be as rare; length alone then decides.
+        let normalised = |rarity| if range > 0.0 { (rarity - least) / range } else { 1.0 };
         let specificity = |caption: &Vec<String>| {
-            caption.len() as f64
-                * self.rarity(caption).map_or(0.0, |rarity| (rarity - least) / range)
+            caption.len() as f64 * self.rarity(caption).map_or(0.0, normalised)
         };
         clips.iter().map(|clip| clip.iter().map(specificity).collect()).collect()
     }
@@ -114,6 +115,8 @@ mod tests {
         let lone = [words("a man runs a man yodels")];
         let levels = counts(TABLE).unwrap().levels(&[&clip, &lone]);
         assert_eq!(levels, [vec![High, Low, Medium], vec![High]]);
+        let equally_rare = ["a man", "man", "a man a man"].map(words);
+        assert_eq!(counts(TABLE).unwrap().levels(&[&equally_rare]), [[Medium, Low, High]]);
     }
 
     #[test]

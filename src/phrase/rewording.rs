@@ -1,6 +1,12 @@
 //! Whether a caption has anything to add to an earlier one.
 
-use super::{is_content, is_number, is_person, is_plural, sense, things, words};
+use super::{
+    is_adjective, is_content, is_number, is_person, is_plural, sense, singular, things, words,
+};
+
+/// A captioner names and renames these from look to look, while nothing changes.
+const BACKDROP: &[&str] = &["wall", "floor", "ceiling", "front", "side", "background"];
+const CLOTHES: &[&str] = &["shirt", "sweater", "coat", "jacket", "dress", "suit", "top", "wearing"];
 
 /// Whether `new` is about the same subject and people as `old`, and says nothing that `old` did not.
 pub fn is_rewording(new: &str, old: &str) -> bool {
@@ -14,8 +20,17 @@ pub fn is_rewording(new: &str, old: &str) -> bool {
         let is_vaguer = sense(word) == "person" && has_people(&old);
         is_vaguer || word == "group" || old.iter().any(|other| sense(other) == sense(word))
     };
-    let mut news = new.iter().filter(|word| is_content(word) || is_number(word));
-    subject(&new) == subject(&old) && has_people(&new) == has_people(&old) && news.all(was_said)
+    let is_news = |at: usize| {
+        let word = new[at].as_str();
+        let describes_backdrop = is_adjective(word)
+            && new.get(at + 1).is_some_and(|next| BACKDROP.contains(&singular(next)));
+        let is_trivial = describes_backdrop
+            || [BACKDROP, CLOTHES].iter().any(|list| list.contains(&singular(word)));
+        (is_content(word) || is_number(word)) && !is_trivial && !was_said(&new[at])
+    };
+    subject(&new) == subject(&old)
+        && has_people(&new) == has_people(&old)
+        && !(0..new.len()).any(is_news)
 }
 
 #[cfg(test)]
@@ -28,6 +43,7 @@ mod tests {
         for (new, is_same) in [
             ("Two men are walking along the road.", true),
             ("A group of men walking with a puppy on a sidewalk.", true),
+            ("Two men in red coats walking in front of a white wall.", true),
             ("Three men walking down a street.", false),
             ("A man walking down a street.", false),
             ("Two men running down a street.", false),

@@ -51,7 +51,7 @@ fn both_models_see_people_where_there_are_some_and_nowhere_else() {
         let events = finish(home.command(&arguments).args(files)).expect(0).events();
         let [street, people, suitcases, nobody] = &events[..] else { panic!("{events:?}") };
         assert!(
-            text(street).contains("walking") && text(people).starts_with("People "),
+            text(street).contains("people") && text(people).starts_with("People "),
             "{events:?}"
         );
         assert!(

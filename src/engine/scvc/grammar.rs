@@ -116,6 +116,13 @@ mod tests {
     }
 
     #[test]
+    fn a_sentence_that_runs_out_of_words_is_cut_back() {
+        let path = [".", "man", "dog", "person", "runs", "and", "a", "and"];
+        let bigrams: Vec<_> = path.windows(2).map(|pair| (pair[0], pair[1], 1.0)).collect();
+        assert_eq!(search(&bigrams, 1, ""), "man dog person runs");
+    }
+
+    #[test]
     fn more_beams_find_what_greed_misses() {
         let bigrams = [
             (".", "man", 0.6),

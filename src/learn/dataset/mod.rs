@@ -204,6 +204,17 @@ mod tests {
     }
 
     #[test]
+    fn a_named_folder_settles_which_file_is_meant() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = |name| folder.path().join(name);
+        for name in ["own.csv", "clips/v.mp4", "original/v.avi"] {
+            files::write_whole(&path(name), b"v,one")?;
+        }
+        assert!(read(&[path("own.csv")], &[path("clips")])?[0].path.ends_with("clips/v.mp4"));
+        Ok(())
+    }
+
+    #[test]
     fn doubt_about_a_file_is_an_error() {
         let error = |table, others| format!("{:#}", items("own.csv", table, others).unwrap_err());
         assert!(error("p.jpg,one", &[("more/p.jpg", "")]).contains("could be"));
