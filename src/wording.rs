@@ -45,6 +45,10 @@ impl Wording {
         !(self.banned.iter().any(ends_with) || (self.neutral_people && is_a_guess()))
     }
 
+    pub fn allows_all(&self, words: &[String]) -> bool {
+        (1..=words.len()).all(|end| self.allows(&words[..end]))
+    }
+
     /// The word that inherits the probability of `word`. A mere ban would leave that to any word.
     pub fn stand_in(&self, word: &str) -> Option<&'static str> {
         let noun = singular(word);
@@ -60,7 +64,7 @@ impl Wording {
     pub fn prompt(&self, prompt: &Prompt) -> Result<Prompt, String> {
         let neutral = |word: &String| self.stand_in(word).map_or(word.clone(), str::to_owned);
         let words: Vec<String> = prompt.words().iter().map(neutral).collect();
-        if !(1..=words.len()).all(|end| self.allows(&words[..end])) {
+        if !self.allows_all(&words) {
             return Err("I am set not to use those words.".into());
         }
         Prompt::exactly(words).map_err(|why| why.to_string())

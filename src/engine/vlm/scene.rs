@@ -131,8 +131,7 @@ impl VlmScene {
         let words = prompt.words();
         let mut quoting = Wording::default();
         quoting.ban(QUOTING);
-        if !self.captioner.lettering && !(1..=words.len()).all(|end| quoting.allows(&words[..end]))
-        {
+        if !self.captioner.lettering && !quoting.allows_all(words) {
             return Ok(Reply::Declined("I am set not to read lettering."));
         }
         let claims = claims::of_prompt(words);
