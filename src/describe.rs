@@ -9,8 +9,9 @@ use crate::capture::{Footage, read_footage};
 use crate::command::Prompt;
 use crate::config::Config;
 use crate::detail::Detail;
-use crate::engine::{Effort, Engine};
+use crate::engine::Engine;
 use crate::event::{Caption, ErrorCode, Kind, Refined, Timing};
+use crate::nn::Clip;
 use crate::question::{Question, Reply};
 
 pub struct Describer<'a> {
@@ -32,13 +33,15 @@ impl<'a> Describer<'a> {
         prompt: Option<&Prompt>,
     ) -> Result<Vec<Kind>> {
         let began = Instant::now();
-        let window = match read_footage(path, self.engine.encoder.side(), self.config.window) {
-            Ok(Footage::Window(window)) => window,
+        let Engine { encoder, frames, .. } = &self.engine;
+        let seen = match read_footage(path, encoder.side(), self.config.window, *frames) {
+            Ok(Footage::Seen(seen)) => seen,
             Ok(Footage::Blank(state)) => return Ok(vec![Kind::status(state)]),
             Err(error) => return Ok(vec![Kind::error(ErrorCode::BadInput, format!("{error:#}"))]),
         };
-        let scene = self.engine.encode(&window, Effort::Repeatable, &mut || Ok(()))?;
-        let timing = || Timing { frame_time: window.newest().taken.wall, latency: began.elapsed() };
+        let clip = Clip::evenly(encoder.features_of_all(&seen.pictures)?)?;
+        let scene = self.engine.scene(clip, &mut || Ok(()))?;
+        let timing = || Timing { frame_time: seen.taken.wall, latency: began.elapsed() };
         let mut events = Vec::new();
         for &detail in levels {
             let (id, caption) = (self.next_id(), scene.caption(detail)?);
@@ -47,7 +50,7 @@ impl<'a> Describer<'a> {
                 text: caption.clone(),
                 detail,
                 engine: self.config.engine,
-                frames: window.frames().len(),
+                frames: seen.frames,
                 encoded: scene.encoded(),
                 stale: false,
                 timing: timing(),

@@ -33,6 +33,8 @@ pub enum Kind {
     Status {
         state: State,
         text: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        device: Option<&'static str>,
     },
     Help {
         text: &'static str,
@@ -104,6 +106,15 @@ pub enum ErrorCode {
 
 impl Kind {
     pub fn status(state: State) -> Self {
+        Self::status_on(state, None)
+    }
+
+    /// The models are loaded, on this device.
+    pub fn ready(device: &'static str) -> Self {
+        Self::status_on(State::Ready, Some(device))
+    }
+
+    fn status_on(state: State, device: Option<&'static str>) -> Self {
         let text = match state {
             State::Loading => "Loading.",
             State::Ready => "Ready.",
@@ -114,7 +125,7 @@ impl Kind {
             State::CameraLost => "The camera is not sending pictures.",
             State::CameraBack => "The camera is back.",
         };
-        Self::Status { state, text }
+        Self::Status { state, text, device }
     }
 
     pub fn help() -> Self {

@@ -2,6 +2,7 @@
 //!
 //! Its interface is the command line, the config and the events; `docs/architecture.md` has the map.
 
+mod bench;
 mod capture;
 mod choice;
 mod cli;

@@ -1,11 +1,47 @@
 //! Made-up inputs for unit tests.
 
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use candle_core::{DType, Device, Tensor};
 use fastrand::Rng;
 
 use crate::capture::Picture;
+use crate::kernel::{Arithmetic, Source};
+use crate::nn::Random;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: it is the system's allocator.
+#[allow(unsafe_code)]
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
+
+/// How many this thread has made.
+pub fn allocations() -> usize {
+    ALLOCATIONS.get()
+}
+
+/// Random layers, the same in every arithmetic.
+pub fn source(arithmetic: Arithmetic) -> Source {
+    Random::default().source(&Device::Cpu, arithmetic)
+}
 
 /// Uniform from -1 to 1.
 pub fn noise(seed: u64, shape: &[usize]) -> Tensor {

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
 use super::ffmpeg::Ffmpeg;
-use super::{Frame, Picture, Sampling, Source, Stamp, Window, evenly_spaced, still};
+use super::{Picture, Sampling, Source, Stamp, Thumbnail, candidates, evenly_spaced, still};
 use crate::config::WindowConfig;
 use crate::event::State;
 
@@ -16,9 +17,17 @@ const MAX_STILL_BYTES: u64 = 512 << 20;
 
 /// What a whole file shows.
 pub enum Footage {
-    Window(Window),
+    Seen(Seen),
     /// No frame shows anything, for this reason.
     Blank(State),
+}
+
+pub struct Seen {
+    /// Different ones, evenly spread, and at least one.
+    pub pictures: Vec<Arc<Picture>>,
+    /// How many frames they stand for, up to a window's.
+    pub frames: usize,
+    pub taken: Stamp,
 }
 
 struct Still(Option<Picture>);
@@ -52,33 +61,36 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
     Ok(Box::new(Ffmpeg::file(file, sampling)?))
 }
 
-/// One window spread evenly over the frames of `path` that are not blank.
-pub fn read_footage(path: &Path, side: u32, window: WindowConfig) -> Result<Footage> {
+/// Up to `count` frames, spread evenly over those of `path` that are not blank.
+pub fn read_footage(path: &Path, side: u32, window: WindowConfig, count: usize) -> Result<Footage> {
     open(path, Sampling { side, fps: window.fps })
-        .and_then(|mut source| spread(source.as_mut(), window.frames))
+        .and_then(|mut source| spread(source.as_mut(), window.frames, count.min(window.frames)))
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The length is not known in advance, so every other frame is let go whenever too many are held.
-fn spread(source: &mut dyn Source, count: usize) -> Result<Footage> {
-    let mut kept: Vec<Frame> = Vec::new();
+fn spread(source: &mut dyn Source, window: usize, count: usize) -> Result<Footage> {
+    let mut kept: Vec<Arc<Picture>> = Vec::new();
     let (mut seen, mut stride, mut blank) = (0, 1, None);
     while let Some(picture) = source.next_picture()? {
-        let frame = Frame::new(picture, Stamp::now(), kept.last());
-        if let Some(state) = frame.thumbnail.blank() {
+        if let Some(state) = Thumbnail::of(&picture).blank() {
             blank = Some(state);
             continue;
         }
         if seen % stride == 0 {
-            kept.push(frame);
+            let same = kept.last().filter(|last| ***last == picture).cloned();
+            kept.push(same.unwrap_or_else(|| Arc::new(picture)));
         }
         seen += 1;
-        if kept.len() == 2 * count {
+        if kept.len() == 2 * candidates(count).min(window) {
             kept = kept.into_iter().step_by(2).collect();
             stride *= 2;
         }
     }
-    let frames = evenly_spaced(kept.len(), count).map(|index| kept[index].clone());
-    let window = Window::new(frames.collect()).map(Footage::Window);
-    window.or(blank.map(Footage::Blank)).context("it has no frames")
+    if kept.is_empty() {
+        return blank.map(Footage::Blank).context("it has no frames");
+    }
+    kept.dedup_by(|a, b| Arc::ptr_eq(a, b));
+    let pictures = evenly_spaced(kept.len(), count).map(|index| Arc::clone(&kept[index])).collect();
+    Ok(Footage::Seen(Seen { pictures, frames: seen.min(window), taken: Stamp::now() }))
 }

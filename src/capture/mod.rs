@@ -22,7 +22,13 @@ pub use file::{Footage, read_footage};
 pub use picture::Picture;
 pub use ring::Ring;
 pub use thumbnail::Thumbnail;
-pub use window::{Frame, Stamp, Window, evenly_spaced};
+use window::evenly_spaced;
+pub use window::{Frame, Stamp, Window};
+
+/// How many pictures are held for an engine to choose `keyframes` from. Each takes up to 3 MB.
+fn candidates(keyframes: usize) -> usize {
+    4 * keyframes.max(3)
+}
 
 /// What a source is asked to deliver.
 #[derive(Clone, Copy)]

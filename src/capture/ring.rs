@@ -5,18 +5,23 @@ use std::time::Duration;
 
 use ringbuf::HeapRb;
 
-use super::{Frame, Window};
+use super::{Frame, Window, candidates};
 use crate::config::WindowConfig;
 
 #[derive(Clone)]
 pub struct Ring {
     frames: Arc<Mutex<HeapRb<Frame>>>,
     span: Duration,
+    /// The least time between the pictures that are kept. Of other frames, only the thumbnail is.
+    gap: Duration,
 }
 
 impl Ring {
-    pub fn new(config: WindowConfig) -> Self {
-        Self { frames: Arc::new(Mutex::new(HeapRb::new(config.frames))), span: config.span() }
+    /// For an engine that encodes at most `keyframes` of a window.
+    pub fn new(config: WindowConfig, keyframes: usize) -> Self {
+        let (span, pictures) = (config.span(), candidates(keyframes));
+        let gap = if pictures < config.frames { span / pictures as u32 } else { Duration::ZERO };
+        Self { frames: Arc::new(Mutex::new(HeapRb::new(config.frames))), span, gap }
     }
 
     /// A cut starts the window afresh, and a blank frame empties it.
@@ -26,6 +31,18 @@ impl Ring {
         let is_cut = frames.last().is_some_and(|last| frame.thumbnail.is_cut_from(&last.thumbnail));
         if is_blank || is_cut {
             frames.clear();
+        }
+        let kept = frames
+            .iter()
+            .rev()
+            .skip(1)
+            .find(|frame| frame.picture.is_some())
+            .map(|frame| frame.taken.instant);
+        if let Some(last) = frames.last_mut()
+            && (last.id == frame.id
+                || kept.is_some_and(|kept| last.taken.instant < kept + self.gap))
+        {
+            last.picture = None;
         }
         if !is_blank {
             frames.push_overwrite(frame);
@@ -61,8 +78,30 @@ mod tests {
     use crate::testing::{picture, view};
 
     #[test]
+    fn only_as_many_pictures_are_kept_as_the_engine_can_use() {
+        // (keyframes, how often the source repeats each frame, pictures kept)
+        for (keyframes, repeats, expected) in
+            [(3, 1, 12..=13), (3, 2, 10..=13), (80, 1, 80..=80), (80, 2, 40..=40)]
+        {
+            let (ring, start) =
+                (Ring::new(WindowConfig { frames: 80, fps: 20.0 }, keyframes), Stamp::now());
+            let mut last = None;
+            for n in 0..200 {
+                let instant = start.instant + Duration::from_millis(50) * n;
+                let frame =
+                    Frame::new(view(1, n / repeats), Stamp { instant, ..start }, last.as_ref());
+                ring.push(last.insert(frame).clone());
+            }
+            let window = ring.window().unwrap();
+            let kept = window.frames().iter().filter(|frame| frame.picture.is_some()).count();
+            assert!(expected.contains(&kept) && window.newest().picture.is_some(), "{kept}");
+            assert_eq!(window.frames().len(), 80);
+        }
+    }
+
+    #[test]
     fn a_window_is_the_recent_frames_since_the_last_cut() {
-        let ring = Ring::new(WindowConfig { frames: 80, fps: 20.0 });
+        let ring = Ring::new(WindowConfig { frames: 80, fps: 20.0 }, 3);
         let start = Stamp::now();
         let push = |picture, milliseconds| {
             let taken =

@@ -2,15 +2,16 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use super::*;
 use crate::config::WindowConfig;
 
 const WINDOW: WindowConfig = WindowConfig { frames: 80, fps: 20.0 };
 
-fn window(path: &Path) -> Window {
-    match read_footage(path, 224, WINDOW).unwrap() {
-        Footage::Window(window) => window,
+fn pictures(path: &Path, count: usize) -> Vec<Arc<Picture>> {
+    match read_footage(path, 224, WINDOW, count).unwrap() {
+        Footage::Seen(seen) => seen.pictures,
         Footage::Blank(state) => panic!("{} is {state:?}", path.display()),
     }
 }
@@ -40,12 +41,12 @@ fn every_form_of_a_clip_decodes_to_the_same_upright_picture() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/awkward_media.sh");
     assert!(Command::new(script).arg(&clip).arg(folder.path()).status().unwrap().success());
 
-    let expected = window(&clip).frames()[0].picture.cropped_to(64, 36).unwrap();
+    let expected = pictures(&clip, 80)[0].cropped_to(64, 36).unwrap();
     let forms: Vec<_> =
         folder.path().join("same").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert_eq!(forms.len(), 16);
     for path in forms {
-        let first = window(&path).frames()[0].picture.clone();
+        let first = pictures(&path, 80).remove(0);
         let (width, height) = first.size();
         assert!(
             height == 224 && width.abs_diff(398) <= 1,
@@ -70,9 +71,15 @@ fn a_long_file_is_sampled_from_end_to_end() {
     let clip = folder.path().join("clip.mp4");
     // The left edge brightens from black to white over the clip.
     make("testsrc=s=64x48:r=20:d=25,geq=r='if(lt(X,16),T*10,r(X,Y))':g='g(X,Y)':b='b(X,Y)'", &clip);
-    let reds: Vec<u8> = window(&clip).frames().iter().map(|frame| frame.picture.rgb()[0]).collect();
-    assert_eq!(reds.len(), 80);
-    for (index, red) in reds.into_iter().enumerate() {
-        assert!(usize::from(red).abs_diff(index * 250 / 80) < 10, "frame {index} has {red}");
+    for (count, slack) in [(80, 10), (8, 12), (3, 20), (1, 20)] {
+        let reds: Vec<u8> = pictures(&clip, count).iter().map(|picture| picture.rgb()[0]).collect();
+        assert_eq!(reds.len(), count);
+        for (index, red) in reds.into_iter().enumerate() {
+            let middle = (2 * index + 1) * 125 / count;
+            assert!(
+                usize::from(red).abs_diff(middle) < slack,
+                "frame {index} of {count} has {red}"
+            );
+        }
     }
 }

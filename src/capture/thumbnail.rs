@@ -5,41 +5,68 @@ use crate::event::State;
 
 const GRID: usize = 32;
 const CELLS: usize = GRID * GRID;
-/// The change in a cell's mean, of 255, that sensor noise and compression do not reach.
+/// The change in a cell's mean, of 255, that compression and ordinary sensor noise do not reach.
 const CELL_CHANGE: i32 = 12;
+/// A noisier sensor needs this many times the median change of the grain, which for noise that is
+/// independent from pixel to pixel is 4.7 standard deviations of a mean's change.
+const GRAINS: f32 = 3.5;
+/// Squares along each side of a cell.
+const SQUARES: usize = 4;
 /// Shares of the cells: something moved, and it is another view.
 const MOVED: f32 = 0.01;
 const CUT: f32 = 0.6;
 
-/// The mean colour of each cell.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Thumbnail(Vec<[u8; 3]>);
+pub struct Thumbnail {
+    /// The mean colour of each cell.
+    means: Vec<[u8; 3]>,
+    /// With a chessboard laid on each cell, the mean of its white squares less that of its black.
+    /// Noise moves this as much as it moves the mean, and things that move do so far less.
+    grains: Vec<[i16; 3]>,
+}
 
 impl Thumbnail {
     pub fn of(picture: &Picture) -> Self {
         let (width, height) = (picture.size().0 as usize, picture.size().1 as usize);
+        // The pixels of each cell along one side, each with the colour of its square.
         let span = |cell: usize, length: usize| {
             let start = cell * length / GRID;
-            start..((cell + 1) * length / GRID).max(start + 1)
+            let count = ((cell + 1) * length / GRID).max(start + 1) - start;
+            (0..count).map(move |at| (start + at, at * SQUARES.min(count) / count % 2))
         };
-        let mean = |cell: usize| {
-            let (rows, columns) = (span(cell / GRID, height), span(cell % GRID, width));
-            let count = rows.len() * columns.len();
-            let mut sums = [0; 3];
-            for row in rows {
-                let line = &picture.rgb()[(row * width + columns.start) * 3..][..columns.len() * 3];
-                for pixel in line.chunks_exact(3) {
-                    sums = [0, 1, 2].map(|c| sums[c] + usize::from(pixel[c]));
+        let columns: Vec<Vec<_>> = (0..GRID).map(|cell| span(cell, width).collect()).collect();
+        let (mut means, mut grains) = (Vec::with_capacity(CELLS), Vec::with_capacity(CELLS));
+        for row in 0..GRID {
+            let (mut bands, mut depths) = ([vec![[0; 3]; width], vec![[0; 3]; width]], [0; 2]);
+            for (y, colour) in span(row, height) {
+                let line = &picture.rgb()[y * width * 3..];
+                for (sum, &value) in bands[colour].as_flattened_mut().iter_mut().zip(line) {
+                    *sum += u32::from(value);
                 }
+                depths[colour] += 1;
             }
-            sums.map(|sum| (sum / count) as u8)
-        };
-        Self((0..CELLS).map(mean).collect())
+            for pixels in &columns {
+                let (mut sums, mut counts) = ([[0; 3]; 2], [0; 2]);
+                for (&(x, colour), band) in pixels.iter().flat_map(|pixel| [(pixel, 0), (pixel, 1)])
+                {
+                    let square = colour ^ band;
+                    sums[square] = [0, 1, 2].map(|c| sums[square][c] + bands[band][x][c]);
+                    counts[square] += depths[band];
+                }
+                let mean = |square: usize, c: usize| sums[square][c] as f32 / counts[square] as f32;
+                means.push(
+                    [0, 1, 2].map(|c| ((sums[0][c] + sums[1][c]) / (counts[0] + counts[1])) as u8),
+                );
+                // A cell of one pixel has no black square, and its grain comes out as 0.
+                grains.push([0, 1, 2].map(|c| (mean(0, c) - mean(1, c)) as i16));
+            }
+        }
+        Self { means, grains }
     }
 
     /// Why there is nothing to describe, if there is not.
     pub fn blank(&self) -> Option<State> {
-        let mut lumas: Vec<i32> = self.0.iter().map(luma).collect();
+        let mut lumas: Vec<i32> = self.means.iter().map(luma).collect();
         let mut edges: Vec<i32> = self.edges().collect();
         lumas.sort_unstable();
         edges.sort_unstable();
@@ -61,13 +88,18 @@ impl Thumbnail {
         self.edges().map(|edge| (edge * edge) as f32).sum::<f32>().sqrt()
     }
 
-    /// The share of cells that differ, once a change of exposure is taken out.
+    /// The share of cells that differ, by more than noise, once a change of exposure is taken out.
     pub fn change_from(&self, other: &Self) -> f32 {
-        let pairs = || self.0.iter().zip(&other.0);
+        let pairs = || self.means.iter().zip(&other.means);
         let mut shifts: Vec<i32> = pairs().map(|(a, b)| luma(a) - luma(b)).collect();
         let exposure = (*shifts.select_nth_unstable(CELLS / 2).1).clamp(-CELL_CHANGE, CELL_CHANGE);
+        let limits = [0, 1, 2].map(|c| {
+            let pairs = self.grains.iter().zip(&other.grains);
+            let mut changes: Vec<u16> = pairs.map(|(a, b)| a[c].abs_diff(b[c])).collect();
+            CELL_CHANGE.max((GRAINS * f32::from(*changes.select_nth_unstable(CELLS / 2).1)) as i32)
+        });
         let differs = |(a, b): &(&[u8; 3], &[u8; 3])| {
-            (0..3).any(|c| (i32::from(a[c]) - i32::from(b[c]) - exposure).abs() > CELL_CHANGE)
+            (0..3).any(|c| (i32::from(a[c]) - i32::from(b[c]) - exposure).abs() > limits[c])
         };
         pairs().filter(differs).count() as f32 / CELLS as f32
     }
@@ -85,7 +117,7 @@ impl Thumbnail {
         let across = (0..CELLS).filter(|cell| cell % GRID > 0).map(|cell| (cell, cell - 1));
         let down = (GRID..CELLS).map(|cell| (cell, cell - GRID));
         across.chain(down).map(|(a, b)| {
-            let gaps = [0, 1, 2].map(|c| self.0[a][c].abs_diff(self.0[b][c]));
+            let gaps = [0, 1, 2].map(|c| self.means[a][c].abs_diff(self.means[b][c]));
             i32::from(gaps[0].max(gaps[1]).max(gaps[2]))
         })
     }
@@ -122,6 +154,19 @@ mod tests {
             let thing = |x, y| if x / 40 == 3 && y / 40 == 2 { 128 } else { ground };
             assert_eq!(thumbnail(thing).blank(), None);
         }
+    }
+
+    #[test]
+    fn the_worst_noise_is_not_movement_and_hides_neither_a_visitor_nor_a_cut() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut noisy = |shade: &dyn Fn(u32, u32) -> u8| {
+            thumbnail(|x, y| (i32::from(shade(x, y)) + rng.i32(-120..=120)).clamp(0, 255) as u8)
+        };
+        let view = noisy(&|x, _| stripes(x));
+        assert!((0..20).all(|_| !noisy(&|x, _| stripes(x)).has_moved_from(&view)));
+        let visitor = noisy(&|x, y| if x < 30 && y < 60 { 250 } else { stripes(x) });
+        assert!(visitor.has_moved_from(&view) && !visitor.is_cut_from(&view));
+        assert!(noisy(&|x, _| stripes(x + 30)).is_cut_from(&view));
     }
 
     #[test]

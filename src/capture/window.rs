@@ -23,7 +23,8 @@ impl Stamp {
 #[derive(Clone)]
 pub struct Frame {
     pub id: u64,
-    pub picture: Arc<Picture>,
+    /// The ring lets go of most once they are no longer the newest.
+    pub picture: Option<Arc<Picture>>,
     pub thumbnail: Arc<Thumbnail>,
     pub taken: Stamp,
 }
@@ -33,11 +34,13 @@ impl Frame {
     pub fn new(picture: Picture, taken: Stamp, previous: Option<&Frame>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         match previous {
-            Some(previous) if *previous.picture == picture => Self { taken, ..previous.clone() },
+            Some(previous) if previous.picture.as_deref() == Some(&picture) => {
+                Self { taken, ..previous.clone() }
+            }
             _ => Self {
                 id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
                 thumbnail: Arc::new(Thumbnail::of(&picture)),
-                picture: Arc::new(picture),
+                picture: Some(Arc::new(picture)),
                 taken,
             },
         }
@@ -61,12 +64,14 @@ impl Window {
         &self.0[self.0.len() - 1]
     }
 
-    /// The position from which nothing has moved, if nothing has for at least `time`.
-    pub fn at_rest_from(&self, time: Duration) -> Option<usize> {
+    /// The frames since the last movement, if nothing has moved for at least `time`, and otherwise all.
+    pub fn since_rest(&self, time: Duration) -> Self {
         let newest = self.newest();
         let has_moved = |frame: &Frame| frame.thumbnail.has_moved_from(&newest.thumbnail);
-        let first = self.0.iter().rposition(has_moved).map_or(0, |last| last + 1);
-        (self.0.get(first)?.taken.instant + time <= newest.taken.instant).then_some(first)
+        let still = &self.0[self.0.iter().rposition(has_moved).map_or(0, |last| last + 1)..];
+        let is_at_rest =
+            still.first().is_some_and(|first| first.taken.instant + time <= newest.taken.instant);
+        Self(if is_at_rest { still } else { &self.0 }.to_vec())
     }
 }
 

@@ -10,6 +10,7 @@ use crate::config::EngineKind;
 use crate::describe::Describer;
 use crate::detail::Detail;
 use crate::event::{ErrorCode, Event, Kind};
+use crate::kernel::threads::compute;
 use crate::link::terminal::{self, Style};
 use crate::wording::Wording;
 
@@ -54,10 +55,10 @@ impl Args {
         };
         let prompt = self.prompt.map(|prompt| Wording::new(&config.wording).prompt(&prompt));
         let prompt = prompt.transpose().map_err(|why| usage(anyhow!("--prompt: {why}")))?;
-        let mut describer = Describer::load(&config)?;
+        let mut describer = compute(|| Describer::load(&config))?;
         let mut code = ExitCode::SUCCESS;
         for path in &self.files {
-            for kind in describer.describe(path, levels, prompt.as_ref())? {
+            for kind in compute(|| describer.describe(path, levels, prompt.as_ref()))? {
                 if matches!(kind, Kind::Error { code: ErrorCode::BadInput, .. }) {
                     code = ExitCode::FAILURE;
                 }

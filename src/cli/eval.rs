@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use super::Settings;
 use super::train::Data;
 use crate::config::EngineKind;
+use crate::kernel::threads::compute;
 use crate::learn::dataset::{self, Split};
 use crate::learn::evaluate::{self, Control, Trial};
 use crate::{config, files};
@@ -47,7 +48,8 @@ impl Args {
         );
         let prompts = dataset::read(self.prompts.as_slice(), &self.data.media)?;
         let trial = Trial { control: self.control, refinements: self.refinements, prompts };
-        let described = evaluate::describe(items, &trial, &config, &config::cache_dir()?)?;
+        let described =
+            compute(|| evaluate::describe(items, &trial, &config, &config::cache_dir()?))?;
         files::write_whole(&self.captions, &serde_json::to_vec_pretty(&described)?)?;
         Ok(ExitCode::SUCCESS)
     }

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod bench;
 mod caption;
 mod config;
 mod eval;
@@ -40,13 +41,14 @@ enum Subcommands {
     Train(train::Network),
     /// Caption a data set, for scoring
     Eval(eval::Args),
+    /// Time each stage from a frame to its caption, or compare the CPU with the GPU
+    Bench(bench::Args),
 }
 
 /// Runs docent with the arguments of this process, and returns its exit code.
 ///
 /// Call it before starting any thread: only then can it tune candle's thread pools.
 pub fn main() -> ExitCode {
-    crate::kernel::use_one_pool();
     let matches = Settings::add_everywhere(Cli::command()).get_matches();
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let settings = Settings::gather(&matches);
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
         Subcommands::Models(action) => action.run(&settings),
         Subcommands::Train(network) => network.run(&settings),
         Subcommands::Eval(args) => args.run(&settings),
+        Subcommands::Bench(args) => args.run(&settings),
     };
     result.unwrap_or_else(|error| {
         let io = error.downcast_ref::<std::io::Error>();

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{ArgMatches, Args, Command};
 
 use crate::config::Config;
+use crate::kernel::threads;
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -36,9 +37,12 @@ impl Settings {
         Self { config: config.cloned(), set: set.cloned().collect() }
     }
 
+    /// Call it once: it also starts the threads that compute.
     pub fn load(&self) -> Result<Config> {
         let file = self.config.clone().or_else(Config::usual_file);
-        Config::load(file.as_deref(), &self.set).map_err(usage)
+        let config = Config::load(file.as_deref(), &self.set).map_err(usage)?;
+        threads::start(config.threads).context("cannot start the threads that compute")?;
+        Ok(config)
     }
 }
 

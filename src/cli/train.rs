@@ -9,6 +9,7 @@ use super::Settings;
 use crate::config::{self, BackboneKind};
 use crate::engine::scvc::{self, MAX_SEGMENTS};
 use crate::engine::weights::{Header, Weights};
+use crate::kernel::threads::compute;
 use crate::learn::{self, Corpus, Recipe, Schedule, Workspace, dataset};
 
 #[derive(clap::Subcommand)]
@@ -122,11 +123,11 @@ impl Data {
 
 impl Job {
     /// `usage` is the flags that use the weights, ending in the key for their folder.
-    fn run<H: Header>(
+    fn run<H: Header + Send>(
         &self,
         usage: &str,
         usual_steps: fn(&[dataset::Item]) -> usize,
-        train: impl FnOnce(Vec<dataset::Item>, Schedule, &Workspace) -> Result<Weights<H>>,
+        train: impl FnOnce(Vec<dataset::Item>, Schedule, &Workspace) -> Result<Weights<H>> + Send,
     ) -> Result<ExitCode> {
         let Self { steps, batch, learning_rate, seed, ref out, .. } = *self;
         let checkpoint_every = Duration::from_secs(self.checkpoint_every);
@@ -134,7 +135,8 @@ impl Job {
         let items = self.data.read()?;
         let steps = steps.unwrap_or_else(|| usual_steps(&items));
         std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
-        let weights = train(items, Schedule { steps, batch, learning_rate, seed }, &workspace)?;
+        let weights =
+            compute(|| train(items, Schedule { steps, batch, learning_rate, seed }, &workspace))?;
         let path = out.join(weights.network.file_name());
         weights.write(&path)?;
         log::info!("wrote {}; use it with {usage}={}", path.display(), out.display());
@@ -146,7 +148,7 @@ impl Args {
     fn run(
         self,
         settings: &Settings,
-        train: impl Fn(&Corpus, Recipe, &Workspace) -> Result<Weights<scvc::Header>>,
+        train: impl Fn(&Corpus, Recipe, &Workspace) -> Result<Weights<scvc::Header>> + Sync,
     ) -> Result<ExitCode> {
         let mut config = settings.load()?;
         config.scvc.backbone = self.backbone.unwrap_or(config.scvc.backbone);
@@ -172,7 +174,7 @@ impl Args {
     }
 }
 
-fn count(most: u64) -> RangedU64ValueParser<usize> {
+pub fn count(most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most)
 }
 

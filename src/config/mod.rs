@@ -33,7 +33,7 @@ choice! {
 }
 
 choice! {
-    Precision { Int8 = "int8", F32 = "f32" }
+    Precision { Int8 = "int8", F16 = "f16", F32 = "f32" }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,7 @@ pub struct Config {
     pub engine: EngineKind,
     pub detail: DetailMode,
     pub device: DeviceKind,
+    pub threads: usize,
     pub capture: CaptureConfig,
     pub window: WindowConfig,
     pub narration: NarrationConfig,
@@ -93,6 +94,9 @@ pub struct VlmConfig {
     pub frames: usize,
     pub precision: Precision,
     pub lettering: bool,
+    /// Not a setting: a benchmark holds each sentence to this length.
+    #[serde(skip)]
+    pub tokens: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,11 +106,20 @@ pub struct WordingConfig {
 }
 
 impl Config {
+    /// The most frames of a live window that the engine will encode.
+    pub fn most_keyframes(&self) -> usize {
+        match self.engine {
+            EngineKind::Vlm => self.vlm.frames,
+            EngineKind::Scvc => self.window.frames,
+        }
+    }
+
     /// Each limit concerns one key, so that the loader can name the line that broke it.
     fn check(&self) -> Result<(), String> {
         if self.version != VERSION {
             return Err(format!("this docent reads version {VERSION}, not {}", self.version));
         }
+        within(self.threads, 0..=1024)?;
         within(self.capture.width, 16..=8192)?;
         within(self.capture.height, 16..=8192)?;
         within(self.capture.stall_seconds, 0.5..=3600.0)?;

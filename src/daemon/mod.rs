@@ -1,6 +1,6 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
-mod worker;
+pub mod worker;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -55,7 +55,7 @@ pub fn run(config: &Config, address: &Address, style: Style) -> Result<ExitCode>
     printer.send(Kind::status(State::Loading).into());
     let (sender, commands) = bounded(QUEUED);
     terminal::listen(sender);
-    let ring = Ring::new(config.window);
+    let ring = Ring::new(config.window, config.most_keyframes());
     let daemon = Daemon {
         config,
         address,
@@ -123,14 +123,14 @@ impl Daemon<'_> {
 
     fn on_report(&mut self, report: Report) -> Input<SharedScene> {
         match report {
-            Report::Loaded(side) => {
+            Report::Loaded { side, device } => {
                 let (sender, news) = bounded(QUEUED);
                 let (address, capture) = (self.address.clone(), self.config.capture.clone());
                 let sampling = Sampling { side, fps: self.config.window.fps };
                 self.feed =
                     Some(Feed::start(address, capture, sampling, self.ring.clone(), sender));
                 self.news = news;
-                self.printer.send(Kind::status(State::Ready).into());
+                self.printer.send(Kind::ready(device).into());
                 Input::Tick
             }
             Report::Looked(sight) => Input::Looked(sight),

@@ -9,7 +9,8 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
 use crate::capture::Ring;
 use crate::config::Config;
-use crate::engine::{Effort, Engine, Scene};
+use crate::engine::{Engine, Scene};
+use crate::kernel::threads::compute;
 use crate::narrator::Sight;
 use crate::question::{Question, Reply};
 
@@ -17,7 +18,10 @@ pub type SharedScene = Arc<dyn Scene>;
 
 pub enum Report {
     /// The engine is ready for frames with this short side.
-    Loaded(u32),
+    Loaded {
+        side: u32,
+        device: &'static str,
+    },
     Looked(Option<Sight<SharedScene>>),
     Replied(Reply),
 }
@@ -37,7 +41,9 @@ impl Worker {
         let (questions, question_queue) = bounded(1);
         let (reporter, reports) = bounded(2);
         thread::spawn(move || {
-            if let Err(error) = work(&config, &ring, &look_queue, &question_queue, &reporter) {
+            if let Err(error) =
+                compute(|| work(&config, &ring, &look_queue, &question_queue, &reporter))
+            {
                 // If nobody is listening, the daemon is already ending.
                 reporter.send(Err(error)).ok();
             }
@@ -56,9 +62,9 @@ fn work(
     let report = |report| reporter.send(Ok(report)).map_err(|_| anyhow!("the daemon has ended"));
     let answer =
         |(scene, question): (SharedScene, Question)| report(Report::Replied(scene.ask(&question)?));
-    let effort = Effort::Within(Duration::from_secs_f64(config.narration.budget_seconds));
+    let budget = Duration::from_secs_f64(config.narration.budget_seconds);
     let mut engine = Engine::load(config)?;
-    report(Report::Loaded(engine.encoder.side()))?;
+    report(Report::Loaded { side: engine.encoder.side(), device: engine.device })?;
     loop {
         select_biased! {
             recv(questions) -> question => answer(question?)?,
@@ -69,7 +75,7 @@ fn work(
                     continue;
                 };
                 let mut pause = || questions.try_iter().try_for_each(answer).map_err(candle_core::Error::msg);
-                let scene = engine.encode(&window, effort, &mut pause)?;
+                let scene = engine.look(&window, budget, &mut pause)?;
                 let encoded = scene.encoded();
                 log::debug!("looked at {encoded} of {} frames", window.frames().len());
                 report(Report::Looked(Some(Sight::new(scene, encoded, &window))))?;

@@ -4,12 +4,13 @@ use anyhow::{Context, Result, ensure};
 use candle_core::Device;
 
 use crate::config::DeviceKind;
+use crate::kernel::{Isa, threads};
 
 /// A CUDA build that cannot reach its GPU fails: it never carries on slowly without saying so.
 pub fn open(kind: DeviceKind) -> Result<Device> {
     let has_cuda = cfg!(feature = "cuda");
     if kind == DeviceKind::Cpu || (kind == DeviceKind::Auto && !has_cuda) {
-        log::info!("device: cpu");
+        log::info!("device: cpu (kernels: {}, threads: {})", Isa::chosen().name, threads::count());
         return Ok(Device::Cpu);
     }
     ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
@@ -17,4 +18,9 @@ pub fn open(kind: DeviceKind) -> Result<Device> {
         Device::new_cuda(0).context("cannot use CUDA (set device = \"cpu\" to do without)")?;
     log::info!("device: cuda");
     Ok(device)
+}
+
+/// As the config spells it.
+pub fn name(device: &Device) -> &'static str {
+    if device.is_cpu() { DeviceKind::Cpu } else { DeviceKind::Cuda }.name()
 }

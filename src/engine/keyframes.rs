@@ -7,7 +7,7 @@ use anyhow::Result;
 use candle_core::Tensor;
 
 use super::Encoder;
-use crate::capture::{Frame, Window, evenly_spaced};
+use crate::capture::{Frame, Picture, Window};
 use crate::nn::{Clip, Pause};
 
 /// Once the view has rested this long, earlier frames show only what is over: a car that has gone
@@ -25,7 +25,7 @@ impl Keyframes {
         Self { most, features: HashMap::new() }
     }
 
-    /// Encodes the newest frame, and others until there are enough or one more would overrun `budget`.
+    /// Encodes the newest frame, and others until there are enough or one more batch would overrun `budget`.
     pub fn clip(
         &mut self,
         encoder: &dyn Encoder,
@@ -33,18 +33,33 @@ impl Keyframes {
         budget: Duration,
         pause: Pause,
     ) -> Result<Clip> {
-        let present = window.at_rest_from(AT_REST).map(|first| window.frames()[first..].to_vec());
-        let present = present.and_then(Window::new);
-        let window = present.as_ref().unwrap_or(window);
+        let window = &window.since_rest(AT_REST);
         let frames = window.frames();
         self.features.retain(|id, _| frames.iter().any(|frame| frame.id == *id));
         let (started, mut count) = (Instant::now(), 0);
-        while let Some(frame) = next(window, |frame| self.features.contains_key(&frame.id)) {
+        loop {
             let is_late = started.elapsed() * (count + 1) >= budget * count.max(1);
-            if frame.id != window.newest().id && (is_late || self.features.len() >= self.most) {
+            let mut batch: Vec<(u64, &Picture)> = Vec::new();
+            while batch.len() < encoder.batch() {
+                let is_taken = |frame: &Frame| {
+                    self.features.contains_key(&frame.id)
+                        || batch.iter().any(|&(id, _)| id == frame.id)
+                };
+                let has_room = !is_late && self.features.len() + batch.len() < self.most;
+                let newest = Some(window.newest()).filter(|newest| !is_taken(newest));
+                let frame = newest.or_else(|| has_room.then(|| next(window, is_taken)).flatten());
+                let Some((id, Some(picture))) = frame.map(|frame| (frame.id, &frame.picture))
+                else {
+                    break;
+                };
+                batch.push((id, picture));
+            }
+            if batch.is_empty() {
                 break;
             }
-            self.features.insert(frame.id, encoder.features(&frame.picture, pause)?);
+            let (ids, pictures): (Vec<u64>, Vec<&Picture>) = batch.into_iter().unzip();
+            let features = encoder.features(&pictures, pause)?.chunk(ids.len(), 0)?;
+            self.features.extend(ids.into_iter().zip(features));
             count += 1;
         }
         let positions = distinct(window).filter(|&at| self.features.contains_key(&frames[at].id));
@@ -62,25 +77,8 @@ fn distinct(window: &Window) -> impl Iterator<Item = usize> {
     (0..frames.len()).filter(|&at| frames.get(at + 1).is_none_or(|next| next.id != frames[at].id))
 }
 
-/// The features of up to `count` different frames, evenly spaced: (frames, features).
-pub fn spread(
-    encoder: &dyn Encoder,
-    window: &Window,
-    count: usize,
-    pause: Pause,
-) -> Result<Tensor> {
-    let distinct: Vec<usize> = distinct(window).collect();
-    let frames =
-        evenly_spaced(distinct.len(), count).map(|index| &window.frames()[distinct[index]]);
-    let features = frames.map(|frame| encoder.features(&frame.picture, pause));
-    Ok(Tensor::cat(&features.collect::<Result<Vec<_>>>()?, 0)?)
-}
-
-/// The frame most worth encoding next: the newest, then sharp ones unlike any that is encoded.
+/// The frame most worth encoding after the newest: a sharp one, unlike any that is encoded.
 fn next(window: &Window, is_encoded: impl Fn(&Frame) -> bool) -> Option<&Frame> {
-    if !is_encoded(window.newest()) {
-        return Some(window.newest());
-    }
     let frames = window.frames();
     let (done, waiting): (Vec<usize>, Vec<usize>) =
         distinct(window).partition(|&at| is_encoded(&frames[at]));
@@ -90,7 +88,11 @@ fn next(window: &Window, is_encoded: impl Fn(&Frame) -> bool) -> Option<&Frame> 
         let apart = nearest.abs_diff(at) as f32 / frames.len() as f32;
         (unlike + apart) * frames[at].thumbnail.sharpness()
     };
-    let best = waiting.into_iter().map(|at| (worth(at), at)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let best = waiting
+        .into_iter()
+        .filter(|&at| frames[at].picture.is_some())
+        .map(|at| (worth(at), at))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, at)| &frames[at])
 }
 
@@ -102,7 +104,7 @@ mod tests {
     use crate::capture::Stamp;
     use crate::config::Config;
     use crate::engine::scvc::Backbone;
-    use crate::testing::view;
+    use crate::testing::{largest_difference, view};
 
     #[test]
     fn no_frame_is_encoded_twice_and_the_budget_and_the_limit_bound_the_rest() -> Result<()> {
@@ -132,6 +134,49 @@ mod tests {
         assert_eq!(look(two, 0..4, 3600).1, 2);
         assert_eq!(look(two, 0..6, 3600), (vec![3, 5], 1));
         assert_eq!(look(two, 4..5, 3600), (vec![0], 1));
+        Ok(())
+    }
+
+    /// The real backbone, taking batches as it does on a GPU.
+    struct Batched(Backbone, std::sync::Mutex<Vec<usize>>);
+
+    impl Encoder for Batched {
+        fn side(&self) -> u32 {
+            self.0.side()
+        }
+
+        fn identity(&self) -> String {
+            self.0.identity()
+        }
+
+        fn batch(&self) -> usize {
+            3
+        }
+
+        fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
+            self.1.lock().unwrap().push(pictures.len());
+            self.0.features(pictures, pause)
+        }
+    }
+
+    #[test]
+    fn batches_give_each_frame_its_own_features_and_pass_over_those_let_go() -> Result<()> {
+        let encoder =
+            Batched(Backbone::load(&Config::load(None, &[])?, &Device::Cpu)?, Default::default());
+        let mut frames: Vec<_> =
+            (0..8).map(|spot| Frame::new(view(1, spot), Stamp::now(), None)).collect();
+        frames[2].picture = None;
+        let pictures: Vec<_> = frames.iter().filter_map(|frame| frame.picture.clone()).collect();
+        let window = Window::new(frames).unwrap();
+        let clip = Keyframes::at_most(80).clip(
+            &encoder,
+            &window,
+            Duration::from_secs(3600),
+            &mut || Ok(()),
+        )?;
+        assert_eq!(clip.positions, [0, 1, 3, 4, 5, 6, 7]);
+        assert_eq!(*encoder.1.lock().unwrap(), [3, 3, 1]);
+        assert!(largest_difference(&clip.features, &encoder.0.features_of_all(&pictures)?) < 1e-4);
         Ok(())
     }
 

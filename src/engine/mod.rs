@@ -1,7 +1,7 @@
 //! An engine turns a window into a scene, which is costly, and a scene into words, which is cheap.
 
 pub mod device;
-pub mod keyframes;
+mod keyframes;
 pub mod scvc;
 pub mod search;
 pub mod store;
@@ -22,16 +22,7 @@ use crate::nn::{Clip, Pause};
 use crate::question::{Question, Reply};
 use keyframes::Keyframes;
 
-/// How much of a window to encode.
-#[derive(Clone, Copy)]
-pub enum Effort {
-    /// The engine's set number of frames, so that the result repeats.
-    Repeatable,
-    /// The newest frame, and as many more as fit in this time.
-    Within(Duration),
-}
-
-/// The half of an engine that looks at one frame.
+/// The half of an engine that looks at each frame alone.
 pub trait Encoder: Send + Sync {
     /// The short side, in pixels, of the frames that it wants.
     fn side(&self) -> u32;
@@ -39,8 +30,19 @@ pub trait Encoder: Send + Sync {
     /// Differs whenever its features may.
     fn identity(&self) -> String;
 
-    /// On the CPU: (1, features).
-    fn features(&self, picture: &Picture, pause: Pause) -> Result<Tensor>;
+    /// How many frames it is best given at once.
+    fn batch(&self) -> usize;
+
+    /// Of one batch, on the CPU: (pictures, features).
+    fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor>;
+
+    /// The same for any number of pictures.
+    fn features_of_all(&self, pictures: &[Arc<Picture>]) -> Result<Tensor> {
+        let pictures: Vec<&Picture> = pictures.iter().map(Arc::as_ref).collect();
+        let batches =
+            pictures.chunks(self.batch()).map(|batch| self.features(batch, &mut || Ok(())));
+        Ok(Tensor::cat(&batches.collect::<Result<Vec<_>>>()?, 0)?)
+    }
 }
 
 /// The half that puts the features of several frames into words.
@@ -62,38 +64,43 @@ pub trait Scene: Send + Sync {
 pub struct Engine {
     pub encoder: Box<dyn Encoder>,
     captioner: Arc<dyn Captioner>,
-    /// How many frames `Effort::Repeatable` encodes.
+    /// How many frames of a file are encoded. It is fixed, so that a result repeats.
     pub frames: usize,
+    pub device: &'static str,
     keyframes: Keyframes,
 }
 
 impl Engine {
     pub fn load(config: &Config) -> Result<Self> {
         let device = device::open(config.device)?;
-        let ((encoder, captioner), frames, most) = match config.engine {
-            EngineKind::Vlm => (vlm::load(config, &device)?, config.vlm.frames, config.vlm.frames),
-            EngineKind::Scvc => (scvc::load(config, &device)?, config.scvc.frames, usize::MAX),
+        let ((encoder, captioner), frames) = match config.engine {
+            EngineKind::Vlm => (vlm::load(config, &device)?, config.vlm.frames),
+            EngineKind::Scvc => (scvc::load(config, &device)?, config.scvc.frames),
         };
-        Ok(Self { encoder, captioner, frames, keyframes: Keyframes::at_most(most) })
+        let keyframes = Keyframes::at_most(config.most_keyframes());
+        Ok(Self { encoder, captioner, frames, device: device::name(&device), keyframes })
     }
 
-    pub fn encode(
+    /// Encodes the newest frame of a live window, and as many more as fit in `budget`.
+    pub fn look(
         &mut self,
         window: &Window,
-        effort: Effort,
+        budget: Duration,
         pause: Pause,
     ) -> Result<Arc<dyn Scene>> {
-        let encoder = self.encoder.as_ref();
-        let clip = match effort {
-            Effort::Repeatable => {
-                Clip::evenly(keyframes::spread(encoder, window, self.frames, pause)?)?
-            }
-            Effort::Within(budget) => self.keyframes.clip(encoder, window, budget, pause)?,
-        };
+        let clip = self.keyframes.clip(self.encoder.as_ref(), window, budget, pause)?;
         self.scene(clip, pause)
     }
 
     pub fn scene(&self, clip: Clip, pause: Pause) -> Result<Arc<dyn Scene>> {
         Arc::clone(&self.captioner).scene(clip, pause)
     }
+}
+
+pub fn load_encoder(config: &Config) -> Result<Box<dyn Encoder>> {
+    let device = device::open(config.device)?;
+    Ok(match config.engine {
+        EngineKind::Vlm => Box::new(vlm::Base::open(config, &device)?.tower()?),
+        EngineKind::Scvc => Box::new(scvc::Backbone::load(config, &device)?),
+    })
 }

@@ -1,9 +1,14 @@
 //! Beam search, within the rules of a grammar.
 
 use anyhow::{Context, Result, ensure};
-use candle_core::{D, Device, Tensor};
+use candle_core::{Device, Tensor};
 
+use crate::kernel::log_softmax;
 use crate::nn::Decoding;
+
+/// Words are sorted a band of log-probability at a time, and the first band is nearly always enough.
+const FLOORS: [f32; 3] = [-7.0, -14.0, f32::MIN];
+const PART: usize = 64;
 
 pub trait Grammar {
     /// The token that is read before a sentence, and the one that is written after it.
@@ -14,6 +19,34 @@ pub trait Grammar {
 
     /// Tokens that may not be written, each with the one that takes its probability.
     fn stand_ins(&self) -> &[(u32, u32)];
+}
+
+/// Several sentences being written. Each call leaves the logits of their next words, row by row.
+pub trait Writing {
+    /// Each of `count` sentences reads `words`.
+    fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()>;
+
+    /// Each new sentence is one of `parents`, and one more word.
+    fn step(&mut self, parents: &[u32], words: &[u32], logits: &mut Vec<f32>) -> Result<()>;
+}
+
+/// A network that is written in tensors.
+struct OnDevice<'a, D>(D, &'a Device);
+
+impl<D: Decoding> Writing for OnDevice<'_, D> {
+    fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
+        for &word in words {
+            *logits =
+                self.0.step(&Tensor::new(vec![word; count], self.1)?)?.flatten_all()?.to_vec1()?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, parents: &[u32], words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
+        self.0.keep(&Tensor::new(parents, self.1)?)?;
+        *logits = self.0.step(&Tensor::new(words, self.1)?)?.flatten_all()?.to_vec1()?;
+        Ok(())
+    }
 }
 
 pub struct Search<'a> {
@@ -33,24 +66,34 @@ impl Search<'_> {
     /// The best ending for each of the `count` sentences of `decoding`, all starting with `start`.
     pub fn run(
         &self,
-        mut decoding: impl Decoding,
+        decoding: impl Decoding,
         count: usize,
         start: &[u32],
     ) -> Result<Vec<Vec<u32>>> {
-        let (opening, closing) = self.grammar.ends();
-        for &word in std::iter::once(&opening).chain(start).take(start.len()) {
-            decoding.step(&Tensor::new(vec![word; count], self.device)?)?;
-        }
+        self.write(&mut OnDevice(decoding, self.device), count, start)
+    }
+
+    /// The same, for any network.
+    pub fn write(
+        &self,
+        writing: &mut dyn Writing,
+        count: usize,
+        start: &[u32],
+    ) -> Result<Vec<Vec<u32>>> {
+        let ((opening, closing), mut logits) = (self.grammar.ends(), Vec::new());
+        writing.start(count, &[&[opening], start].concat(), &mut logits)?;
         let begin = |sentence| Draft { sentence, words: start.to_vec(), log_probability: 0.0 };
         let mut drafts: Vec<Draft> = (0..count).map(begin).collect();
         let mut finished: Vec<Vec<Draft>> = vec![Vec::new(); count];
         loop {
-            let last = drafts.iter().map(|draft| draft.words.last().copied().unwrap_or(opening));
-            let logits = decoding.step(&Tensor::from_iter(last, self.device)?)?;
-            let mut scores = candle_nn::ops::log_softmax(&logits, D::Minus1)?.to_vec2::<f32>()?;
-            let mut options = Vec::new();
-            for (parent, (draft, scores)) in drafts.iter().zip(&mut scores).enumerate() {
-                ensure!(scores.iter().all(|s| !s.is_nan()), "the network's output is not a number");
+            let (mut options, words) = (Vec::new(), logits.len() / drafts.len());
+            for (parent, (draft, scores)) in
+                drafts.iter().zip(logits.chunks_exact_mut(words)).enumerate()
+            {
+                let is_sound =
+                    scores.iter().fold(true, |is_sound, score| is_sound & score.is_finite());
+                ensure!(is_sound, "the network's output is not a number");
+                log_softmax(scores);
                 for &(from, to) in self.grammar.stand_ins() {
                     scores[to as usize] =
                         (scores[to as usize].exp() + scores[from as usize].exp()).ln();
@@ -85,7 +128,9 @@ impl Search<'_> {
             if longer.is_empty() {
                 break;
             }
-            decoding.keep(&Tensor::new(parents, self.device)?)?;
+            let words: Vec<u32> =
+                longer.iter().flat_map(|draft| draft.words.last()).copied().collect();
+            writing.step(&parents, &words, &mut logits)?;
             drafts = longer;
         }
         let merit =
@@ -106,13 +151,24 @@ impl Search<'_> {
 
     /// The likeliest words that may follow `words`, of which the first `given` were not ours.
     fn best_words(&self, words: &[u32], given: usize, scores: &[f32]) -> Vec<(u32, f32)> {
-        let mut best: Vec<(u32, f32)> = Vec::new();
-        for (word, &score) in (0..).zip(scores) {
-            let place = best.partition_point(|&(_, other)| other >= score);
-            if place < self.beams && self.grammar.may_follow(words, given, word) {
-                best.insert(place, (word, score));
-                best.truncate(self.beams);
+        let (mut best, mut ceiling) = (Vec::new(), f32::INFINITY);
+        for floor in FLOORS {
+            let mut band = Vec::new();
+            for (first, part) in (0..).step_by(PART).zip(scores.chunks(PART)) {
+                // Without a branch for each word, this is done many words at a time.
+                if part.iter().fold(false, |has_any, &score| has_any | (score >= floor)) {
+                    let part = (first..).zip(part.iter().copied());
+                    band.extend(part.filter(|(_, score)| (floor..ceiling).contains(score)));
+                }
             }
+            band.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let allowed =
+                band.into_iter().filter(|&(word, _)| self.grammar.may_follow(words, given, word));
+            best.extend(allowed.take(self.beams - best.len()));
+            if best.len() == self.beams {
+                break;
+            }
+            ceiling = floor;
         }
         best
     }

@@ -15,7 +15,7 @@ use crate::files;
 use crate::progress::Progress;
 
 const PARAMETERS: &str = "model.safetensors";
-pub const TOKENIZER: &str = "tokenizer.json";
+const TOKENIZER: &str = "tokenizer.json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
 
@@ -100,6 +100,10 @@ impl Model {
         Self { name, repository, parameters: Part { file: PARAMETERS, sha256 }, tokenizer }
     }
 
+    pub fn pinned_checksum(&self) -> Result<&'static str> {
+        self.parameters.sha256.with_context(|| format!("{} has no fixed checksum", self.name))
+    }
+
     /// Does `work` for each file, and returns its result for the parameters.
     fn each(&self, work: impl Fn(Part) -> Result<Checked>) -> Result<Checked> {
         self.tokenizer.map(&work).transpose()?;
@@ -117,14 +121,18 @@ impl Store {
         self.path_of(model, model.parameters)
     }
 
-    /// The model, of which only what is missing is fetched.
+    /// Its parameters, which are fetched if they are missing.
     pub fn get(&self, model: &Model) -> Result<Checked> {
-        model.each(|part| {
-            if self.may_download && !self.path_of(model, part).exists() {
-                return self.pull_part(model, part);
-            }
-            self.verify_part(model, part)
-        })
+        self.get_part(model, model.parameters)
+    }
+
+    pub fn tokenizer(&self, model: &Model) -> Result<PathBuf> {
+        let part = model.tokenizer.with_context(|| format!("{} has no tokenizer", model.name))?;
+        Ok(self.get_part(model, part)?.path)
+    }
+
+    pub fn folder(&self, model: &Model) -> PathBuf {
+        self.dir.join(model.repository)
     }
 
     pub fn verify(&self, model: &Model) -> Result<Checked> {
@@ -137,7 +145,14 @@ impl Store {
     }
 
     fn path_of(&self, model: &Model, part: Part) -> PathBuf {
-        self.dir.join(model.repository).join(part.file)
+        self.folder(model).join(part.file)
+    }
+
+    fn get_part(&self, model: &Model, part: Part) -> Result<Checked> {
+        if self.may_download && !self.path_of(model, part).exists() {
+            return self.pull_part(model, part);
+        }
+        self.verify_part(model, part)
     }
 
     fn verify_part(&self, model: &Model, part: Part) -> Result<Checked> {
@@ -158,7 +173,7 @@ impl Store {
 
     fn pull_part(&self, model: &Model, part: Part) -> Result<Checked> {
         let path = self.path_of(model, part);
-        let folder = self.dir.join(model.repository);
+        let folder = self.folder(model);
         // The lock on the folder makes a second docent wait for the first one's download.
         let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
         let lock = lock.with_context(|| format!("cannot create {}", folder.display()))?;

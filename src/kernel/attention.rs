@@ -1,29 +1,25 @@
 //! Attention of every token to every token, for inference.
 
-use candle_core::{CpuStorage, CustomOp1, Error, Layout, Result, Shape, Tensor};
+use candle_core::{CpuStorage, CustomOp1, DType, Layout, Result, Shape, Tensor};
 use rayon::prelude::*;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
-use rten_simd::SimdOp;
-use rten_tensor::NdTensorView;
-use rten_vecmath::Softmax;
 
-use super::{is_tuned_for, values};
+use super::{Arithmetic, Group, Page, STRIP, in_blocks, is_tuned_for, values};
 
 /// Queries whose scores are held at once, so that they stay in the cache.
-const QUERIES: usize = 96;
+const QUERIES: usize = 64;
 
-/// Queries, keys and values side by side (tokens, 3 * width) to (tokens, width).
-pub fn self_attention(qkv: &Tensor, heads: usize) -> Result<Tensor> {
-    let qkv = qkv.reshape((qkv.dim(0)?, 3 * heads, ()))?.transpose(0, 1)?.contiguous()?;
-    let mixed = if is_tuned_for(&qkv) { qkv.apply_op1_no_bwd(&Fused)? } else { plain(&qkv)? };
-    mixed.transpose(0, 1)?.flatten_from(1)
-}
-
-/// (3 * heads, tokens, head width) to (heads, tokens, head width).
-fn plain(qkv: &Tensor) -> Result<Tensor> {
-    let parts = qkv.chunk(3, 0)?;
-    let scores = (parts[0].matmul(&parts[1].t()?)? / (qkv.dim(2)? as f64).sqrt())?;
-    candle_nn::ops::softmax_last_dim(&scores)?.matmul(&parts[2])
+/// Queries, keys and values side by side (batch, tokens, 3 * width) to (batch, tokens, width).
+pub fn self_attention(qkv: &Tensor, heads: usize, arithmetic: Arithmetic) -> Result<Tensor> {
+    let (batch, _, widths) = qkv.dims3()?;
+    if arithmetic.is_tuned() && is_tuned_for(qkv) && batch == 1 && widths == 3 * heads * STRIP {
+        return qkv.contiguous()?.apply_op1_no_bwd(&Fused);
+    }
+    let (batch, tokens) = (qkv.dim(0)?, qkv.dim(1)?);
+    let qkv = qkv.to_dtype(arithmetic.dtype())?.reshape((batch, tokens, 3, heads, ()))?;
+    let part = |index| qkv.get_on_dim(2, index)?.transpose(1, 2)?.contiguous();
+    let queries = (part(0)? / (qkv.dim(4)? as f64).sqrt())?;
+    let shares = candle_nn::ops::softmax_last_dim(&queries.matmul(&part(1)?.t()?)?)?;
+    shares.matmul(&part(2)?)?.transpose(1, 2)?.flatten_from(2)?.to_dtype(DType::F32)
 }
 
 struct Fused;
@@ -34,34 +30,32 @@ impl CustomOp1 for Fused {
     }
 
     fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
-        let (parts, tokens, width) = layout.shape().dims3()?;
-        let (qkv, heads, size) = (values(storage, layout)?, parts / 3, tokens * width);
-        let mut mixed = vec![0.0; heads * size];
-        mixed.par_chunks_mut(size).enumerate().try_for_each(|(head, mixed)| {
-            let [queries, keys, values] =
-                [0, 1, 2].map(|part| &qkv[(part * heads + head) * size..][..size]);
-            let gemm = GemmExecutor::<f32>::new();
-            let keys = gemm.prepack_b(NdTensorView::from_data([tokens, width], keys).transposed());
-            let values = gemm.prepack_b(NdTensorView::from_data([tokens, width], values));
-            let mut scores = vec![0.0; QUERIES * tokens];
-            let block = QUERIES * width;
-            queries.chunks(block).zip(mixed.chunks_mut(block)).try_for_each(|(queries, mixed)| {
-                let rows = queries.len() / width;
-                let scores = &mut scores[..rows * tokens];
-                let queries = GemmInputA::Unpacked(NdTensorView::from_data([rows, width], queries));
-                let scaled = GemmOptions { alpha: (width as f32).powf(-0.5), ..Default::default() };
-                gemm.gemm(scores, queries, GemmInputB::Packed(&keys), scaled)
-                    .map_err(Error::msg)?;
-                for row in scores.chunks_exact_mut(tokens) {
-                    Softmax::new_mut(row).dispatch();
+        let (_, tokens, widths) = layout.shape().dims3()?;
+        let qkv: &[Group] = values(storage, layout)?.as_chunks().0;
+        let (width, heads) = (widths / 3, widths / 3 / STRIP);
+        let count = tokens.div_ceil(Page::TOKENS);
+        let page = |index: usize| {
+            let (head, mut page) = (index / count, Page::EMPTY);
+            let rows = qkv.chunks_exact(3 * heads).skip(index % count * Page::TOKENS);
+            for (slot, row) in rows.take(Page::TOKENS).enumerate() {
+                page.set(slot, &row[heads + head], &row[2 * heads + head]);
+            }
+            page
+        };
+        let pages: Vec<Page> = (0..heads * count).into_par_iter().map(page).collect();
+        let mixed = in_blocks(tokens * width, QUERIES * width, |block, result| {
+            let rows = qkv.chunks_exact(3 * heads).skip(block * QUERIES).take(QUERIES);
+            let mut scores = vec![0.0; rows.len() * Page::room(tokens)];
+            let mut mixed = vec![[0.0; STRIP]; rows.len()];
+            for (head, pages) in pages.chunks_exact(count).enumerate() {
+                let queries = rows.clone().map(|row| &row[head]);
+                Page::attend(queries, (pages.iter(), tokens), &[], &mut scores, &mut mixed);
+                for (row, mixed) in result.chunks_exact_mut(width).zip(&mixed) {
+                    row[head * STRIP..][..STRIP].copy_from_slice(mixed);
                 }
-                let shares =
-                    GemmInputA::Unpacked(NdTensorView::from_data([rows, tokens], &*scores));
-                gemm.gemm(mixed, shares, GemmInputB::Packed(&values), GemmOptions::default())
-                    .map_err(Error::msg)
-            })
-        })?;
-        Ok((CpuStorage::F32(mixed), (heads, tokens, width).into()))
+            }
+        });
+        Ok((CpuStorage::F32(mixed), (1, tokens, width).into()))
     }
 }
 
@@ -72,10 +66,20 @@ mod tests {
 
     #[test]
     fn fused_matches_plain() -> Result<()> {
-        for shape in [[3, 1, 8], [6, 97, 64], [9, 300, 20]] {
-            let qkv = (noise(1, &shape) * 2.0)?;
-            assert!(largest_difference(&qkv.apply_op1_no_bwd(&Fused)?, &plain(&qkv)?) < 1e-4);
+        for (tokens, heads) in [(1, 1), (97, 2), (320, 3)] {
+            let qkv = (noise(1, &[1, tokens, 3 * heads * STRIP]) * 2.0)?;
+            let plain = self_attention(&qkv, heads, Arithmetic::F32)?;
+            assert!(largest_difference(&qkv.apply_op1_no_bwd(&Fused)?, &plain) < 1e-4);
         }
+        Ok(())
+    }
+
+    #[test]
+    fn the_pictures_of_a_batch_do_not_see_each_other() -> Result<()> {
+        let qkv = noise(1, &[2, 9, 6 * STRIP]);
+        let both = self_attention(&qkv, 2, Arithmetic::F16)?;
+        let second = self_attention(&qkv.narrow(0, 1, 1)?, 2, Arithmetic::Tuned)?;
+        assert!(largest_difference(&both.narrow(0, 1, 1)?, &second) < 5e-3);
         Ok(())
     }
 }

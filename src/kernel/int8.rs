@@ -1,130 +1,166 @@
 //! A matrix product in 8 bits, with a scale for each row of the input and each output.
 //!
-//! A few of a transformer's channels are hundreds of times larger than the rest, and would take the
-//! whole range. Both sides are therefore first turned by one Hadamard rotation, which spreads each
-//! channel over 64 and leaves their product as it was.
+//! A packed matrix is a run of strips, one for each 64 outputs. A strip is lines of 64 words: the
+//! outputs' scales, the sums of their weights, and then their weights, four inputs to a word.
 
-use candle_core::{Error, Result};
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{cast, cast_mut, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
-use rten_tensor::NdTensorView;
 
-use super::vectorised;
+use super::quantise::quantise;
+use super::tile::{self, Isa, Step, Sums, ZERO};
+use super::{Group, STRIP, vectorised};
 
-/// Channels that are mixed with each other. The input's width must be a multiple of it.
-pub const GROUP: usize = 64;
-/// Rows in one product: few enough that its results stay in the cache.
-const ROWS: usize = 64;
-/// Bits with no pattern. Without them a constant offset would gather in one channel.
-const SIGNS: u64 = 0x9e37_79b9_7f4a_7c15;
-const ZERO: u8 = 128;
+pub type Line = [[i8; 4]; STRIP];
+/// Memory, or a mapped file.
+pub type Storage = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
-type Gemm = GemmExecutor<u8, i8, i32>;
+const HEAD_LINES: usize = 2;
+/// With fewer rows than this, sharing out their rounding costs more than it saves.
+const ROWS_FOR_A_THREAD: usize = 4;
 
+#[derive(Clone)]
 pub struct Int8Matrix {
-    packed: PackedBMatrix<i8>,
-    scales: Vec<f32>,
+    strips: Arc<[(Storage, Range<usize>)]>,
     pub inputs: usize,
 }
 
+/// Rows in 8 bits. Filling it again reuses its memory.
+#[derive(Default)]
+pub struct Steps {
+    steps: Vec<u8>,
+    scales: Vec<f32>,
+    /// Each row before it is rounded.
+    floats: Vec<Group>,
+    width: usize,
+}
+
 impl Int8Matrix {
-    /// `weight` has a row of `inputs` numbers for each output.
-    pub fn new(weight: &[f32], inputs: usize) -> Self {
-        let gemm = Gemm::new();
-        // Without VNNI, pairs of products are summed in 16 bits, which 7-bit weights cannot overflow.
-        let largest = if gemm.may_saturate() { 63.0 } else { 127.0 };
-        let mut steps = vec![0; weight.len()];
-        let blocks = weight.par_chunks(ROWS * inputs).zip(steps.par_chunks_mut(ROWS * inputs));
-        let scales = blocks.flat_map_iter(|(rows, steps)| quantise(rows, inputs, largest, steps));
-        // The rotation is not normalised, so each side has grown by the root of `GROUP`.
-        let scales: Vec<f32> = scales.map(|scale| scale / GROUP as f32).collect();
-        let signed: Vec<i8> = steps.into_iter().map(|step| step.wrapping_sub(ZERO) as i8).collect();
-        let matrix = NdTensorView::from_data([scales.len(), inputs], signed.as_slice());
-        Self { packed: gemm.prepack_b(matrix.transposed()), scales, inputs }
+    /// `weight` has a row of `inputs` numbers for each output. Both counts are multiples of 64.
+    pub fn pack(weight: &[f32], inputs: usize) -> Vec<u8> {
+        let strip_bytes = Self::strip_bytes(inputs);
+        let mut packed = vec![0; weight.len() / (STRIP * inputs) * strip_bytes];
+        let strips = weight.par_chunks(STRIP * inputs).zip(packed.par_chunks_mut(strip_bytes));
+        strips.for_each(|(rows, strip)| {
+            let (lines, mut steps) = (cast_slice_mut::<u8, Line>(strip), vec![0; inputs]);
+            for (column, row) in rows.chunks_exact(inputs).enumerate() {
+                let mut row = row.as_chunks().0.to_vec();
+                let scale = quantise(&mut row, 0, Isa::chosen().largest_weight(), &mut steps);
+                let sum: i32 = steps.iter().map(|&step| i32::from(step as i8)).sum();
+                let head = [cast(scale / STRIP as f32), cast(sum)];
+                for (line, &word) in lines.iter_mut().zip(head.iter().chain(cast_slice(&steps))) {
+                    line[column] = word;
+                }
+            }
+        });
+        packed
+    }
+
+    pub fn strip_bytes(inputs: usize) -> usize {
+        (HEAD_LINES + inputs / 4) * size_of::<Line>()
+    }
+
+    /// From what `pack` gave for one or more matrices, whose outputs are set side by side.
+    pub fn new(parts: impl IntoIterator<Item = (Storage, Range<usize>)>, inputs: usize) -> Self {
+        let size = Self::strip_bytes(inputs);
+        let strips = parts.into_iter().flat_map(|(storage, range)| {
+            range.step_by(size).map(move |start| (Arc::clone(&storage), start..start + size))
+        });
+        Self { strips: strips.collect(), inputs }
     }
 
     pub fn outputs(&self) -> usize {
-        self.scales.len()
+        self.strips.len() * STRIP
     }
 
-    /// `finish` is given each row of the result while it is still in the cache.
-    pub fn multiply(&self, rows: &[f32], finish: impl Fn(&mut [f32]) + Sync) -> Result<Vec<f32>> {
-        let (inputs, outputs) = (self.inputs, self.outputs());
-        let mut result = vec![0.0; rows.len() / inputs * outputs];
-        let blocks = rows.par_chunks(ROWS * inputs).zip(result.par_chunks_mut(ROWS * outputs));
-        blocks.try_for_each(|(rows, result)| {
-            let (mut steps, mut sums) = (vec![0; rows.len()], vec![0; result.len()]);
-            let scales = quantise(rows, inputs, 127.0, &mut steps);
-            let steps = NdTensorView::from_data([scales.len(), inputs], steps.as_slice());
-            let a_quant = Some(QuantParams { zero_point: &[ZERO; ROWS][..scales.len()] });
-            let (a, b) = (GemmInputA::Unpacked(steps), GemmInputB::Packed(&self.packed));
-            let options = GemmOptions { a_quant, ..Default::default() };
-            Gemm::new().gemm(&mut sums, a, b, options).map_err(Error::msg)?;
-            let rows = result.chunks_exact_mut(outputs).zip(sums.chunks_exact(outputs));
-            for ((result, sums), scale) in rows.zip(scales) {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for ((result, &sum), own) in result.iter_mut().zip(sums).zip(&self.scales) {
-                            *result = sum as f32 * scale * own;
+    /// On this thread. `result` is (rows, outputs).
+    pub fn multiply(&self, rows: &Steps, bias: &[f32], result: &mut [f32]) {
+        let mut sums = vec![[0.0; STRIP]; rows.len()];
+        for strip in 0..self.strips.len() {
+            self.multiply_strip(strip, rows, &mut sums);
+            let bias = bias.as_chunks().0.get(strip).unwrap_or(&[0.0; STRIP]);
+            let places = result.as_chunks_mut::<STRIP>().0[strip..].iter_mut();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (place, sums) in places.step_by(self.strips.len()).zip(&sums) {
+                        for at in 0..STRIP {
+                            place[at] = sums[at] + bias[at];
                         }
-                    },
-                );
-                finish(result);
-            }
-            Ok::<_, Error>(())
-        })?;
-        Ok(result)
+                    }
+                },
+            );
+        }
     }
-}
 
-/// Rotates each row and rounds it to `ZERO ± largest`. Returns the size of a step in each row.
-fn quantise(rows: &[f32], width: usize, largest: f32, steps: &mut [u8]) -> Vec<f32> {
-    // Adding this leaves the nearest whole number in a float's lowest bits.
-    const ROUND: f32 = (3 << 22) as f32 + ZERO as f32;
-    let mut turned = vec![0.0; width];
-    let quantise_row = |(row, steps): (&[f32], &mut [u8])| {
+    /// With the strips shared among the threads, so that few rows read each weight only once.
+    /// `result` becomes (strips, rows).
+    pub fn multiply_by_strip(&self, rows: &Steps, result: &mut Vec<Group>) {
+        result.resize(self.strips.len() * rows.len(), [0.0; STRIP]);
+        let strips = result.par_chunks_mut(rows.len()).enumerate();
+        strips.for_each(|(strip, result)| self.multiply_strip(strip, rows, result));
+    }
+
+    /// Each row's outputs from `64 * strip` on.
+    pub fn multiply_strip(&self, strip: usize, rows: &Steps, result: &mut [Group]) {
+        assert_eq!((rows.width, rows.len()), (self.inputs, result.len()));
+        let (storage, range) = &self.strips[strip];
+        let lines: &[Line] = cast_slice(&(**storage).as_ref()[range.clone()]);
+        let words = rows.steps.chunks_exact(self.inputs).map(cast_slice::<u8, [Step; 4]>);
+        tile::multiply(
+            words.zip(result.iter_mut().map(cast_mut)),
+            &lines[HEAD_LINES..],
+            Sums::Replace,
+        );
         vectorised(
             #[inline(always)]
             || {
-                for (turned, group) in turned.as_chunks_mut().0.iter_mut().zip(row.as_chunks().0) {
-                    *turned = rotate(group);
+                let (scales, totals): (Group, [i32; STRIP]) = (cast(lines[0]), cast(lines[1]));
+                for (row, scale) in result.iter_mut().zip(&rows.scales) {
+                    for at in 0..STRIP {
+                        let sum = row[at].to_bits() as i32 - ZERO * totals[at];
+                        row[at] = sum as f32 * scale * scales[at];
+                    }
                 }
-                let mut peak = f32::MIN_POSITIVE.sqrt().to_bits();
-                for value in &turned {
-                    peak = peak.max(value.abs().to_bits());
-                }
-                let gain = largest / f32::from_bits(peak);
-                for (step, value) in steps.iter_mut().zip(&turned) {
-                    *step = (value * gain + ROUND).to_bits() as u8;
-                }
-                1.0 / gain
             },
-        )
-    };
-    rows.chunks_exact(width).zip(steps.chunks_exact_mut(width)).map(quantise_row).collect()
+        );
+    }
 }
 
-#[inline(always)]
-fn rotate(group: &[f32; GROUP]) -> [f32; GROUP] {
-    const FLIPS: [f32; GROUP] = {
-        let (mut flips, mut at) = ([1.0; GROUP], 0);
-        while at < GROUP {
-            flips[at] -= 2.0 * (SIGNS >> at & 1) as f32;
-            at += 1;
-        }
-        flips
-    };
-    let mut values = FLIPS;
-    for (value, given) in values.iter_mut().zip(group) {
-        *value *= given;
+impl Steps {
+    pub fn len(&self) -> usize {
+        self.scales.len()
     }
-    for _ in 0..GROUP.ilog2() {
-        let before = values;
-        for at in 0..GROUP / 2 {
-            values[at] = before[2 * at] + before[2 * at + 1];
-            values[at + GROUP / 2] = before[2 * at] - before[2 * at + 1];
+
+    /// On this thread, and leaving `rows` scrambled.
+    pub fn round(&mut self, rows: &mut [f32], width: usize) {
+        self.resize(rows.len() / width, width);
+        let rows = rows.chunks_exact_mut(width).zip(self.steps.chunks_exact_mut(width));
+        for ((row, steps), scale) in rows.zip(&mut self.scales) {
+            *scale = quantise(row.as_chunks_mut().0, ZERO, i8::MAX, steps);
         }
     }
-    values
+
+    /// On every thread. `write` is given the number of each row, and where to put it.
+    pub fn fill(&mut self, count: usize, width: usize, write: impl Fn(usize, &mut [Group]) + Sync) {
+        self.resize(count, width);
+        if self.floats.len() < count * width / STRIP {
+            self.floats.resize(count * width / STRIP, [0.0; STRIP]);
+        }
+        let rows = self.floats.par_chunks_mut(width / STRIP).zip(self.steps.par_chunks_mut(width));
+        rows.zip(&mut self.scales).enumerate().with_min_len(ROWS_FOR_A_THREAD).for_each(
+            |(index, ((row, steps), scale))| {
+                write(index, row);
+                *scale = quantise(row, ZERO, i8::MAX, steps);
+            },
+        );
+    }
+
+    fn resize(&mut self, count: usize, width: usize) {
+        self.width = width;
+        self.steps.resize(count * width, 0);
+        self.scales.resize(count, 0.0);
+    }
 }

@@ -5,18 +5,35 @@ mod conv;
 mod int8;
 mod linear;
 mod mapped;
+mod packed;
+mod page;
+mod pool;
+mod quantise;
 mod rows;
-mod threads;
+mod source;
+mod stack;
+pub mod threads;
+mod tile;
 
-use candle_core::{CpuStorage, DType, Layout, Result, Tensor, bail};
-use rten_simd::{Isa, SimdOp};
+use candle_core::{CpuStorage, DType, Layout, Result, Storage, Tensor, bail};
+use rayon::prelude::*;
+use rten_simd::SimdOp;
 
 pub use attention::self_attention;
 pub use conv::Conv;
-pub use linear::{Arithmetic, Linear};
+pub use int8::{Int8Matrix, Steps};
+pub use linear::Linear;
 pub use mapped::map_safetensors;
-pub use rows::RowOp;
-pub use threads::use_one_pool;
+pub use packed::{Form, Packed};
+pub use page::Page;
+pub use pool::max_pool;
+pub use rows::{RowOp, inverse_root_mean_square, log_softmax, swiglu};
+pub use source::{Arithmetic, GRADIENT_SCALE, Source, Table};
+pub use stack::{Norm, Stack};
+pub use tile::{Isa, STRIP};
+
+/// The unit of the tuned path: a strip's outputs, a rotation's channels, and an attention head.
+pub type Group = [f32; STRIP];
 
 fn is_tuned_for(x: &Tensor) -> bool {
     x.device().is_cpu() && x.dtype() == DType::F32
@@ -29,18 +46,48 @@ fn values<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
     Ok(&storage.as_slice::<f32>()?[start..end])
 }
 
+/// Lends the numbers of a contiguous tensor on the CPU.
+pub fn with_values<R>(x: &Tensor, work: impl FnOnce(&[f32]) -> Result<R>) -> Result<R> {
+    let (storage, layout) = x.storage_and_layout();
+    let Storage::Cpu(storage) = &*storage else { bail!("a kernel was given a GPU's tensor") };
+    work(values(storage, layout)?)
+}
+
+/// `len` numbers, of which `write` fills each numbered block of `block`, on any thread.
+/// Each is zeroed just before, which a single thread would take long to do for all.
+#[allow(unsafe_code)]
+fn in_blocks(len: usize, block: usize, write: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f32> {
+    let mut all = Vec::with_capacity(len);
+    all.spare_capacity_mut()[..len].par_chunks_mut(block).enumerate().for_each(|(index, part)| {
+        part.fill(std::mem::MaybeUninit::new(0.0));
+        // SAFETY: it has just been filled.
+        write(index, unsafe { part.assume_init_mut() });
+    });
+    // SAFETY: the blocks cover it.
+    unsafe { all.set_len(len) };
+    all
+}
+
 /// Runs `work`, which must be `#[inline(always)]`, compiled for this processor's widest vectors.
 #[inline(always)]
-fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     struct Work<F>(F);
 
     impl<R, F: FnOnce() -> R> SimdOp for Work<F> {
         type Output = R;
 
         #[inline(always)]
-        fn eval<I: Isa>(self, _: I) -> R {
+        fn eval<I: rten_simd::Isa>(self, _: I) -> R {
             self.0()
         }
     }
     Work(work).dispatch()
+}
+
+/// As far as the shorter goes.
+pub fn add(sums: &mut [f32], more: &[f32]) {
+    vectorised(
+        #[inline(always)]
+        || sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more),
+    );
 }

@@ -3,9 +3,9 @@
 
 use candle_core::{CpuStorage, CustomOp1, CustomOp2, D, Layout, Result, Shape, Tensor};
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{Sigmoid, Softmax, SumSquare};
+use rten_vecmath::{LogSoftmax, Sigmoid, Softmax, SumSquare};
 
-use super::{is_tuned_for, values};
+use super::{is_tuned_for, values, vectorised};
 
 const EPSILON: f32 = 1e-5;
 
@@ -52,11 +52,7 @@ impl RowOp {
                 let gain = inverse_root_mean_square(x);
                 y.iter_mut().for_each(|y| *y *= gain);
             }
-            Self::SwiGlu => {
-                Sigmoid {}.map_mut(y);
-                let (gates, ups) = x.split_at(y.len());
-                y.iter_mut().zip(gates).zip(ups).for_each(|((y, gate), up)| *y *= gate * up);
-            }
+            Self::SwiGlu => swiglu(x, &x[y.len()..], y),
         }
     }
 
@@ -90,7 +86,21 @@ impl RowOp {
     }
 }
 
-fn inverse_root_mean_square(x: &[f32]) -> f32 {
+/// SiLU of the gates, times the others.
+pub fn swiglu(gates: &[f32], ups: &[f32], y: &mut [f32]) {
+    y.copy_from_slice(&gates[..y.len()]);
+    Sigmoid {}.map_mut(y);
+    vectorised(
+        #[inline(always)]
+        || y.iter_mut().zip(gates).zip(ups).for_each(|((y, gate), up)| *y *= gate * up),
+    );
+}
+
+pub fn log_softmax(row: &mut [f32]) {
+    LogSoftmax::new_mut(row).dispatch();
+}
+
+pub fn inverse_root_mean_square(x: &[f32]) -> f32 {
     (SumSquare::new(x).dispatch() / x.len() as f32 + EPSILON).powf(-0.5)
 }
 
@@ -147,6 +157,16 @@ mod tests {
 
     use super::*;
     use crate::testing::{largest_difference, noise};
+
+    #[test]
+    fn log_softmax_matches_candles() -> Result<()> {
+        let x = (noise(1, &[1001]) * 30.0)?;
+        let mut row = x.to_vec1()?;
+        log_softmax(&mut row);
+        let expected = candle_nn::ops::log_softmax(&x, 0)?;
+        assert!(largest_difference(&Tensor::new(row, x.device())?, &expected) < 1e-4);
+        Ok(())
+    }
 
     #[test]
     fn each_operation_and_its_gradient_match_the_plain_ones() -> Result<()> {

@@ -1,22 +1,23 @@
 //! Frame features of whole files, cached under a key made of all that shaped them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use candle_core::{Device, Tensor};
 
 use super::dataset::Item;
-use crate::capture::{Footage, read_footage};
+use crate::capture::{Footage, Picture, read_footage};
 use crate::config::WindowConfig;
-use crate::engine::{Encoder, keyframes};
+use crate::engine::Encoder;
 use crate::files;
 use crate::progress::Progress;
 
 /// Raised whenever decoding, sampling or scaling changes the features of a file.
-const REVISION: u32 = 1;
-/// Files in hand at once, so that one is decoded while another is encoded.
-const READERS: usize = 3;
+const REVISION: u32 = 2;
+/// Threads that decode files while the caller's encodes them.
+const READERS: usize = 2;
 
 pub struct Extracted {
     pub item: Item,
@@ -46,13 +47,13 @@ pub fn extract(
         for _ in 0..READERS {
             let (done, jobs, extractor) = (done.clone(), &jobs, &extractor);
             scope.spawn(move || {
-                jobs.iter().all(|(index, item)| done.send((index, extractor.get(item))).is_ok())
+                jobs.iter().all(|(index, item)| done.send((index, extractor.read(item))).is_ok())
             });
         }
         drop(done);
         for (index, result) in results {
-            match result? {
-                Ok(one) => extracted.push((index, one)),
+            match result {
+                Ok(found) => extracted.push((index, extractor.encode(found)?)),
                 Err(why) => progress.aside(|| log::warn!("left out: {why:#}")),
             }
             progress.advance(1);
@@ -71,34 +72,46 @@ struct Extractor<'a> {
     folder: PathBuf,
 }
 
+enum Found {
+    Cached(Extracted),
+    Pictures { item: Item, key: String, pictures: Vec<Arc<Picture>> },
+}
+
 impl Extractor<'_> {
-    /// The inner error is this file's fault; the outer one would befall every file.
-    fn get(&self, item: Item) -> Result<Result<Extracted>> {
+    /// An error is this file's fault.
+    fn read(&self, item: Item) -> Result<Found> {
         let Self { encoder, count, window, .. } = *self;
-        let content = match files::sha256_of_file(&item.path) {
-            Ok(content) => content,
-            Err(error) => return Ok(Err(error)),
-        };
+        let content = files::sha256_of_file(&item.path)?;
         let key = files::sha256(format!(
             "{REVISION} {} {} {} {count} {content}",
             encoder.identity(),
             window.frames,
             window.fps
         ));
-        let path = self.folder.join(format!("{key}.safetensors"));
-        let cached = candle_core::safetensors::load(&path, &Device::Cpu).ok();
+        let cached = candle_core::safetensors::load(self.path(&key), &Device::Cpu).ok();
         if let Some(features) = cached.and_then(|mut tensors| tensors.remove("features")) {
-            return Ok(Ok(Extracted { item, features, key }));
+            return Ok(Found::Cached(Extracted { item, features, key }));
         }
-        let window = match read_footage(&item.path, encoder.side(), window) {
-            Ok(Footage::Window(window)) => window,
-            Ok(Footage::Blank(_)) => {
-                return Ok(None.context(format!("{} is blank", item.path.display())));
+        match read_footage(&item.path, encoder.side(), window, count)? {
+            Footage::Seen(seen) => Ok(Found::Pictures { item, key, pictures: seen.pictures }),
+            Footage::Blank(_) => bail!("{} is blank", item.path.display()),
+        }
+    }
+
+    /// An error would befall every file.
+    fn encode(&self, found: Found) -> Result<Extracted> {
+        match found {
+            Found::Cached(extracted) => Ok(extracted),
+            Found::Pictures { item, key, pictures } => {
+                let features = self.encoder.features_of_all(&pictures)?;
+                let bytes = safetensors::serialize([("features", &features)], None)?;
+                files::write_whole(&self.path(&key), &bytes)?;
+                Ok(Extracted { item, features, key })
             }
-            Err(error) => return Ok(Err(error)),
-        };
-        let features = keyframes::spread(encoder, &window, count, &mut || Ok(()))?;
-        files::write_whole(&path, &safetensors::serialize([("features", &features)], None)?)?;
-        Ok(Ok(Extracted { item, features, key }))
+        }
+    }
+
+    fn path(&self, key: &str) -> PathBuf {
+        self.folder.join(format!("{key}.safetensors"))
     }
 }

@@ -19,6 +19,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use corpus::Corpus;
+pub use parameters::Parameters;
 
 /// The choices that shape SCVC or ViCap.
 #[derive(Clone, Copy, Debug)]

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use candle_core::{Tensor, Var};
 
+use crate::kernel::GRADIENT_SCALE;
+
 const BETA1: f64 = 0.9;
 const BETA2: f64 = 0.98;
 const EPSILON: f64 = 1e-8;
@@ -32,7 +34,7 @@ impl Optimizer {
 
     /// Takes step number `step`, counted from 0.
     pub fn step(&mut self, loss: &Tensor, step: usize, rate: f64) -> Result<()> {
-        let gradients = loss.backward()?;
+        let gradients = (loss * GRADIENT_SCALE)?.backward()?;
         let gradient = |slot: &Slot| {
             let found = gradients.get(&slot.parameter).map(Tensor::detach);
             found.with_context(|| format!("no gradient reaches {}", slot.name))
@@ -42,7 +44,7 @@ impl Optimizer {
             squares += f64::from(gradient(slot)?.sqr()?.sum_all()?.to_scalar::<f32>()?);
         }
         ensure!(squares.is_finite(), "training diverged; lower --learning-rate");
-        let clip = (MAX_GRADIENT_NORM / squares.sqrt()).min(1.0);
+        let clip = (MAX_GRADIENT_NORM / squares.sqrt()).min(GRADIENT_SCALE.recip());
         let unbias = |beta: f64| 1.0 - beta.powf(step as f64 + 1.0);
         let root = unbias(BETA2).sqrt();
         for slot in &mut self.0 {

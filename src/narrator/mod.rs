@@ -30,7 +30,7 @@ const MAX_WAITING: usize = 64;
 /// An encoded window. The narrator only passes its `scene` around, so that can be of any type.
 #[derive(Clone)]
 pub struct Sight<S> {
-    scene: S,
+    pub scene: S,
     frames: usize,
     encoded: usize,
     /// The newest frame and its time.

@@ -4,6 +4,7 @@ use candle_core::{Result, Tensor};
 
 use super::LlamaConfig;
 use crate::detail::Detail;
+use crate::kernel::{vectorised, with_values};
 
 /// What the language model is being set to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,5 +50,25 @@ impl Film {
         let (scale, shift) = (&self.0[2 * norm], &self.0[2 * norm + 1]);
         let scale = (scale + 1.0)?.broadcast_mul(gain)?.index_select(tasks, 0)?;
         (x * scale)? + shift.index_select(tasks, 0)?
+    }
+
+    /// Lends `work` a function that turns one row `h` into `h·(1+γ)+β`. Only on the CPU.
+    pub(super) fn lend(
+        &self,
+        norm: usize,
+        work: impl FnOnce(&(dyn Fn(Task, &mut [f32]) + Sync)) -> Result<()>,
+    ) -> Result<()> {
+        with_values(&self.0[2 * norm], |scales| {
+            with_values(&self.0[2 * norm + 1], |shifts| {
+                work(&|task, row| {
+                    let start = task.row() as usize * row.len();
+                    let triples = row.iter_mut().zip(&scales[start..]).zip(&shifts[start..]);
+                    vectorised(
+                        #[inline(always)]
+                        || triples.for_each(|((h, scale), shift)| *h = *h * (1.0 + scale) + shift),
+                    );
+                })
+            })
+        })
     }
 }

@@ -1,11 +1,10 @@
 //! ResNet-18 and ResNet-50 (He et al., 2016) up to the pooled features.
 //! timm and torchvision name the parameters alike.
 
-use candle_core::{Result, Tensor};
-use candle_nn::VarBuilder;
+use candle_core::{DType, Result, Tensor};
 
 use super::Pause;
-use crate::kernel::Conv;
+use crate::kernel::{Conv, Source, max_pool};
 
 pub struct ResNetConfig {
     blocks: [usize; 4],
@@ -31,8 +30,8 @@ struct Block {
 type Filter = (usize, usize, usize);
 
 impl ResNet {
-    pub fn load(config: &ResNetConfig, vb: VarBuilder) -> Result<Self> {
-        let stem = folded(3, (64, 7, 2), vb.pp("conv1"), vb.pp("bn1"))?;
+    pub fn load(config: &ResNetConfig, source: &Source) -> Result<Self> {
+        let stem = folded(3, (64, 7, 2), source.pp("conv1"), source.pp("bn1"))?;
         let mut blocks = Vec::new();
         let mut inputs = 64;
         for (stage, &count) in config.blocks.iter().enumerate() {
@@ -44,15 +43,15 @@ impl ResNet {
                 } else {
                     &[(width, 3, stride), (width, 3, 1)]
                 };
-                let vb = vb.pp(format!("layer{}.{index}", stage + 1));
+                let source = source.pp(format!("layer{}.{index}", stage + 1));
                 let mut convs = Vec::new();
                 let mut outputs = inputs;
                 for (&filter, n) in filters.iter().zip(1..) {
                     convs.push(folded(
                         outputs,
                         filter,
-                        vb.pp(format!("conv{n}")),
-                        vb.pp(format!("bn{n}")),
+                        source.pp(format!("conv{n}")),
+                        source.pp(format!("bn{n}")),
                     )?);
                     outputs = filter.0;
                 }
@@ -61,8 +60,8 @@ impl ResNet {
                         folded(
                             inputs,
                             (outputs, 1, stride),
-                            vb.pp("downsample.0"),
-                            vb.pp("downsample.1"),
+                            source.pp("downsample.0"),
+                            source.pp("downsample.1"),
                         )
                     })
                     .transpose()?;
@@ -75,29 +74,24 @@ impl ResNet {
 
     /// (batch, height, width, 3) to (batch, 512 or 2048).
     pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
-        // After a ReLU, padding with zeros pools the same as padding with minus infinity.
-        let x = self.stem.forward(images)?.relu()?;
-        let x = x.pad_with_zeros(1, 1, 1)?.pad_with_zeros(2, 1, 1)?;
-        let x = x.permute((0, 3, 1, 2))?.max_pool2d_with_stride(3, 2)?;
-        let mut x = x.permute((0, 2, 3, 1))?.contiguous()?;
+        let mut x = max_pool(&self.stem.forward_relu(images, None)?, 3)?;
         for block in &self.blocks {
             pause()?;
             x = block.forward(&x)?;
         }
-        x.flatten(1, 2)?.mean(1)
+        x.to_dtype(DType::F32)?.flatten(1, 2)?.mean(1)
     }
 }
 
 impl Block {
     fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        let mut x = self.convs[0].forward(input)?;
-        for conv in &self.convs[1..] {
-            x = conv.forward(&x.relu()?)?;
+        let shortcut =
+            self.shortcut.as_ref().map_or(Ok(input.clone()), |conv| conv.forward(input))?;
+        let mut x = input.clone();
+        for (index, conv) in self.convs.iter().enumerate() {
+            x = conv.forward_relu(&x, (index + 1 == self.convs.len()).then_some(&shortcut))?;
         }
-        match &self.shortcut {
-            Some(conv) => (x + conv.forward(input)?)?.relu(),
-            None => (x + input)?.relu(),
-        }
+        Ok(x)
     }
 }
 
@@ -105,12 +99,17 @@ impl Block {
 fn folded(
     inputs: usize,
     (outputs, size, stride): Filter,
-    conv: VarBuilder,
-    norm: VarBuilder,
+    conv: Source,
+    norm: Source,
 ) -> Result<Conv> {
     let deviation = (norm.get(outputs, "running_var")? + 1e-5)?.sqrt()?;
     let scale = (norm.get(outputs, "weight")? / deviation)?;
     let bias = (norm.get(outputs, "bias")? - (norm.get(outputs, "running_mean")? * &scale)?)?;
     let weight = conv.get((outputs, inputs, size, size), "weight")?;
-    Conv::new(weight.broadcast_mul(&scale.reshape((outputs, 1, 1, 1))?)?, bias, stride)
+    Conv::new(
+        weight.broadcast_mul(&scale.reshape((outputs, 1, 1, 1))?)?,
+        bias,
+        stride,
+        conv.arithmetic,
+    )
 }

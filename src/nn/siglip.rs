@@ -1,10 +1,9 @@
 //! SmolVLM2's vision side: a SigLIP tower, a pixel shuffle, and one layer into the language model.
 
-use candle_core::{Module, Result, Tensor};
-use candle_nn::{LayerNorm, VarBuilder};
+use candle_core::{Result, Tensor};
 
 use super::Pause;
-use crate::kernel::{Arithmetic, Linear, self_attention};
+use crate::kernel::{Arithmetic, Conv, Linear, Norm, Source, Stack, self_attention};
 
 const LAYERS: usize = 12;
 const WIDTH: usize = 768;
@@ -15,20 +14,19 @@ const GRID: usize = Siglip::SIDE / PATCH;
 const SHUFFLE: usize = 4;
 
 pub struct Siglip {
-    patch: Linear,
+    /// Over whole patches, each as one pixel. Never in 8 bits.
+    patch: Conv,
     positions: Tensor, // (patches, WIDTH)
     layers: Vec<Layer>,
-    norm: LayerNorm,
+    norm: Norm,
     connector: Linear,
+    arithmetic: Arithmetic,
 }
 
 struct Layer {
-    attention_norm: LayerNorm,
-    qkv: Linear,
-    out: Linear,
-    mlp_norm: LayerNorm,
-    up: Linear,
-    down: Linear,
+    qkv: Stack,
+    out: Stack,
+    mlp: Stack,
 }
 
 impl Siglip {
@@ -36,64 +34,76 @@ impl Siglip {
     /// The language model's tokens for one picture.
     pub const TOKENS: usize = (GRID / SHUFFLE).pow(2);
 
-    pub fn load(token_width: usize, arithmetic: Arithmetic, vb: VarBuilder) -> Result<Self> {
-        let connector = vb.get(
-            (token_width, WIDTH * SHUFFLE * SHUFFLE),
-            "model.connector.modality_projection.proj.weight",
-        )?;
-        let vb = vb.pp("model.vision_model");
-        let patch = vb.pp("embeddings.patch_embedding");
+    pub fn load(token_width: usize, source: &Source) -> Result<Self> {
+        let connector = [("model.connector.modality_projection.proj", token_width)];
+        let (vision, arithmetic) = (source.pp("model.vision_model"), source.arithmetic);
+        let patch = vision.pp("embeddings.patch_embedding");
         let filters = patch.get((WIDTH, 3, PATCH, PATCH), "weight")?;
-        let filters = filters.permute((0, 2, 3, 1))?.flatten_from(1)?;
-        let layer = |index| Layer::load(arithmetic, vb.pp("encoder.layers").pp(index));
+        let filters = filters.permute((0, 2, 3, 1))?.reshape((WIDTH, (), 1, 1))?;
+        let layer = |index| Layer::load(&vision.pp("encoder.layers").pp(index));
         Ok(Self {
-            patch: Linear::new(filters, Some(patch.get(WIDTH, "bias")?), Arithmetic::Plain)?,
-            positions: vb.get((GRID * GRID, WIDTH), "embeddings.position_embedding.weight")?,
+            patch: Conv::new(filters, patch.get(WIDTH, "bias")?, 1, arithmetic)?,
+            positions: vision.get((GRID * GRID, WIDTH), "embeddings.position_embedding.weight")?,
             layers: (0..LAYERS).map(layer).collect::<Result<_>>()?,
-            norm: norm(vb.pp("post_layernorm"))?,
-            connector: Linear::new(connector, None, arithmetic)?,
+            norm: norm(&vision.pp("post_layernorm"))?,
+            connector: source.linear(&connector, WIDTH * SHUFFLE * SHUFFLE, false)?,
+            arithmetic,
         })
     }
 
-    /// (SIDE, SIDE, 3), from -1 to 1, to (TOKENS, token width).
-    pub fn forward(&self, image: &Tensor, pause: Pause) -> Result<Tensor> {
-        let mut x = (self.patch.forward(&squares(image, GRID, PATCH)?)? + &self.positions)?;
+    /// (batch, SIDE, SIDE, 3), from -1 to 1, to (batch, TOKENS * token width).
+    pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
+        let batch = images.dim(0)?;
+        let patches = squares(images, batch, GRID, PATCH)?.reshape((batch, 1, GRID * GRID, ()))?;
+        let x = self.patch.forward(&patches)?.to_dtype(self.positions.dtype())?;
+        let mut x = x.broadcast_add(&self.positions)?.reshape(((), WIDTH))?;
         for layer in &self.layers {
             pause()?;
-            let qkv = layer.qkv.forward(&layer.attention_norm.forward(&x)?)?;
-            x = (layer.out.forward(&self_attention(&qkv, HEADS)?)? + x)?;
-            x = (layer.down.forward(&layer.up.forward_gelu(&layer.mlp_norm.forward(&x)?)?)? + x)?;
+            let qkv = layer.qkv.forward(&x, None)?.reshape((batch, (), 3 * WIDTH))?;
+            pause()?;
+            let mixed = self_attention(&qkv, HEADS, self.arithmetic)?.reshape(((), WIDTH))?;
+            drop(qkv);
+            pause()?;
+            x = layer.out.forward(&mixed, Some(&x))?;
+            pause()?;
+            x = layer.mlp.forward(&x, Some(&x))?;
         }
-        self.connector.forward(&squares(&self.norm.forward(&x)?, GRID / SHUFFLE, SHUFFLE)?)
+        let tokens = squares(&self.norm.forward(&x)?, batch, GRID / SHUFFLE, SHUFFLE)?;
+        self.connector.forward(&tokens)?.reshape((batch, ()))
     }
 }
 
 impl Layer {
-    fn load(arithmetic: Arithmetic, vb: VarBuilder) -> Result<Self> {
-        let linear = |names: &[&str], outputs: usize, inputs: usize| {
-            let weights = names.iter().map(|name| vb.pp(name).get((outputs, inputs), "weight"));
-            let biases = names.iter().map(|name| vb.pp(name).get(outputs, "bias"));
-            let weight = Tensor::cat(&weights.collect::<Result<Vec<_>>>()?, 0)?;
-            let bias = Tensor::cat(&biases.collect::<Result<Vec<_>>>()?, 0)?;
-            Linear::new(weight, Some(bias), arithmetic)
-        };
-        let qkv = ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"];
+    fn load(source: &Source) -> Result<Self> {
+        let attention = source.pp("self_attn");
+        let qkv = ["q_proj", "k_proj", "v_proj"].map(|name| (name, WIDTH));
         Ok(Self {
-            attention_norm: norm(vb.pp("layer_norm1"))?,
-            qkv: linear(&qkv, WIDTH, WIDTH)?,
-            out: linear(&["self_attn.out_proj"], WIDTH, WIDTH)?,
-            mlp_norm: norm(vb.pp("layer_norm2"))?,
-            up: linear(&["mlp.fc1"], 4 * WIDTH, WIDTH)?,
-            down: linear(&["mlp.fc2"], WIDTH, 4 * WIDTH)?,
+            qkv: Stack {
+                norm: Some(norm(&source.pp("layer_norm1"))?),
+                first: attention.linear(&qkv, WIDTH, true)?,
+                second: None,
+            },
+            out: Stack {
+                norm: None,
+                first: attention.linear(&[("out_proj", WIDTH)], WIDTH, true)?,
+                second: None,
+            },
+            mlp: Stack {
+                norm: Some(norm(&source.pp("layer_norm2"))?),
+                first: source.linear(&[("mlp.fc1", 4 * WIDTH)], WIDTH, true)?,
+                second: Some(source.linear(&[("mlp.fc2", WIDTH)], 4 * WIDTH, true)?),
+            },
         })
     }
 }
 
-fn norm(vb: VarBuilder) -> Result<LayerNorm> {
-    candle_nn::layer_norm(WIDTH, 1e-6, vb)
+fn norm(source: &Source) -> Result<Norm> {
+    Ok(Norm { gain: source.get(WIDTH, "weight")?, bias: source.get(WIDTH, "bias")?, epsilon: 1e-6 })
 }
 
-/// Cuts a square of cells, given row by row, into `count` by `count` squares of `side` cells a side.
-fn squares(cells: &Tensor, count: usize, side: usize) -> Result<Tensor> {
-    cells.reshape((count, side, count, ()))?.transpose(1, 2)?.reshape((count * count, ()))
+/// Cuts each of `batch` squares of cells, given row by row, into `count` by `count` squares of `side`
+/// cells a side.
+fn squares(cells: &Tensor, batch: usize, count: usize, side: usize) -> Result<Tensor> {
+    let rows = cells.reshape((batch * count, side, count, ()))?;
+    rows.transpose(1, 2)?.reshape((batch * count * count, ()))
 }

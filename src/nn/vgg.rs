@@ -1,10 +1,9 @@
 //! VGG16 (Simonyan and Zisserman, 2015) up to fc7 and its ReLU.
 
-use candle_core::{Module, Result, Tensor};
-use candle_nn::{Linear, VarBuilder};
+use candle_core::{DType, Result, Tensor};
 
 use super::Pause;
-use crate::kernel::Conv;
+use crate::kernel::{Conv, Source, max_pool};
 
 /// (channels, convolutions) before each pooling.
 const STAGES: [(usize, usize); 5] = [(64, 2), (128, 2), (256, 3), (512, 3), (512, 3)];
@@ -12,55 +11,60 @@ const FEATURES: usize = 4096;
 
 pub struct Vgg16 {
     stages: Vec<Vec<Conv>>,
-    fc6: Linear,
-    fc7: Linear,
+    /// fc6 and fc7, as convolutions of one pixel.
+    dense: [Conv; 2],
 }
 
 impl Vgg16 {
-    pub fn load(vb: VarBuilder) -> Result<Self> {
+    pub fn load(source: &Source) -> Result<Self> {
+        let conv = |layer: &Source, weight: Tensor| {
+            let bias = layer.get(weight.dim(0)?, "bias")?;
+            Conv::new(weight, bias, 1, source.arithmetic)
+        };
         let mut stages = Vec::new();
         // Layers are numbered with the ReLUs and poolings between them.
-        let (mut inputs, mut layer) = (3, 0);
+        let (mut inputs, mut number) = (3, 0);
         for (outputs, count) in STAGES {
             let mut convs = Vec::new();
             for _ in 0..count {
-                let vb = vb.pp(format!("features.{layer}"));
-                let weight = vb.get((outputs, inputs, 3, 3), "weight")?;
-                convs.push(Conv::new(weight, vb.get(outputs, "bias")?, 1)?);
-                (inputs, layer) = (outputs, layer + 2);
+                let layer = source.pp("features").pp(number);
+                convs.push(conv(&layer, layer.get((outputs, inputs, 3, 3), "weight")?)?);
+                (inputs, number) = (outputs, number + 2);
             }
             stages.push(convs);
-            layer += 1;
+            number += 1;
         }
         // timm keeps as convolutions the same numbers that torchvision keeps as matrices.
-        let is_timm = vb.contains_tensor("pre_logits.fc1.weight");
-        let dense = |timm: &str, torchvision: &str, inputs: usize, size: usize| -> Result<Linear> {
-            let vb = vb.pp(if is_timm { timm } else { torchvision });
+        let is_timm = source.has("pre_logits.fc1.weight");
+        let dense = |timm: &str, torchvision: &str, inputs: usize, size: usize| {
+            let layer = source.pp(if is_timm { timm } else { torchvision });
             let weight = if is_timm {
-                vb.get((FEATURES, inputs, size, size), "weight")?.flatten_from(1)?
+                layer.get((FEATURES, inputs, size, size), "weight")?
             } else {
-                vb.get((FEATURES, inputs * size * size), "weight")?
+                layer.get((FEATURES, inputs * size * size), "weight")?
             };
-            Ok(Linear::new(weight, Some(vb.get(FEATURES, "bias")?)))
+            conv(&layer, weight.reshape((FEATURES, (), 1, 1))?)
         };
         let fc6 = dense("pre_logits.fc1", "classifier.0", 512, 7)?;
         let fc7 = dense("pre_logits.fc2", "classifier.3", FEATURES, 1)?;
-        Ok(Self { stages, fc6, fc7 })
+        Ok(Self { stages, dense: [fc6, fc7] })
     }
 
     /// (batch, 224, 224, 3) to (batch, 4096).
     pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
-        let mut x = images.permute((0, 3, 1, 2))?;
+        let mut x = images.clone();
         for convs in &self.stages {
-            x = x.permute((0, 2, 3, 1))?;
             for conv in convs {
                 pause()?;
-                x = conv.forward(&x)?.relu()?;
+                x = conv.forward_relu(&x, None)?;
             }
-            x = x.permute((0, 3, 1, 2))?.max_pool2d(2)?;
+            x = max_pool(&x, 2)?;
         }
-        pause()?;
-        let fc6 = self.fc6.forward(&x.flatten_from(1)?)?.relu()?;
-        self.fc7.forward(&fc6)?.relu()
+        x = x.permute((0, 3, 1, 2))?.reshape((images.dim(0)?, 1, 1, ()))?;
+        for layer in &self.dense {
+            pause()?;
+            x = layer.forward_relu(&x, None)?;
+        }
+        x.flatten_from(1)?.to_dtype(DType::F32)
     }
 }

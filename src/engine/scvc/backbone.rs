@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::capture::Picture;
 use crate::config::{BackboneKind, Config};
 use crate::engine::store::{Checked, Model, Store};
-use crate::engine::{Encoder, torch};
+use crate::engine::{Encoder, device, torch};
 use crate::files;
+use crate::kernel::{Arithmetic, Source};
 use crate::nn::{Pause, ResNet, ResNetConfig, Vgg16};
 
 /// The short side of the frames that a backbone is given.
@@ -19,6 +20,8 @@ const SIDE: u32 = 224;
 /// A ResNet sees the whole frame at up to this many pixels, in whole cells of its last layer.
 const RESNET_PIXELS: f64 = 256.0 * 256.0;
 const RESNET_CELL: f64 = 32.0;
+/// For VGG16, each frame takes 60 MB on a GPU.
+const GPU_BATCH: usize = 8;
 /// ImageNet's colour statistics.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
@@ -61,21 +64,40 @@ impl Encoder for Backbone {
     }
 
     fn identity(&self) -> String {
-        format!("{} {}", self.id.name, self.id.sha256)
+        format!("{} {} {}", self.id.name, self.id.sha256, device::name(&self.device))
     }
 
-    fn features(&self, picture: &Picture, pause: Pause) -> Result<Tensor> {
+    fn batch(&self) -> usize {
+        if self.device.is_cpu() { 1 } else { GPU_BATCH }
+    }
+
+    fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
+        // A stream can change its size, and only pictures of one size can be stacked.
+        let runs = pictures.chunk_by(|a, b| a.size() == b.size());
+        Ok(Tensor::cat(
+            &runs.map(|run| self.of_one_size(run, pause)).collect::<Result<Vec<_>>>()?,
+            0,
+        )?)
+    }
+}
+
+impl Backbone {
+    fn of_one_size(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
         let (width, height) = match self.network {
-            Network::ResNet(_) => resnet_size(picture.size()),
+            Network::ResNet(_) => resnet_size(pictures[0].size()),
             Network::Vgg(_) => (SIDE, SIDE),
         };
-        let picture = picture.cropped_to(width, height)?;
-        let standardise = |pixel: &[u8]| {
+        let standardise = |pixel: &[u8; 3]| {
             [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - MEAN[c]) / DEVIATION[c])
         };
-        let values = picture.rgb().chunks_exact(3).flat_map(standardise).collect();
-        let image =
-            Tensor::from_vec(values, (1, height as usize, width as usize, 3), &self.device)?;
+        let mut values = Vec::new();
+        for picture in pictures {
+            values.extend(
+                picture.cropped_to(width, height)?.rgb().as_chunks().0.iter().map(standardise),
+            );
+        }
+        let shape = (pictures.len(), height as usize, width as usize, 3);
+        let image = Tensor::from_vec(values.into_flattened(), shape, &self.device)?;
         let features = match &self.network {
             Network::ResNet(network) => network.forward(&image, pause)?,
             Network::Vgg(network) => network.forward(&image, pause)?,
@@ -87,11 +109,13 @@ impl Encoder for Backbone {
 impl Network {
     fn read(name: BackboneKind, path: &Path, device: &Device) -> Result<Self> {
         let tensors = torch::read(path)?;
-        let vb = VarBuilder::from_tensors(tensors, DType::F32, device);
+        let arithmetic = if device.is_cpu() { Arithmetic::Tuned } else { Arithmetic::F16 };
+        let source =
+            &Source::new(VarBuilder::from_tensors(tensors, DType::F32, device), arithmetic);
         Ok(match name {
-            BackboneKind::ResNet50 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET50, vb)?),
-            BackboneKind::ResNet18 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET18, vb)?),
-            BackboneKind::Vgg16 => Self::Vgg(Vgg16::load(vb)?),
+            BackboneKind::ResNet50 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET50, source)?),
+            BackboneKind::ResNet18 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET18, source)?),
+            BackboneKind::Vgg16 => Self::Vgg(Vgg16::load(source)?),
         })
     }
 }

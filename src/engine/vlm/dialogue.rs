@@ -8,15 +8,17 @@
 //!
 //! The trunk has no FiLM, so it is read once and serves every level, prompt and check.
 
-use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use candle_core::{Device, Tensor};
+use rayon::prelude::*;
 use tokenizers::Tokenizer;
 
 use crate::detail::Detail;
-use crate::nn::{Context, Decoding, Film, Llama, LlamaConfig, Pause, Siglip, Task};
+use crate::engine::search::Writing;
+use crate::kernel::Source;
+use crate::nn::{Film, Llama, LlamaConfig, Pause, Reading, Siglip, Task, Token};
 use crate::{phrase, text};
 
 const START: &str = "<|im_start|>User:";
@@ -27,49 +29,53 @@ const DESCRIBE: &str = "Describe the image in one short sentence.";
 const HAND_OVER: &str = "<end_of_utterance>\nAssistant";
 
 pub struct Dialogue {
-    llama: Llama,
+    llama: Arc<dyn Llama>,
+    pub shape: LlamaConfig,
     tokenizer: Tokenizer,
     pub device: Device,
     /// The tokens before and after a caption.
     pub opening: u32,
     pub closing: u32,
-    yes_and_no: Tensor,
+    yes_and_no: [u32; 2],
 }
 
 /// The trunk, read.
 pub struct Shown {
-    context: Context,
+    reading: Box<dyn Reading>,
+    len: usize,
     last_picture_token: usize,
 }
 
+/// Tokens that are about to be read, after `before` others.
+struct Branches {
+    before: usize,
+    tokens: Vec<Token>,
+}
+
 /// Captions being written.
-pub struct Writing<'a> {
-    llama: &'a Llama,
+struct Captions<'a> {
+    reading: Box<dyn Reading>,
     film: &'a Film,
     task: Task,
-    context: Context,
-    /// Each one's last token.
-    tips: Vec<Option<usize>>,
+    /// Those last read.
+    branches: Branches,
+    /// The row of each caption's last token.
+    rows: Vec<u32>,
 }
 
 impl Dialogue {
-    pub fn new(llama: Llama, tokenizer: &Path, device: &Device) -> Result<Self> {
-        let tokenizer = Tokenizer::from_file(tokenizer)
-            .map_err(|error| anyhow!("cannot read {}: {error}", tokenizer.display()))?;
+    pub fn new(shape: LlamaConfig, source: &Source, tokenizer: Tokenizer) -> Result<Self> {
         let id =
             |piece| tokenizer.token_to_id(piece).with_context(|| format!("no token is {piece}"));
         Ok(Self {
             opening: id(":")?,
             closing: id(".")?,
-            yes_and_no: Tensor::new(&[id("ĠYes")?, id("ĠNo")?], device)?,
-            llama,
+            yes_and_no: [id("ĠYes")?, id("ĠNo")?],
+            llama: shape.load(source)?,
+            shape,
             tokenizer,
-            device: device.clone(),
+            device: source.device().clone(),
         })
-    }
-
-    pub fn shape(&self) -> &LlamaConfig {
-        &self.llama.config
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
@@ -85,7 +91,10 @@ impl Dialogue {
     pub fn pieces(&self) -> Vec<String> {
         let piece =
             |id| self.tokenizer.decode(&[id], true).ok().filter(|p| !p.contains('\u{fffd}'));
-        (0..self.shape().tokens as u32).map(|id| piece(id).unwrap_or_default()).collect()
+        (0..self.shape.tokens as u32)
+            .into_par_iter()
+            .map(|id| piece(id).unwrap_or_default())
+            .collect()
     }
 
     /// `frames` holds each one's image tokens in a row, oldest first.
@@ -99,15 +108,13 @@ impl Dialogue {
         }
         let pictures = Tensor::cat(&parts, 0)?;
         let trunk = Tensor::cat(&[&pictures, &embed(&format!("{DESCRIBE}{HAND_OVER}"))?], 0)?;
-        let parents: Vec<_> = (0..trunk.dim(0)?).map(|token| token.checked_sub(1)).collect();
-        let mut context = Context::default();
-        self.llama.read(&mut context, &trunk, &parents, None, pause)?;
-        Ok(Shown { context, last_picture_token: pictures.dim(0)? - 1 })
+        let reading = Arc::clone(&self.llama).begin(&trunk, pause)?;
+        Ok(Shown { reading, len: trunk.dim(0)?, last_picture_token: pictures.dim(0)? - 1 })
     }
 
-    pub fn writing<'a>(&'a self, shown: &Shown, film: &'a Film, detail: Detail) -> Writing<'a> {
-        let (context, task) = (shown.context.clone(), Task::Caption(detail));
-        Writing { llama: &self.llama, film, task, tips: vec![Some(context.len() - 1)], context }
+    pub fn writing<'a>(&self, shown: &Shown, film: &'a Film, detail: Detail) -> impl Writing + 'a {
+        let (reading, branches) = (shown.reading.fork(), Branches::after(shown));
+        Captions { reading, film, task: Task::Caption(detail), branches, rows: Vec::new() }
     }
 
     /// In one pass: the logits for each token of `captions` and then for its `closing`, and
@@ -119,38 +126,21 @@ impl Dialogue {
         captions: &[(Detail, &[u32])],
         subjects: &[String],
     ) -> Result<(Option<Tensor>, Option<Tensor>)> {
-        let mut context = shown.context.clone();
-        let (mut tokens, mut parents, mut tasks) = (Vec::new(), Vec::new(), Vec::new());
-        let mut branch = |from: usize, more: &[u32], task: Task| -> Range<u32> {
-            let first = tokens.len();
-            let own = context.len() + first..context.len() + first + more.len() - 1;
-            parents.extend(std::iter::once(from).chain(own).map(Some));
-            tokens.extend(more);
-            tasks.resize(tokens.len(), task);
-            first as u32..tokens.len() as u32
-        };
-        let (mut caption_rows, mut check_rows) = (Vec::new(), Vec::new());
+        let (mut branches, mut caption_rows, mut check_rows) =
+            (Branches::after(shown), Vec::new(), Vec::new());
         for &(detail, caption) in captions {
             let caption = [&[self.opening], caption].concat();
-            caption_rows.extend(branch(context.len() - 1, &caption, Task::Caption(detail)));
+            caption_rows.extend(branches.add(shown.len - 1, &caption, Task::Caption(detail)));
         }
         for subject in subjects {
             let question = self.encode(&format!("{}{HAND_OVER}:", is_there(subject)))?;
-            check_rows.push(branch(shown.last_picture_token, &question, Task::Check).end - 1);
+            check_rows.extend(branches.add(shown.last_picture_token, &question, Task::Check).pop());
         }
-        let (tokens, film) = (self.llama.embed(&tokens)?, Some((film, tasks.as_slice())));
-        let states = self.llama.read(&mut context, &tokens, &parents, film, &mut || Ok(()))?;
-        let logits = |rows: Vec<u32>| {
-            let pick = |rows| {
-                self.llama.logits(&states.index_select(&Tensor::new(rows, &self.device)?, 0)?)
-            };
-            Some(rows).filter(|rows| !rows.is_empty()).map(pick).transpose()
-        };
-        let odds = |logits: Tensor| {
-            let pair = logits.index_select(&self.yes_and_no, 1)?;
-            (pair.narrow(1, 0, 1)? - pair.narrow(1, 1, 1)?)?.squeeze(1)
-        };
-        Ok((logits(caption_rows)?, logits(check_rows)?.map(odds).transpose()?))
+        let mut reading = shown.reading.fork();
+        reading.read(&branches.tokens, film)?;
+        let logits = (!caption_rows.is_empty()).then(|| reading.logits(&caption_rows));
+        let odds = (!check_rows.is_empty()).then(|| reading.odds(&check_rows, self.yes_and_no));
+        Ok((logits.transpose()?, odds.transpose()?))
     }
 }
 
@@ -161,20 +151,51 @@ fn is_there(subject: &str) -> String {
     format!("{verb} there {subject} in the image?")
 }
 
-impl Decoding for Writing<'_> {
-    fn step(&mut self, tokens: &Tensor) -> candle_core::Result<Tensor> {
-        let (first, tasks) = (self.context.len(), vec![self.task; self.tips.len()]);
-        let (tokens, film) =
-            (self.llama.embed(&tokens.to_vec1()?)?, Some((self.film, tasks.as_slice())));
-        let states =
-            self.llama.read(&mut self.context, &tokens, &self.tips, film, &mut || Ok(()))?;
-        self.tips = (first..self.context.len()).map(Some).collect();
-        self.llama.logits(&states)
+impl Branches {
+    fn after(shown: &Shown) -> Self {
+        Self { before: shown.len, tokens: Vec::new() }
     }
 
-    fn keep(&mut self, captions: &Tensor) -> candle_core::Result<()> {
-        self.tips =
-            captions.to_vec1::<u32>()?.into_iter().map(|at| self.tips[at as usize]).collect();
-        Ok(())
+    /// Returns the row of each word. Branches that start alike share their first rows.
+    fn add(&mut self, mut parent: usize, words: &[u32], task: Task) -> Vec<u32> {
+        let row = |&word| {
+            let token = Token { word, parent, task };
+            let row = self.tokens.iter().position(|other| *other == token).unwrap_or_else(|| {
+                self.tokens.push(token);
+                self.tokens.len() - 1
+            });
+            parent = self.before + row;
+            row as u32
+        };
+        words.iter().map(row).collect()
+    }
+}
+
+impl Captions<'_> {
+    fn read(&mut self, logits: &mut Vec<f32>) -> Result<()> {
+        self.reading.read(&self.branches.tokens, self.film)?;
+        Ok(self.reading.write_logits(&self.rows, logits)?)
+    }
+}
+
+impl Writing for Captions<'_> {
+    fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
+        let last = self.branches.add(self.branches.before - 1, words, self.task).pop();
+        self.rows = vec![last.context("a caption starts with no token")?; count];
+        self.read(logits)
+    }
+
+    fn step(&mut self, parents: &[u32], words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
+        let Branches { before, tokens } = &mut self.branches;
+        let earlier = std::mem::replace(before, *before + tokens.len());
+        tokens.clear();
+        tokens.extend(parents.iter().zip(words).map(|(&parent, &word)| Token {
+            word,
+            parent: earlier + self.rows[parent as usize] as usize,
+            task: self.task,
+        }));
+        self.rows.clear();
+        self.rows.extend(0..words.len() as u32);
+        self.read(logits)
     }
 }

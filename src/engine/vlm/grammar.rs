@@ -1,5 +1,7 @@
 //! Which token may come next in a caption.
 
+use std::ops::RangeInclusive;
+
 use crate::engine::search::Grammar;
 use crate::phrase::{JOINING, is_adjective, is_content};
 use crate::text;
@@ -34,6 +36,8 @@ pub struct TokenGrammar<'a> {
     pub stand_ins: &'a [(u32, u32)],
     pub wording: &'a Wording,
     pub lettering: bool,
+    /// How many tokens come before the full stop.
+    pub length: RangeInclusive<usize>,
 }
 
 impl TokenGrammar<'_> {
@@ -62,19 +66,19 @@ impl Grammar for TokenGrammar<'_> {
 
     /// A word is judged as soon as it is spelt out. To wait for its end would force a longer word.
     fn may_follow(&self, tokens: &[u32], given: usize, next: u32) -> bool {
+        let (&least, &most) = (self.length.start(), self.length.end());
         if next == self.closing {
-            return tokens.len() > given && is_whole(&self.text(tokens));
+            return tokens.len() >= least.max(given + 1) && is_whole(&self.text(tokens));
         }
         let piece = &self.pieces[next as usize];
         // "A car" must not become "a carpet".
         let extends_the_prompt = tokens.len() == given && !piece.starts_with(' ');
-        if tokens.len() >= MAX_TOKENS.max(given + 1) || extends_the_prompt || !self.may_write(piece)
-        {
+        if tokens.len() >= most.max(given + 1) || extends_the_prompt || !self.may_write(piece) {
             return false;
         }
         let text = self.text(tokens) + piece;
         let words = text::words(&text);
-        (tokens.len() + 1 < MAX_TOKENS || is_whole(&text))
+        (tokens.len() + 1 < most || is_whole(&text))
             && (self.lettering || !quotes(&text))
             && !text.contains("  ")
             && !loops(&words)
@@ -125,6 +129,7 @@ mod tests {
             stand_ins: &[],
             wording: &wording,
             lettering,
+            length: 1..=MAX_TOKENS,
         };
         let tokens: Vec<u32> = (0..parts.len() as u32).collect();
         (given..parts.len())

@@ -4,75 +4,90 @@ mod adapter;
 mod claims;
 mod dialogue;
 mod grammar;
+mod packing;
 mod scene;
 #[cfg(test)]
 mod tests;
 mod tower;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use candle_core::Device;
-use candle_nn::VarBuilder;
+use tokenizers::Tokenizer;
 
 pub use adapter::{Adapter, BaseId};
 pub use dialogue::Dialogue;
 pub use grammar::MAX_TOKENS;
 pub use tower::Tower;
 
-use super::store::{Checked, Model, Store, TOKENIZER};
+use super::store::{Model, Store};
 use super::{Captioner, Encoder};
 use crate::config::{Config, Precision, VlmSize};
-use crate::kernel::{Arithmetic, map_safetensors};
-use crate::nn::{Llama, LlamaConfig};
+use crate::kernel::{Arithmetic, Source, map_safetensors};
+use crate::nn::LlamaConfig;
 use scene::VlmCaptioner;
 
-/// The pretrained model's files, checked and ready to be loaded from.
+/// The pretrained model, checked and ready to be loaded from.
 pub struct Base {
     pub id: BaseId,
     shape: LlamaConfig,
-    arithmetic: Arithmetic,
-    file: Checked,
-    tensors: VarBuilder<'static>,
+    source: Source,
+    tokenizer: PathBuf,
 }
 
 pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<dyn Captioner>)> {
     let adapter = Adapter::load(config)?;
     let base = Base::open(config, device)?;
     adapter.check(&base.id)?;
-    let captioner = VlmCaptioner::new(base.dialogue(false)?, &adapter, config)?;
+    let captioner = VlmCaptioner::new(base.dialogue()?, &adapter, config)?;
     Ok((Box::new(base.tower()?), Arc::new(captioner)))
 }
 
 impl Base {
     pub fn open(config: &Config, device: &Device) -> Result<Self> {
-        let name = config.vlm.model;
-        let file = Store::new(&config.models)?.get(&Model::of(name.into()))?;
-        let tensors = map_safetensors(&file.path, device)
-            .with_context(|| format!("cannot read {}", file.path.display()))?;
-        let is_int8 = config.vlm.precision == Precision::Int8 && device.is_cpu();
-        Ok(Self {
-            id: BaseId { name, sha256: file.sha256.clone() },
-            shape: match name {
-                VlmSize::Small => LlamaConfig::SMOLVLM2_256M,
-                VlmSize::Large => LlamaConfig::SMOLVLM2_500M,
-            },
-            arithmetic: if is_int8 { Arithmetic::Int8 } else { Arithmetic::Plain },
-            file,
-            tensors,
-        })
+        Self::open_with(config, device, Arithmetic::Tuned)
+    }
+
+    /// Its language model can pass a gradient.
+    pub fn open_for_training(config: &Config, device: &Device) -> Result<Self> {
+        Self::open_with(config, device, Arithmetic::TunedWithGradients)
+    }
+
+    fn open_with(config: &Config, device: &Device, tuned: Arithmetic) -> Result<Self> {
+        let (name, store) = (config.vlm.model, Store::new(&config.models)?);
+        let model = Model::of(name.into());
+        let (tokenizer, sha256) = (store.tokenizer(&model)?, model.pinned_checksum()?);
+        let arithmetic = match config.vlm.precision {
+            Precision::Int8 if device.is_cpu() => tuned,
+            Precision::Int8 | Precision::F16 => Arithmetic::F16,
+            Precision::F32 => Arithmetic::F32,
+        };
+        let source = if arithmetic == Arithmetic::Tuned {
+            Source::packed(packing::open(&store, &model, sha256)?)?
+        } else {
+            let path = store.get(&model)?.path;
+            let tensors = map_safetensors(&path, device);
+            Source::new(
+                tensors.with_context(|| format!("cannot read {}", path.display()))?,
+                arithmetic,
+            )
+        };
+        let shape = match name {
+            VlmSize::Small => LlamaConfig::SMOLVLM2_256M,
+            VlmSize::Large => LlamaConfig::SMOLVLM2_500M,
+        };
+        Ok(Self { id: BaseId { name, sha256: sha256.into() }, shape, source, tokenizer })
     }
 
     pub fn tower(&self) -> Result<Tower> {
         Tower::load(self)
     }
 
-    pub fn dialogue(&self, with_gradients: bool) -> Result<Dialogue> {
-        let arithmetic = match self.arithmetic {
-            Arithmetic::Int8 if with_gradients => Arithmetic::Int8WithGradients,
-            other => other,
-        };
-        let llama = Llama::load(self.shape, arithmetic, self.tensors.clone())?;
-        Dialogue::new(llama, &self.file.path.with_file_name(TOKENIZER), self.tensors.device())
+    pub fn dialogue(&self) -> Result<Dialogue> {
+        let tokenizer = Tokenizer::from_file(&self.tokenizer)
+            .map_err(|error| anyhow!("cannot read {}: {error}", self.tokenizer.display()))?;
+        Dialogue::new(self.shape, &self.source, tokenizer)
     }
 }

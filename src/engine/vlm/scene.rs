@@ -1,12 +1,14 @@
 //! Writing captions, and checking them and their prompts against the pictures.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{HashMap, VecDeque};
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use candle_core::Tensor;
 
 use super::dialogue::{Dialogue, Shown};
-use super::grammar::{ABOUT_THE_PICTURE, QUOTING, TokenGrammar};
+use super::grammar::{ABOUT_THE_PICTURE, MAX_TOKENS, QUOTING, TokenGrammar};
 use super::{Adapter, claims};
 use crate::command::Prompt;
 use crate::config::Config;
@@ -27,6 +29,9 @@ const SURE_FROM: f32 = 1.5;
 const STRUCK_BELOW: f32 = -1.0;
 /// How often a caption that names an absent thing is written again without it.
 const REWRITES: usize = 2;
+/// Scenes whose reading is kept, at up to 21 MB each. Any other is read again if it is asked about.
+const READINGS: usize = 2;
+const MOST_CHECKED: usize = 256;
 
 pub struct VlmCaptioner {
     dialogue: Dialogue,
@@ -35,19 +40,24 @@ pub struct VlmCaptioner {
     stand_ins: Vec<(u32, u32)>,
     wording: Wording,
     lettering: bool,
+    length: RangeInclusive<usize>,
+    /// Those last used, oldest first.
+    readings: Mutex<VecDeque<Arc<Shown>>>,
 }
 
 struct VlmScene {
     captioner: Arc<VlmCaptioner>,
-    shown: Shown,
-    encoded: usize,
-    /// The log-odds of each subject checked for the captions.
+    frames: Tensor,
+    shown: Mutex<Weak<Shown>>,
+    /// The log-odds of each subject that has been checked.
     checked: Mutex<HashMap<String, f32>>,
+    /// Each level's caption, once it has been written.
+    captions: Mutex<[Option<String>; Detail::ALL.len()]>,
 }
 
 impl VlmCaptioner {
     pub fn new(dialogue: Dialogue, adapter: &Adapter, config: &Config) -> Result<Self> {
-        let (tables, shape) = (adapter.builder(&dialogue.device), dialogue.shape());
+        let (tables, shape) = (adapter.builder(&dialogue.device), &dialogue.shape);
         let film = Film::new(shape, |name| tables.get((Task::COUNT, shape.width), name))?;
         let (pieces, lettering) = (dialogue.pieces(), config.vlm.lettering);
         let mut wording = Wording::new(&config.wording);
@@ -59,50 +69,90 @@ impl VlmCaptioner {
             let is_capital = word.starts_with(char::is_uppercase);
             Some(format!(" {}", if is_capital { text::capitalised(other) } else { other.into() }))
         });
-        Ok(Self { dialogue, film, pieces, stand_ins, wording, lettering })
+        let length = config.vlm.tokens.map_or(1..=MAX_TOKENS, |tokens| tokens - 1..=tokens - 1);
+        Ok(Self {
+            dialogue,
+            film,
+            pieces,
+            stand_ins,
+            wording,
+            lettering,
+            length,
+            readings: Mutex::default(),
+        })
     }
 }
 
 impl Captioner for VlmCaptioner {
     fn scene(self: Arc<Self>, clip: Clip, pause: Pause) -> Result<Arc<dyn Scene>> {
-        let (shown, encoded) = (self.dialogue.show(&clip.features, pause)?, clip.positions.len());
-        Ok(Arc::new(VlmScene { captioner: self, shown, encoded, checked: Mutex::default() }))
+        let (shown, checked, captions) = Default::default();
+        let scene = VlmScene { captioner: self, frames: clip.features, shown, checked, captions };
+        scene.shown(pause)?;
+        Ok(Arc::new(scene))
     }
 }
 
 impl VlmScene {
-    fn odds(&self, subjects: &[String]) -> Result<Vec<f32>> {
-        if subjects.is_empty() {
-            return Ok(Vec::new());
+    fn shown(&self, pause: Pause) -> Result<Arc<Shown>> {
+        let kept = lock(&self.shown).upgrade();
+        let shown = match kept {
+            Some(shown) => shown,
+            None => Arc::new(self.captioner.dialogue.show(&self.frames, pause)?),
+        };
+        *lock(&self.shown) = Arc::downgrade(&shown);
+        let mut readings = lock(&self.captioner.readings);
+        readings.retain(|other| !Arc::ptr_eq(other, &shown));
+        readings.push_back(Arc::clone(&shown));
+        if readings.len() > READINGS {
+            readings.pop_front();
         }
-        let VlmCaptioner { dialogue, film, .. } = self.captioner.as_ref();
-        let (_, odds) = dialogue.answer(&self.shown, film, &[], subjects)?;
-        let odds: Vec<f32> = odds.context("the check gave no answer")?.to_vec1()?;
-        for (subject, odds) in subjects.iter().zip(&odds) {
-            log::debug!("log-odds of {subject}: {odds:.2}");
-        }
-        Ok(odds)
+        Ok(shown)
     }
 
-    fn invented(&self, mut things: Vec<Thing>) -> Result<Vec<Thing>> {
-        let mut checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut new: Vec<String> = things.iter().map(Thing::to_string).collect();
+    fn odds(&self, subjects: &[String]) -> Result<Vec<f32>> {
+        let mut checked = lock(&self.checked);
+        // Prompts are the user's own, so there is no end to them.
+        if checked.len() > MOST_CHECKED {
+            checked.clear();
+        }
+        let mut new = subjects.to_vec();
         new.retain(|subject| !checked.contains_key(subject));
-        let odds = self.odds(&new)?;
-        checked.extend(new.into_iter().zip(odds));
-        things.retain(|thing| checked[&thing.to_string()] < STRUCK_BELOW);
-        Ok(things)
+        if !new.is_empty() {
+            let VlmCaptioner { dialogue, film, .. } = self.captioner.as_ref();
+            let (_, odds) = dialogue.answer(&*self.shown(&mut || Ok(()))?, film, &[], &new)?;
+            for (subject, odds) in
+                new.into_iter().zip(odds.context("the check gave no answer")?.to_vec1::<f32>()?)
+            {
+                ensure!(odds.is_finite(), "the network's output is not a number");
+                log::debug!("log-odds of {subject}: {odds:.2}");
+                checked.insert(subject, odds);
+            }
+        }
+        Ok(subjects.iter().map(|subject| checked[subject]).collect())
+    }
+
+    fn invented(&self, things: Vec<Thing>) -> Result<Vec<Thing>> {
+        let odds = self.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>())?;
+        Ok(things
+            .into_iter()
+            .zip(odds)
+            .filter(|&(_, odds)| odds < STRUCK_BELOW)
+            .map(|(thing, _)| thing)
+            .collect())
     }
 
     fn write(&self, prompt: &[String], detail: Detail, wording: &Wording) -> Result<String> {
         let VlmCaptioner { dialogue, film, pieces, stand_ins, lettering, .. } =
             self.captioner.as_ref();
         let (opening, closing, lettering) = (dialogue.opening, dialogue.closing, *lettering);
-        let grammar = TokenGrammar { pieces, opening, closing, stand_ins, wording, lettering };
+        let length = self.captioner.length.clone();
+        let grammar =
+            TokenGrammar { pieces, opening, closing, stand_ins, wording, lettering, length };
         let prompt = text::capitalised(&prompt.join(" "));
         let start = dialogue.encode(format!(" {prompt}").trim_end())?;
         let search = Search { grammar: &grammar, beams: BEAMS, device: &dialogue.device };
-        let found = search.run(dialogue.writing(&self.shown, film, detail), 1, &start)?;
+        let shown = self.shown(&mut || Ok(()))?;
+        let found = search.write(&mut dialogue.writing(&shown, film, detail), 1, &start)?;
         Ok(text::sentence(&[(prompt + &grammar.text(&found[0][start.len()..])).trim()]))
     }
 
@@ -146,15 +196,21 @@ impl VlmScene {
 
 impl Scene for VlmScene {
     fn encoded(&self) -> usize {
-        self.encoded
+        self.frames.dims()[0]
     }
 
     fn ask(&self, question: &Question) -> Result<Reply> {
         match *question {
             Question::Caption(detail) => {
-                Ok(Reply::Sentence { text: self.write_checked(&[], detail)?, unsure: false })
+                let known = &mut lock(&self.captions)[detail as usize];
+                let text = known.take().map_or_else(|| self.write_checked(&[], detail), Ok)?;
+                Ok(Reply::Sentence { text: known.insert(text).clone(), unsure: false })
             }
             Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail),
         }
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

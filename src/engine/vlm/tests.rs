@@ -6,7 +6,9 @@ use serde::Deserialize;
 use super::*;
 use crate::capture::Picture;
 use crate::detail::Detail;
-use crate::nn::{Decoding, Film, Task};
+use crate::engine::search::Writing;
+use crate::nn::{Clip, Film, Task};
+use crate::question::Question;
 use crate::testing::{fixture, largest_difference, relative_error, uniform};
 
 const KEEP_EVERY: usize = 97;
@@ -41,16 +43,16 @@ fn both_models_match_transformers() -> Result<()> {
     assert_eq!(cases.lines().count(), 2);
     for line in cases.lines() {
         let case: Case = serde_json::from_str(line)?;
-        for (precision, tolerance) in [("f32", 1e-3), ("int8", 0.15)] {
+        for (precision, tolerance) in [("f32", 1e-3), ("f16", 0.02), ("int8", 0.15)] {
             let settings =
                 [format!("vlm.model={}", case.model), format!("vlm.precision={precision}")];
             let config = Config::load(None, &settings)?;
             let device = crate::engine::device::open(config.device)?;
             let base = Base::open(&config, &device)?;
-            let tokens = base.tower()?.features(&picture(), &mut || Ok(()))?;
-            let dialogue = base.dialogue(false)?;
+            let tokens = base.tower()?.features(&[&picture()], &mut || Ok(()))?;
+            let dialogue = base.dialogue()?;
             let shown = dialogue.show(&tokens.repeat((2, 1))?, &mut || Ok(()))?;
-            let shape = dialogue.shape();
+            let shape = &dialogue.shape;
             let film = Film::new(shape, |_| {
                 Tensor::zeros((Task::COUNT, shape.width), DType::F32, &device)
             })?;
@@ -73,14 +75,29 @@ fn both_models_match_transformers() -> Result<()> {
 
             // Beams that part and swap places see what one pass over the caption sees.
             let mut writing = dialogue.writing(&shown, &film, Detail::Low);
-            let ids = |ids: &[u32]| Tensor::new(ids, &device);
-            writing.step(&ids(&[dialogue.opening])?)?;
-            writing.keep(&ids(&[0, 0])?)?;
-            writing.step(&ids(&[caption[1], caption[0]])?)?;
-            writing.keep(&ids(&[1, 0])?)?;
-            let stepped = writing.step(&ids(&[caption[1], caption[2]])?)?.get(0)?;
+            let mut stepped = Vec::new();
+            writing.start(1, &[dialogue.opening], &mut stepped)?;
+            writing.step(&[0, 0], &[caption[1], caption[0]], &mut stepped)?;
+            writing.step(&[1, 0], &[caption[1], caption[2]], &mut stepped)?;
+            let stepped = Tensor::new(&stepped[..shape.tokens], &device)?;
             assert!(largest_difference(&stepped, &logits.get(2)?) < f64::from(10.0 * tolerance));
         }
     }
+    Ok(())
+}
+
+#[test]
+fn an_old_scene_is_read_again_and_answers_as_it_would_have() -> Result<()> {
+    let (tower, captioner) = load(&Config::load(None, &["vlm.model=256m".into()])?, &Device::Cpu)?;
+    let features = tower.features(&[&picture()], &mut || Ok(()))?;
+    let scene = |features: &Tensor| {
+        Arc::clone(&captioner).scene(Clip::evenly(features.clone())?, &mut || Ok(()))
+    };
+    let (old, question) = (scene(&features)?, Question::Caption(Detail::High));
+    let expected = scene(&features)?.ask(&question)?.into_sentence();
+    for _ in 0..3 {
+        assert_ne!(scene(&features.neg()?)?.ask(&question)?.into_sentence(), expected);
+    }
+    assert_eq!(old.ask(&question)?.into_sentence(), expected);
     Ok(())
 }

@@ -5,7 +5,7 @@ mod targets;
 
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use candle_core::{DType, Tensor};
 use candle_nn::Init;
 use fastrand::Rng;
@@ -54,12 +54,17 @@ pub fn train(
     workspace: &Workspace,
 ) -> Result<Adapter> {
     items.retain(|item| item.split != Split::Test);
-    ensure!(
-        items.iter().any(|item| item.split == Split::Train),
-        "no file is in the training split"
-    );
+    let training = items.iter().filter(|item| item.split == Split::Train).count();
+    ensure!(training > 0, "no file is in the training split");
+    let too_few = || {
+        anyhow!(
+            "--fresh needs captions at every level, and {FRESH_FILES} files; leave it out to go on from the built-in adapter"
+        )
+    };
+    ensure!(!fresh || training >= FRESH_FILES, too_few());
     let start = (!fresh).then(|| Adapter::load(config)).transpose()?;
-    let base = Base::open(config, &device::open(config.device)?)?;
+    let device = device::open(config.device)?;
+    let base = Base::open(config, &device)?;
     start.iter().try_for_each(|start| start.check(&base.id))?;
     let extracted = features::extract(
         items,
@@ -68,7 +73,7 @@ pub fn train(
         config.window,
         &workspace.cache,
     )?;
-    let dialogue = base.dialogue(true)?;
+    let dialogue = Base::open_for_training(config, &device)?.dialogue()?;
 
     let (mut train, mut validation, mut texts) = (Vec::new(), Vec::new(), Vec::new());
     let mut inputs = start.as_ref().map(Adapter::checksum).unwrap_or_default();
@@ -87,12 +92,7 @@ pub fn train(
     }
     let counts = targets::report(&train, validation.len())?;
     let probes = Probes::of(&texts);
-    if fresh {
-        ensure!(
-            train.len() >= FRESH_FILES && !counts.contains(&0),
-            "--fresh needs captions at every level, and {FRESH_FILES} files; leave it out to go on from the built-in adapter"
-        );
-    }
+    ensure!(!fresh || (train.len() >= FRESH_FILES && !counts.contains(&0)), too_few());
     let sharing = counts.iter().map(|&count| f32::from(count > 0)).chain([0.0]);
     let tables = Tables {
         dialogue: &dialogue,
@@ -122,18 +122,18 @@ pub fn train(
     let stage = Stage { name: "film", inputs: &inputs, schedule, examples: &train, workspace };
     stage.fit(&parameters, loss, "caption loss", || validate(&validation, caption_loss))?;
 
-    let names = Film::names(dialogue.shape());
+    let names = Film::names(&dialogue.shape);
     let tensors = names.map(|name| Ok((name.clone(), tables.get(&parameters.frozen(), &name)?)));
     Ok(Adapter::of(base.id, tensors.collect::<Result<_>>()?))
 }
 
 impl Tables<'_> {
     fn film(&self, parameters: &Parameters) -> Result<Film> {
-        Ok(Film::new(self.dialogue.shape(), |name| self.get(parameters, name))?)
+        Ok(Film::new(&self.dialogue.shape, |name| self.get(parameters, name))?)
     }
 
     fn get(&self, parameters: &Parameters, name: &str) -> candle_core::Result<Tensor> {
-        let (width, device) = (self.dialogue.shape().width, &self.dialogue.device);
+        let (width, device) = (self.dialogue.shape.width, &self.dialogue.device);
         let vb = parameters.builder(DType::F32, device).pp(name);
         let own = vb.get_with_hints((Task::COUNT, width), "own", Init::Const(0.0))?;
         let shared = vb.get_with_hints((1, width), "shared", Init::Const(0.0))?;

@@ -31,7 +31,7 @@ impl Room {
         let now = Instant::now();
         Self {
             narrator: Narrator::new(&config),
-            ring: Ring::new(config.window),
+            ring: Ring::new(config.window, config.most_keyframes()),
             start: now,
             now,
             showing: None,

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::*;
-use crate::config::DeviceKind;
 use crate::testing::{fixture, uniform};
 
 const KEEP_EVERY: usize = 8;
@@ -37,7 +36,7 @@ fn random_parameters(shapes: &BTreeMap<String, Vec<usize>>) -> HashMap<&str, Ten
 
 #[test]
 fn every_backbone_matches_pytorch() -> Result<()> {
-    let device = crate::engine::device::open(DeviceKind::Auto)?;
+    let device = Device::Cpu;
     let cases = std::fs::read_to_string(fixture("backbones.jsonl"))?;
     assert_eq!(cases.lines().count(), 6);
     for line in cases.lines() {
@@ -53,7 +52,7 @@ fn every_backbone_matches_pytorch() -> Result<()> {
         let picture = Picture::new(width, height, rgb.collect())?;
         let mut pauses = 0;
         let ours = Backbone::load(&Config::load(None, &settings)?, &device)?.features(
-            &picture,
+            &[&picture],
             &mut || {
                 pauses += 1;
                 Ok(())

@@ -1,0 +1,183 @@
+//! The stages from one frame to its caption, and the answers after it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::{Times, timed};
+use crate::capture::{Frame, Picture, Ring, Stamp};
+use crate::command::Prompt;
+use crate::config::Config;
+use crate::daemon::worker::{Report, SharedScene, Worker};
+use crate::detail::Detail;
+use crate::engine::{Encoder, Engine};
+use crate::kernel::threads::compute;
+use crate::nn::Clip;
+use crate::question::{Question, Reply};
+use crate::text;
+
+#[derive(Serialize)]
+pub struct Stage {
+    pub stage: String,
+    #[serde(flatten)]
+    pub times: Times,
+    /// What was said, by a stage that says something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// Each stage's timings so far.
+#[derive(Default)]
+pub struct Stages(Vec<(String, Vec<Duration>, Option<String>)>);
+
+impl Stages {
+    pub fn finish(self) -> impl Iterator<Item = Stage> {
+        self.0.into_iter().map(|(stage, times, text)| Stage {
+            stage,
+            times: Times::of(times),
+            text,
+        })
+    }
+
+    pub fn time<R>(&mut self, stage: &str, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let (result, time) = timed(work)?;
+        self.add(stage, time, None);
+        Ok(result)
+    }
+
+    fn add(&mut self, stage: &str, time: Duration, text: Option<String>) {
+        match self.0.iter_mut().find(|(name, ..)| name == stage) {
+            Some((_, times, _)) => times.push(time),
+            None => self.0.push((stage.into(), vec![time], text)),
+        }
+    }
+
+    /// A first run, which is not counted, brings the weights and buffers into memory.
+    pub fn of_encoder(
+        &mut self,
+        encoder: &dyn Encoder,
+        picture: &Picture,
+        runs: usize,
+    ) -> Result<()> {
+        let encode = || encoder.features(&[picture], &mut || Ok(()));
+        encode()?;
+        (0..runs).try_for_each(|_| self.time("encode", encode).map(drop))
+    }
+
+    /// Returns the caption, and the time of one encoding.
+    pub fn of_engine(
+        &mut self,
+        engine: &Engine,
+        picture: &Picture,
+        runs: usize,
+    ) -> Result<(String, Duration)> {
+        let mut last = Self::default().once(engine, picture)?;
+        for _ in 0..runs {
+            last = self.once(engine, picture)?;
+        }
+        Ok(last)
+    }
+
+    fn once(&mut self, engine: &Engine, picture: &Picture) -> Result<(String, Duration)> {
+        let (features, encode) = timed(|| engine.encoder.features(&[picture], &mut || Ok(())))?;
+        let (scene, read) = timed(|| engine.scene(Clip::evenly(features)?, &mut || Ok(())))?;
+        let (caption, write) = timed(|| scene.caption(Detail::Medium))?;
+        self.add("encode", encode, None);
+        self.add("scene", read, None);
+        self.add("caption", write, Some(caption.clone()));
+        self.add("frame to caption", encode + read + write, None);
+        for (name, question) in questions(&caption)? {
+            let (reply, time) = timed(|| scene.ask(&question))?;
+            self.add(name, time, reply.into_sentence());
+        }
+        Ok((caption, encode))
+    }
+
+    /// The same answers from the thread of `docent run`, each asked part of the way through an encoding.
+    pub fn while_encoding(
+        &mut self,
+        config: &Config,
+        picture: &Picture,
+        (caption, encode): (String, Duration),
+        runs: usize,
+    ) -> Result<()> {
+        let ring = Ring::new(config.window, 1);
+        let worker = Worker::start(config.clone(), ring.clone());
+        worker.reports.recv()??;
+        let look = || -> Result<()> {
+            ring.clear();
+            ring.push(Frame::new(picture.clone(), Stamp::now(), None));
+            Ok(worker.looks.send(())?)
+        };
+        let mut seen = None;
+        look()?;
+        for run in 0..runs {
+            for (name, question) in questions(&caption)? {
+                let scene = match seen.take() {
+                    Some(scene) => scene,
+                    None => wait_for_scene(&worker)?,
+                };
+                ask(&worker, &scene, Question::Caption(Detail::Medium), &mut seen)?;
+                look()?;
+                std::thread::sleep(encode.mul_f64((run as f64 + 0.5) / runs as f64));
+                let (reply, time) = timed(|| ask(&worker, &scene, question, &mut seen))?;
+                self.add(&format!("{name} while encoding"), time, reply.into_sentence());
+            }
+        }
+        seen.map_or_else(|| wait_for_scene(&worker), Ok).map(drop)
+    }
+}
+
+/// Every stage, for a picture of the size that `picture` is given.
+pub fn all(
+    config: &Config,
+    picture: impl FnOnce(u32) -> Result<Picture> + Send,
+    runs: usize,
+) -> Result<Stages> {
+    let mut stages = Stages::default();
+    let (picture, last) = compute(|| -> Result<_> {
+        let engine = stages.time("load", || Engine::load(config))?;
+        let picture = picture(engine.encoder.side())?;
+        let last = stages.of_engine(&engine, &picture, runs)?;
+        Ok((picture, last))
+    })?;
+    stages.while_encoding(config, &picture, last, runs)?;
+    Ok(stages)
+}
+
+/// The prompt is the start of the caption, so that it is in view and is answered in full.
+fn questions(caption: &str) -> Result<[(&'static str, Question); 3]> {
+    let prompt = Prompt::exactly(text::words(caption).into_iter().take(2).collect())?;
+    Ok([
+        ("more", Question::Caption(Detail::High)),
+        ("less", Question::Caption(Detail::Low)),
+        ("prompt", Question::Refine { caption: caption.into(), prompt, detail: Detail::Medium }),
+    ])
+}
+
+/// A look that ends meanwhile leaves its scene in `seen`.
+fn ask(
+    worker: &Worker,
+    scene: &SharedScene,
+    question: Question,
+    seen: &mut Option<SharedScene>,
+) -> Result<Reply> {
+    // If the worker has gone, its last report says why.
+    worker.questions.send((Arc::clone(scene), question)).ok();
+    loop {
+        match worker.reports.recv()?? {
+            Report::Replied(reply) => return Ok(reply),
+            Report::Looked(sight) => *seen = sight.map(|sight| sight.scene),
+            Report::Loaded { .. } => {}
+        }
+    }
+}
+
+fn wait_for_scene(worker: &Worker) -> Result<SharedScene> {
+    match worker.reports.recv()?? {
+        Report::Looked(Some(sight)) => Ok(sight.scene),
+        _ => bail!("the picture is blank"),
+    }
+}
