@@ -109,7 +109,7 @@ fn prepare(
     Ok(match network {
         Network::Tower => {
             let (tower, images) = (Siglip::load(LLAMA.width, &source)?, images(Siglip::SIDE)?);
-            Box::new(move || each(&images, &|images| tower.forward(images, &mut || Ok(()))))
+            Box::new(move || each(&images, &|images| tower.forward(images.clone(), &mut || Ok(()))))
         }
         Network::ResNet50 => {
             let (cnn, images) = (ResNet::load(&ResNetConfig::RESNET50, &source)?, images(224)?);

@@ -2,6 +2,7 @@
 
 mod attention;
 mod conv;
+mod few_rows;
 mod int8;
 mod linear;
 mod mapped;
@@ -9,6 +10,7 @@ mod packed;
 mod page;
 mod pool;
 mod quantise;
+mod reduce;
 mod rows;
 mod source;
 mod stack;
@@ -21,13 +23,15 @@ use rten_simd::SimdOp;
 
 pub use attention::self_attention;
 pub use conv::Conv;
+pub use few_rows::matmul;
 pub use int8::{Int8Matrix, Steps};
 pub use linear::Linear;
 pub use mapped::map_safetensors;
 pub use packed::{Form, Packed};
 pub use page::Page;
 pub use pool::max_pool;
-pub use rows::{RowOp, inverse_root_mean_square, log_softmax, swiglu};
+pub use reduce::log_softmax;
+pub use rows::{RowOp, inverse_root_mean_square, swiglu};
 pub use source::{Arithmetic, GRADIENT_SCALE, Source, Table};
 pub use stack::{Norm, Stack};
 pub use tile::{Isa, STRIP};

@@ -1,12 +1,10 @@
 //! The keys and values of one attention head, kept in the form in which they are multiplied.
 
-use rten_simd::SimdOp;
-use rten_vecmath::Softmax;
-
+use super::reduce::exponentiate;
 use super::tile::{self, Sums};
 use super::{Group, STRIP, add};
 
-/// Keeps the rows of scores out of each other's cache sets.
+/// Keeps the rows of scores out of each other's cache sets. Its last place holds what the row is scaled by.
 const PADDING: usize = 16;
 
 /// Those of 64 tokens.
@@ -58,13 +56,16 @@ impl Page {
         let mut masks = mask.chunks_exact(tokens);
         for row in scores.chunks_exact_mut(room) {
             masks.next().into_iter().for_each(|mask| add(row, mask));
-            Softmax::new_mut(&mut row[..tokens]).dispatch();
+            row[room - 1] = exponentiate(&mut row[..tokens]).recip();
         }
         for (first, page) in pages {
             let shares = scores.chunks_exact(room).map(|row| &row[first..]);
             let values = &page.values[..Self::TOKENS.min(tokens - first)];
             let sums = if first == 0 { Sums::Replace } else { Sums::AddTo };
             tile::multiply(shares.zip(mixed.iter_mut()), values, sums);
+        }
+        for (mixed, row) in mixed.iter_mut().zip(scores.chunks_exact(room)) {
+            *mixed = mixed.map(|value| value * row[room - 1]);
         }
     }
 }

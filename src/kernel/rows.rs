@@ -2,9 +2,10 @@
 //! composed ones take longer than the matrix products between them.
 
 use candle_core::{CpuStorage, CustomOp1, CustomOp2, D, Layout, Result, Shape, Tensor};
-use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{LogSoftmax, Sigmoid, Softmax, SumSquare};
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Sigmoid;
 
+use super::reduce::{exponentiate, sum_of};
 use super::{is_tuned_for, values, vectorised};
 
 const EPSILON: f32 = 1e-5;
@@ -46,7 +47,8 @@ impl RowOp {
         y.copy_from_slice(&x[..y.len()]);
         match self {
             Self::Softmax => {
-                Softmax::new_mut(y).dispatch();
+                let share = exponentiate(y).recip();
+                y.iter_mut().for_each(|y| *y *= share);
             }
             Self::Normalise => {
                 let gain = inverse_root_mean_square(x);
@@ -96,16 +98,15 @@ pub fn swiglu(gates: &[f32], ups: &[f32], y: &mut [f32]) {
     );
 }
 
-pub fn log_softmax(row: &mut [f32]) {
-    LogSoftmax::new_mut(row).dispatch();
-}
-
 pub fn inverse_root_mean_square(x: &[f32]) -> f32 {
-    (SumSquare::new(x).dispatch() / x.len() as f32 + EPSILON).powf(-0.5)
+    (dot(x, x) / x.len() as f32 + EPSILON).powf(-0.5)
 }
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    vectorised(
+        #[inline(always)]
+        || sum_of(a, b, |a, b| a * b),
+    )
 }
 
 impl CustomOp1 for RowOp {
@@ -157,16 +158,6 @@ mod tests {
 
     use super::*;
     use crate::testing::{largest_difference, noise};
-
-    #[test]
-    fn log_softmax_matches_candles() -> Result<()> {
-        let x = (noise(1, &[1001]) * 30.0)?;
-        let mut row = x.to_vec1()?;
-        log_softmax(&mut row);
-        let expected = candle_nn::ops::log_softmax(&x, 0)?;
-        assert!(largest_difference(&Tensor::new(row, x.device())?, &expected) < 1e-4);
-        Ok(())
-    }
 
     #[test]
     fn each_operation_and_its_gradient_match_the_plain_ones() -> Result<()> {

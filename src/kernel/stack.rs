@@ -2,10 +2,11 @@
 //! through all of them at a time, so that nothing between them leaves the cache.
 
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor};
-use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Sum, SumSquareSub};
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::ApproxGelu;
 
 use super::linear::{Int8Linear, ROWS};
+use super::reduce::sum_of;
 use super::{Linear, add, in_blocks, values, vectorised, with_values};
 
 /// Layer normalisation.
@@ -96,12 +97,12 @@ impl CustomOp1 for Fused<'_> {
 }
 
 fn normalise(row: &mut [f32], gain: &[f32], bias: &[f32], epsilon: f32) {
-    let mean = Sum::new(row).dispatch() / row.len() as f32;
-    let variance = SumSquareSub::new(row, mean).dispatch() / row.len() as f32;
-    let scale = (variance + epsilon).sqrt().recip();
     vectorised(
         #[inline(always)]
         || {
+            let mean = sum_of(row, row, |x, _| x) / row.len() as f32;
+            let variance = sum_of(row, row, |x, _| (x - mean) * (x - mean)) / row.len() as f32;
+            let scale = (variance + epsilon).sqrt().recip();
             for ((value, gain), bias) in row.iter_mut().zip(gain).zip(bias) {
                 *value = (*value - mean) * scale * gain + bias;
             }

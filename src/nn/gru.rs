@@ -5,6 +5,7 @@ use candle_nn::VarBuilder;
 use candle_nn::ops::sigmoid;
 
 use super::layers::{Dense, uniform};
+use crate::kernel::matmul;
 
 pub struct Gru {
     input: Dense,
@@ -44,7 +45,7 @@ impl Gru {
 
     fn cell(&self, projected: &Tensor, state: &Tensor) -> Result<Tensor> {
         let width = self.width;
-        let recurrent = state.matmul(&self.recurrent)?;
+        let recurrent = matmul(state, &self.recurrent)?;
         let gates =
             sigmoid(&(projected.narrow(1, 0, 2 * width)? + recurrent.narrow(1, 0, 2 * width)?)?)?;
         let (reset, update) = (gates.narrow(1, 0, width)?, gates.narrow(1, width, width)?);

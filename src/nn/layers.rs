@@ -5,6 +5,7 @@ use candle_nn::{Init, VarBuilder};
 use fastrand::Rng;
 
 use crate::detail::Detail;
+use crate::kernel::matmul;
 
 pub fn uniform(bound: f64) -> Init {
     Init::Uniform { lo: -bound, up: bound }
@@ -30,7 +31,7 @@ impl Dense {
 
     /// (rows, inputs) to (rows, outputs).
     pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        x.matmul(&self.weight)?.broadcast_add(&self.bias)
+        matmul(x, &self.weight)?.broadcast_add(&self.bias)
     }
 }
 
@@ -58,7 +59,7 @@ impl Lexicon {
 
     /// (rows, width) to (rows, words).
     pub fn logits(&self, x: &Tensor) -> Result<Tensor> {
-        x.matmul(&self.vectors.t()?)?.broadcast_add(&self.bias)
+        matmul(x, &self.vectors.t()?)?.broadcast_add(&self.bias)
     }
 }
 

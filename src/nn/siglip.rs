@@ -52,11 +52,9 @@ impl Siglip {
     }
 
     /// (batch, SIDE, SIDE, 3), from -1 to 1, to (batch, TOKENS * token width).
-    pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
+    pub fn forward(&self, images: Tensor, pause: Pause) -> Result<Tensor> {
         let batch = images.dim(0)?;
-        let patches = squares(images, batch, GRID, PATCH)?.reshape((batch, 1, GRID * GRID, ()))?;
-        let x = self.patch.forward(&patches)?.to_dtype(self.positions.dtype())?;
-        let mut x = x.broadcast_add(&self.positions)?.reshape(((), WIDTH))?;
+        let mut x = self.embed(images)?;
         for layer in &self.layers {
             pause()?;
             let qkv = layer.qkv.forward(&x, None)?.reshape((batch, (), 3 * WIDTH))?;
@@ -70,6 +68,14 @@ impl Siglip {
         }
         let tokens = squares(&self.norm.forward(&x)?, batch, GRID / SHUFFLE, SHUFFLE)?;
         self.connector.forward(&tokens)?.reshape((batch, ()))
+    }
+
+    /// To (batch * patches, WIDTH). The pixels are let go before the layers take their room.
+    fn embed(&self, images: Tensor) -> Result<Tensor> {
+        let batch = images.dim(0)?;
+        let patches = squares(&images, batch, GRID, PATCH)?.reshape((batch, 1, GRID * GRID, ()))?;
+        let x = self.patch.forward(&patches)?.to_dtype(self.positions.dtype())?;
+        x.broadcast_add(&self.positions)?.reshape(((), WIDTH))
     }
 }
 

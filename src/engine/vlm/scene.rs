@@ -94,18 +94,23 @@ impl Captioner for VlmCaptioner {
 
 impl VlmScene {
     fn shown(&self, pause: Pause) -> Result<Arc<Shown>> {
+        let make_room = || {
+            let mut readings = lock(&self.captioner.readings);
+            let excess = (readings.len() + 1).saturating_sub(READINGS);
+            readings.drain(..excess);
+        };
         let kept = lock(&self.shown).upgrade();
         let shown = match kept {
             Some(shown) => shown,
-            None => Arc::new(self.captioner.dialogue.show(&self.frames, pause)?),
+            None => {
+                make_room();
+                Arc::new(self.captioner.dialogue.show(&self.frames, pause)?)
+            }
         };
         *lock(&self.shown) = Arc::downgrade(&shown);
-        let mut readings = lock(&self.captioner.readings);
-        readings.retain(|other| !Arc::ptr_eq(other, &shown));
-        readings.push_back(Arc::clone(&shown));
-        if readings.len() > READINGS {
-            readings.pop_front();
-        }
+        lock(&self.captioner.readings).retain(|other| !Arc::ptr_eq(other, &shown));
+        make_room();
+        lock(&self.captioner.readings).push_back(Arc::clone(&shown));
         Ok(shown)
     }
 

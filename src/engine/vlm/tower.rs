@@ -53,6 +53,6 @@ impl Encoder for Tower {
             values.extend(square.rgb().iter().map(|&value| f32::from(value) / 127.5 - 1.0));
         }
         let images = Tensor::from_vec(values, ((), Siglip::SIDE, Siglip::SIDE, 3), &self.device)?;
-        Ok(self.network.forward(&images, pause)?.to_device(&Device::Cpu)?)
+        Ok(self.network.forward(images, pause)?.to_device(&Device::Cpu)?)
     }
 }

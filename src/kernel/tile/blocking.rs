@@ -88,7 +88,7 @@ impl Tile<'_> {
         self,
         fetches_all: bool,
     ) {
-        let Self { job, first, column, mut ahead } = self;
+        let Self { job, first, column, ahead } = self;
         let rows: [Row; ROWS] = std::array::from_fn(|row| job.rows[row]);
         // SAFETY: by the caller's word. No access assumes an alignment.
         unsafe {
@@ -102,9 +102,8 @@ impl Tile<'_> {
                 }
             }
             for at in 0..job.depth {
-                for _ in 0..if fetches_all { STRIP / CACHE_LINE } else { 1 } {
-                    L::prefetch(ahead);
-                    ahead = ahead.wrapping_add(CACHE_LINE);
+                for quarter in 0..if fetches_all { 4 } else { 1 } {
+                    L::prefetch(ahead.wrapping_add((quarter * job.depth + at) * CACHE_LINE));
                 }
                 let line = job.strip.add(at * STRIP + column).cast::<L>();
                 let mut weights = [L::splat(0); VECTORS];

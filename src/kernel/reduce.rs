@@ -1,0 +1,125 @@
+//! Sums and softmax of one row, as loops that the compiler vectorises. rten-vecmath's reductions
+//! are not always inlined into their instruction set, and then call a function for each operation.
+
+use super::vectorised;
+
+/// Partial results, enough to fill two of the widest registers.
+const LANES: usize = 32;
+
+/// Of `term` for each pair of numbers.
+#[inline(always)]
+pub fn sum_of(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    fold(a, b, 0.0, term, |sum, term| sum + term)
+}
+
+#[inline(always)]
+fn fold(
+    a: &[f32],
+    b: &[f32],
+    start: f32,
+    term: impl Fn(f32, f32) -> f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut lanes = [start; LANES];
+    for (a, b) in a.iter().zip(b) {
+        for at in 0..LANES {
+            lanes[at] = join(lanes[at], term(a[at], b[at]));
+        }
+    }
+    // Seeing how the lanes are joined, the compiler would split the loop above into narrow pieces.
+    let mut lanes = std::hint::black_box(lanes);
+    for half in [16, 8, 4, 2, 1] {
+        for at in 0..half {
+            lanes[at] = join(lanes[at], lanes[at + half]);
+        }
+    }
+    let mut result = lanes[0];
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        result = join(result, term(a, b));
+    }
+    result
+}
+
+#[inline(always)]
+fn largest(row: &[f32]) -> f32 {
+    fold(row, row, f32::MIN, |a, _| a, |a, b| if a > b { a } else { b })
+}
+
+/// For `x` up to 0, to 4 parts in a million. It stops at 2^-100, since smaller floats are slow.
+#[inline(always)]
+fn exp(x: f32) -> f32 {
+    // Adding this leaves the nearest whole number in a float's lowest bits.
+    const ROUND: f32 = (3 << 22) as f32;
+    let power = x * std::f32::consts::LOG2_E;
+    let power = if power < -100.0 { -100.0 } else { power };
+    let rounded = power + ROUND;
+    let rest = (power - (rounded - ROUND)) * std::f32::consts::LN_2;
+    let series = 1.0
+        + rest
+            * (1.0
+                + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
+    series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// Softmax, all but the division by the sum, which is returned.
+pub fn exponentiate(row: &mut [f32]) -> f32 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let largest = largest(row);
+            for value in row.iter_mut() {
+                *value = exp(*value - largest);
+            }
+            sum_of(row, row, |a, _| a)
+        },
+    )
+}
+
+pub fn log_softmax(row: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            let largest = largest(row);
+            let shift = largest
+                + sum_of(
+                    row,
+                    row,
+                    #[inline(always)]
+                    |a, _| exp(a - largest),
+                )
+                .ln();
+            for value in row.iter_mut() {
+                *value -= shift;
+            }
+        },
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use candle_core::{Result, Tensor};
+
+    use super::*;
+    use crate::testing::{largest_difference, noise};
+
+    #[test]
+    fn exp_matches_the_standard_one() {
+        for x in (0..6000).map(|step| step as f32 / -100.0) {
+            assert!((exp(x) / x.exp() - 1.0).abs() < 1e-5, "{x}");
+        }
+        assert!(exp(f32::NEG_INFINITY) < 1e-30 && exp(f32::NAN).is_nan());
+    }
+
+    #[test]
+    fn log_softmax_matches_candles() -> Result<()> {
+        for length in [1, 31, 64, 1001] {
+            let x = (noise(1, &[length]) * 30.0)?;
+            let mut row = x.to_vec1()?;
+            log_softmax(&mut row);
+            let expected = candle_nn::ops::log_softmax(&x, 0)?;
+            assert!(largest_difference(&Tensor::new(row, x.device())?, &expected) < 1e-4);
+        }
+        Ok(())
+    }
+}
