@@ -85,6 +85,7 @@ pub struct ScvcConfig {
     backbone_file: PathBuf,
     weights: PathBuf,
     pub frames: usize,
+    pub precision: Precision,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use candle_core::Device;
 
-use crate::config::DeviceKind;
-use crate::kernel::{Isa, threads};
+use crate::config::{DeviceKind, Precision};
+use crate::kernel::{Arithmetic, Isa, threads};
 
 /// A CUDA build that cannot reach its GPU fails: it never carries on slowly without saying so.
 pub fn open(kind: DeviceKind) -> Result<Device> {
@@ -18,6 +18,14 @@ pub fn open(kind: DeviceKind) -> Result<Device> {
         Device::new_cuda(0).context("cannot use CUDA (set device = \"cpu\" to do without)")?;
     log::info!("device: cuda");
     Ok(device)
+}
+
+pub fn arithmetic(precision: Precision, device: &Device) -> Arithmetic {
+    match precision {
+        Precision::Int8 if device.is_cpu() => Arithmetic::Tuned,
+        Precision::Int8 | Precision::F16 => Arithmetic::F16,
+        Precision::F32 => Arithmetic::F32,
+    }
 }
 
 /// As the config spells it.

@@ -164,3 +164,9 @@ impl Steps {
         self.scales.resize(count, 0.0);
     }
 }
+
+/// Copies one row of a product that is (strips, rows).
+pub fn gather(product: &[Group], (row, rows): (usize, usize), place: &mut [Group]) {
+    let parts = product[row..].iter().step_by(rows);
+    place.iter_mut().zip(parts).for_each(|(place, part)| *place = *part);
+}

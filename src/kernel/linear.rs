@@ -2,10 +2,12 @@
 
 use candle_core::{CpuStorage, CustomOp1, DType, Layout, Result, Shape, Tensor, bail};
 
-use super::{Int8Matrix, Steps, in_blocks, values};
+use super::{Int8Matrix, STRIP, Steps, add, gather, in_blocks, is_tuned_for, values};
 
 /// Rows in one product: few enough that its results stay in the cache.
 pub const ROWS: usize = 64;
+/// Up to this many rows, the time is that of reading the matrix, so the threads share that out.
+const FEW_ROWS: usize = 16;
 
 pub enum Linear {
     Int8(Int8Linear),
@@ -26,6 +28,17 @@ pub struct Int8Linear {
 }
 
 impl Linear {
+    /// (outputs, inputs) in 8 bits, if there is a kernel for it. Outputs of zero fill its last strip.
+    pub fn rounded(weight: &Tensor) -> Result<Option<Self>> {
+        let (outputs, inputs) = weight.dims2()?;
+        if !is_tuned_for(weight) || inputs % STRIP != 0 {
+            return Ok(None);
+        }
+        let weight = weight.pad_with_zeros(0, 0, outputs.next_multiple_of(STRIP) - outputs)?;
+        let matrix = Int8Matrix::new([super::source::pack(&weight)?], inputs);
+        Ok(Some(Self::Int8(Int8Linear { matrix, transposed: None, bias: Vec::new() })))
+    }
+
     /// (rows, inputs) to (rows, outputs).
     pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
         match self {
@@ -46,6 +59,18 @@ impl Int8Linear {
         self.matrix.multiply(&steps, &self.bias, result);
     }
 
+    fn apply_by_strip(&self, rows: &[f32]) -> Vec<f32> {
+        let (mut steps, mut product) = (Steps::default(), Vec::new());
+        steps.round(&mut rows.to_vec(), self.matrix.inputs);
+        self.matrix.multiply_by_strip(&steps, &mut product);
+        let mut result = vec![0.0; steps.len() * self.matrix.outputs()];
+        for (row, place) in result.chunks_exact_mut(self.matrix.outputs()).enumerate() {
+            gather(&product, (row, steps.len()), place.as_chunks_mut().0);
+            add(place, &self.bias);
+        }
+        result
+    }
+
     /// The number of rows.
     pub fn check(&self, layout: &Layout) -> Result<usize> {
         match layout.shape().dims2()? {
@@ -63,6 +88,9 @@ impl CustomOp1 for Int8Linear {
     fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
         let (rows, x) = (self.check(layout)?, values(storage, layout)?);
         let (inputs, outputs) = (self.matrix.inputs, self.matrix.outputs());
+        if (1..=FEW_ROWS).contains(&rows) {
+            return Ok((CpuStorage::F32(self.apply_by_strip(x)), (rows, outputs).into()));
+        }
         let block = rows.div_ceil(super::threads::count()).clamp(1, ROWS);
         let result = in_blocks(rows * outputs, block * outputs, |index, result| {
             let rows = &x[index * block * inputs..][..result.len() / outputs * inputs];
@@ -109,6 +137,15 @@ mod tests {
                 assert!(relative_error(&half[at], &plain[at]) < 0.01, "{rows}x{inputs}");
             }
         }
+        Ok(())
+    }
+
+    #[test]
+    fn any_number_of_outputs_can_be_rounded_and_only_whole_groups_of_inputs() -> Result<()> {
+        let (weight, x) = (noise(1, &[128, 70]).t()?, noise(2, &[3, 128]));
+        let rounded = Linear::rounded(&weight)?.unwrap().forward(&x)?.narrow(1, 0, 70)?;
+        assert!(relative_error(&rounded, &x.matmul(&weight.t()?)?) < 0.025);
+        assert!(Linear::rounded(&weight.t()?)?.is_none());
         Ok(())
     }
 

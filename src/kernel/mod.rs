@@ -2,7 +2,6 @@
 
 mod attention;
 mod conv;
-mod few_rows;
 mod int8;
 mod linear;
 mod mapped;
@@ -23,8 +22,7 @@ use rten_simd::SimdOp;
 
 pub use attention::self_attention;
 pub use conv::Conv;
-pub use few_rows::matmul;
-pub use int8::{Int8Matrix, Steps};
+pub use int8::{Int8Matrix, Steps, gather};
 pub use linear::Linear;
 pub use mapped::map_safetensors;
 pub use packed::{Form, Packed};

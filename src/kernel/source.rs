@@ -99,7 +99,7 @@ impl Source {
             });
         }
         let transposed = || {
-            let weight = weight()?.t()?.contiguous()?;
+            let weight = weight()?.t()?;
             Ok(Int8Matrix::new([pack(&weight)?], weight.dim(1)?))
         };
         let with_gradients = self.arithmetic == Arithmetic::TunedWithGradients;
@@ -157,8 +157,9 @@ impl Table {
     }
 }
 
-fn pack(weight: &Tensor) -> Result<(Storage, std::ops::Range<usize>)> {
-    let packed = with_values(weight, |values| Ok(Int8Matrix::pack(values, weight.dim(1)?)))?;
+pub(super) fn pack(weight: &Tensor) -> Result<(Storage, std::ops::Range<usize>)> {
+    let packed =
+        with_values(&weight.contiguous()?, |values| Ok(Int8Matrix::pack(values, weight.dim(1)?)))?;
     let len = packed.len();
     Ok((Arc::new(packed), 0..len))
 }

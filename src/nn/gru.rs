@@ -4,12 +4,11 @@ use candle_core::{Result, Tensor};
 use candle_nn::VarBuilder;
 use candle_nn::ops::sigmoid;
 
-use super::layers::{Dense, uniform};
-use crate::kernel::matmul;
+use super::layers::{Dense, Matrix, uniform};
 
 pub struct Gru {
     input: Dense,
-    recurrent: Tensor, // (width, 3 * width): reset, update, candidate
+    recurrent: Matrix, // (width, 3 * width): reset, update, candidate
     width: usize,
 }
 
@@ -18,9 +17,13 @@ impl Gru {
         let init = uniform(1.0 / (width as f64).sqrt());
         Ok(Self {
             input: Dense::load(inputs, 3 * width, vb.pp("input"))?,
-            recurrent: vb.get_with_hints((width, 3 * width), "recurrent", init)?,
+            recurrent: Matrix::new(vb.get_with_hints((width, 3 * width), "recurrent", init)?),
             width,
         })
+    }
+
+    pub fn matrices(&mut self) -> [&mut Matrix; 2] {
+        [&mut self.input.weight, &mut self.recurrent]
     }
 
     /// (rows, inputs) and (rows, width) to the next state.
@@ -45,7 +48,7 @@ impl Gru {
 
     fn cell(&self, projected: &Tensor, state: &Tensor) -> Result<Tensor> {
         let width = self.width;
-        let recurrent = matmul(state, &self.recurrent)?;
+        let recurrent = self.recurrent.forward(state)?;
         let gates =
             sigmoid(&(projected.narrow(1, 0, 2 * width)? + recurrent.narrow(1, 0, 2 * width)?)?)?;
         let (reset, update) = (gates.narrow(1, 0, width)?, gates.narrow(1, width, width)?);

@@ -5,15 +5,42 @@ use candle_nn::{Init, VarBuilder};
 use fastrand::Rng;
 
 use crate::detail::Detail;
-use crate::kernel::matmul;
+use crate::kernel::Linear;
 
 pub fn uniform(bound: f64) -> Init {
     Init::Uniform { lo: -bound, up: bound }
 }
 
-/// An affine layer. Its matrix is kept as (inputs, outputs), which spares each gradient a transpose.
-pub struct Dense {
+/// (inputs, outputs), which spares each gradient a transpose.
+pub struct Matrix {
     weight: Tensor,
+    rounded: Option<Linear>,
+}
+
+impl Matrix {
+    pub fn new(weight: Tensor) -> Self {
+        Self { weight, rounded: None }
+    }
+
+    /// Multiplies in 8 bits from now on, where there is a kernel, and no longer follows training.
+    /// A word's time is that of reading the matrices, and this reads a quarter as much.
+    pub fn round(&mut self) -> Result<()> {
+        self.rounded = Linear::rounded(&self.weight.t()?)?;
+        Ok(())
+    }
+
+    /// (rows, inputs) to (rows, outputs).
+    pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        match &self.rounded {
+            Some(rounded) => rounded.forward(x)?.narrow(1, 0, self.weight.dim(1)?),
+            None => x.matmul(&self.weight),
+        }
+    }
+}
+
+/// An affine layer.
+pub struct Dense {
+    pub weight: Matrix,
     bias: Tensor,
 }
 
@@ -24,20 +51,21 @@ impl Dense {
 
     fn starting_as(init: Init, inputs: usize, outputs: usize, vb: VarBuilder) -> Result<Self> {
         Ok(Self {
-            weight: vb.get_with_hints((inputs, outputs), "weight", init)?,
+            weight: Matrix::new(vb.get_with_hints((inputs, outputs), "weight", init)?),
             bias: vb.get_with_hints(outputs, "bias", Init::Const(0.0))?,
         })
     }
 
     /// (rows, inputs) to (rows, outputs).
     pub fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        matmul(x, &self.weight)?.broadcast_add(&self.bias)
+        self.weight.forward(x)?.broadcast_add(&self.bias)
     }
 }
 
 /// A word embedding that is also the output layer.
 pub struct Lexicon {
     vectors: Tensor, // (words, width)
+    pub output: Matrix,
     bias: Tensor,
     scale: f64,
 }
@@ -45,8 +73,10 @@ pub struct Lexicon {
 impl Lexicon {
     pub fn load(words: usize, width: usize, vb: VarBuilder) -> Result<Self> {
         let root = (width as f64).sqrt();
+        let vectors = vb.get_with_hints((words, width), "vectors", uniform(1.0 / root))?;
         Ok(Self {
-            vectors: vb.get_with_hints((words, width), "vectors", uniform(1.0 / root))?,
+            output: Matrix::new(vectors.t()?),
+            vectors,
             bias: vb.get_with_hints(words, "bias", Init::Const(0.0))?,
             scale: root / 2.0,
         })
@@ -59,7 +89,7 @@ impl Lexicon {
 
     /// (rows, width) to (rows, words).
     pub fn logits(&self, x: &Tensor) -> Result<Tensor> {
-        matmul(x, &self.vectors.t()?)?.broadcast_add(&self.bias)
+        self.output.forward(x)?.broadcast_add(&self.bias)
     }
 }
 

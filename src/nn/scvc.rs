@@ -7,7 +7,7 @@ use candle_nn::ops::softmax;
 
 use super::clips::FrameInput;
 use super::gru::Gru;
-use super::layers::{Dense, FilmGenerator, Lexicon, uniform};
+use super::layers::{Dense, FilmGenerator, Lexicon, Matrix, uniform};
 use super::{Clips, Decoding, Dimensions, Dropout, Sentences};
 
 pub struct Scvc {
@@ -61,6 +61,14 @@ impl Scvc {
             output: Dense::load(2 * width, width, vb.pp("output"))?,
             lexicon: Lexicon::load(dimensions.words, width, vb.pp("lexicon"))?,
         })
+    }
+
+    /// With 8 bits for the matrices that are read at every step.
+    pub fn rounded(mut self) -> Result<Self> {
+        let grus = [&mut self.onward, &mut self.backward, &mut self.decoder].map(Gru::matrices);
+        let others = [&mut self.query.weight, &mut self.output.weight, &mut self.lexicon.output];
+        grus.into_iter().flatten().chain(others).try_for_each(Matrix::round)?;
+        Ok(self)
     }
 
     pub fn encode(&self, clips: &Clips, dropout: &mut Dropout) -> Result<Memory> {

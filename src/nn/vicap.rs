@@ -6,7 +6,7 @@ use candle_nn::ops::sigmoid;
 
 use super::clips::FrameInput;
 use super::gru::Gru;
-use super::layers::{Dense, FilmGenerator, Lexicon};
+use super::layers::{Dense, FilmGenerator, Lexicon, Matrix};
 use super::{Clips, Decoding, Dimensions, Dropout, Sentences};
 
 /// Each layer's dilation, and whether it is half as wide as the others.
@@ -82,6 +82,15 @@ impl Vicap {
             output: Dense::load(width, width, vb.pp("output"))?,
             lexicon: Lexicon::load(dimensions.words, width, vb.pp("lexicon"))?,
         })
+    }
+
+    /// With 8 bits for the matrices that are read at every step.
+    pub fn rounded(mut self) -> Result<Self> {
+        let grus = [&mut self.video_reader, &mut self.caption_reader].map(Gru::matrices);
+        let taps = self.layers.iter_mut().map(|layer| &mut layer.taps.weight);
+        let others = [&mut self.fusion.weight, &mut self.output.weight, &mut self.lexicon.output];
+        grus.into_iter().flatten().chain(taps).chain(others).try_for_each(Matrix::round)?;
+        Ok(self)
     }
 
     pub fn load_heads(&self, vb: VarBuilder) -> Result<VicapHeads> {

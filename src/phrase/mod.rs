@@ -29,10 +29,16 @@ impl Thing {
 /// With its article.
 impl fmt::Display for Thing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if article(self.head()).is_some() {
-            write!(f, "{} ", a_or_an(&self.0[0]))?;
-        }
-        f.write_str(&self.0.join(" "))
+        f.write_str(&with_article(&self.0))
+    }
+}
+
+/// A noun and the words before it, after "a" or "an" if the noun needs one.
+pub fn with_article(words: &[String]) -> String {
+    let phrase = words.join(" ");
+    match words.last().and_then(|noun| article(noun)) {
+        Some(_) => format!("{} {phrase}", a_or_an(&phrase)),
+        None => phrase,
     }
 }
 
@@ -55,7 +61,7 @@ pub fn article(noun: &str) -> Option<&'static str> {
     (!needs_none).then(|| a_or_an(noun))
 }
 
-pub fn a_or_an(word: &str) -> &'static str {
+fn a_or_an(word: &str) -> &'static str {
     let sounds_like_you = ["uni", "use", "uk", "eu"].iter().any(|start| word.starts_with(start));
     if word.starts_with(['a', 'e', 'i', 'o', 'u']) && !sounds_like_you { "an" } else { "a" }
 }

@@ -1,5 +1,7 @@
 //! The real binary, end to end. Tests marked `ignore` need the data that `DOCENT_TEST_DATA` names.
 
+mod bench;
+mod budget;
 mod caption;
 mod harness;
 mod models;

@@ -1,4 +1,6 @@
+use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::FileExt;
 use std::sync::mpsc::channel;
 
 use sha2::{Digest, Sha256};
@@ -88,4 +90,39 @@ fn a_missing_model_is_named_when_downloads_are_off() {
         .docent("caption a.png --set models.dir=empty")
         .expect(1)
         .says("model.safetensors is missing");
+}
+
+#[test]
+fn the_8_bit_copy_is_made_once_and_again_when_it_is_damaged() {
+    const REPOSITORY: &str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct";
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    let folder = home.path("store").join(REPOSITORY);
+    std::fs::create_dir_all(&folder).unwrap();
+    for file in ["model.safetensors", "tokenizer.json"] {
+        std::os::unix::fs::symlink(models().join(REPOSITORY).join(file), folder.join(file))
+            .unwrap();
+    }
+    let caption = || {
+        home.docent("caption card.png --engine vlm --set vlm.model=256m --set models.dir=store")
+            .expect(0)
+    };
+    let first = caption().says("rounding");
+    let second = caption();
+    assert!(
+        second.stdout == first.stdout && !second.stderr.contains("rounding"),
+        "{}",
+        second.stderr
+    );
+
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let [copy] = &files.filter(|path| !path.is_symlink()).collect::<Vec<_>>()[..] else { panic!() };
+    File::options().write(true).open(copy).unwrap().write_all_at(b"damage", 100_000_000).unwrap();
+    assert_eq!(caption().says("it is damaged").says("rounding").stdout, first.stdout);
+
+    // Even root cannot write a file where a folder is.
+    std::fs::remove_file(copy).unwrap();
+    std::fs::create_dir(copy.with_added_extension("partial")).unwrap();
+    assert_eq!(caption().says("cannot write").stdout, first.stdout);
+    assert!(!caption().stderr.contains("rounding"));
 }

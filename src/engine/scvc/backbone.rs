@@ -37,6 +37,7 @@ pub struct Backbone {
     pub id: BackboneId,
     network: Network,
     device: Device,
+    arithmetic: Arithmetic,
 }
 
 enum Network {
@@ -51,10 +52,11 @@ impl Backbone {
             Some(path) => Checked { sha256: files::sha256_of_file(&path)?, path },
             None => Store::new(&config.models)?.get(&Model::of(name.into()))?,
         };
-        let network = Network::read(name, &path, device).with_context(|| {
+        let arithmetic = device::arithmetic(config.scvc.precision, device);
+        let network = Network::read(name, &path, device, arithmetic).with_context(|| {
             format!("{} is not a whole timm or torchvision {name}", path.display())
         })?;
-        Ok(Self { id: BackboneId { name, sha256 }, network, device: device.clone() })
+        Ok(Self { id: BackboneId { name, sha256 }, network, device: device.clone(), arithmetic })
     }
 }
 
@@ -64,7 +66,7 @@ impl Encoder for Backbone {
     }
 
     fn identity(&self) -> String {
-        format!("{} {} {}", self.id.name, self.id.sha256, device::name(&self.device))
+        format!("{} {} {:?}", self.id.name, self.id.sha256, self.arithmetic.dtype())
     }
 
     fn batch(&self) -> usize {
@@ -107,9 +109,13 @@ impl Backbone {
 }
 
 impl Network {
-    fn read(name: BackboneKind, path: &Path, device: &Device) -> Result<Self> {
+    fn read(
+        name: BackboneKind,
+        path: &Path,
+        device: &Device,
+        arithmetic: Arithmetic,
+    ) -> Result<Self> {
         let tensors = torch::read(path)?;
-        let arithmetic = if device.is_cpu() { Arithmetic::Tuned } else { Arithmetic::F16 };
         let source =
             &Source::new(VarBuilder::from_tensors(tensors, DType::F32, device), arithmetic);
         Ok(match name {

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::detail::Detail;
 use crate::engine::search::Search;
 use crate::engine::weights::{NetworkKind, Weights};
-use crate::engine::{Captioner, Scene};
+use crate::engine::{Captioner, Scene, device};
 use crate::nn::{
     Clip, Clips, Decoding, Dimensions, Dropout, Memory, Pause, Scvc, Sentences, Vicap,
 };
@@ -66,8 +66,9 @@ impl ScvcCaptioner {
         if vicap.is_none() {
             log::info!("{origin} have no ViCap, so SCVC will continue prompts");
         }
-        let vicap = vicap.map(|weights| Trained::new(weights, Vicap::load, config, device));
-        let scvc = Trained::new(scvc, Scvc::load, config, device)?;
+        let vicap =
+            vicap.map(|weights| Trained::new(weights, Vicap::load, Vicap::rounded, config, device));
+        let scvc = Trained::new(scvc, Scvc::load, Scvc::rounded, config, device)?;
         let captioner = Self { scvc, vicap: vicap.transpose()?, origin };
         for (network, backbone) in captioner.backbones() {
             let (trained, wanted) = (backbone.name, config.scvc.backbone);
@@ -113,11 +114,14 @@ impl<N> Trained<N> {
     fn new(
         weights: Weights<Header>,
         load: fn(Dimensions, VarBuilder) -> candle_core::Result<N>,
+        rounded: fn(N) -> candle_core::Result<N>,
         config: &Config,
         device: &Device,
     ) -> Result<Self> {
+        let network = load(weights.header.dimensions, weights.builder(device))?;
+        let is_tuned = device::arithmetic(config.scvc.precision, device).is_tuned();
         Ok(Self {
-            network: load(weights.header.dimensions, weights.builder(device))?,
+            network: if is_tuned { rounded(network)? } else { network },
             grammar: WordGrammar::new(
                 weights.header.vocabulary.clone(),
                 Wording::new(&config.wording),

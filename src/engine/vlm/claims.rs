@@ -18,10 +18,7 @@ pub fn of_prompt(words: &[String]) -> Vec<String> {
                 _ if phrase::is_number(before) || ["a", "an"].contains(&before) => {
                     format!("{before} {nouns}")
                 }
-                _ if phrase::article(head).is_some() => {
-                    format!("{} {nouns}", phrase::a_or_an(&nouns))
-                }
-                _ => nouns,
+                _ => phrase::with_article(&words[range.clone()]),
             };
             (subject, &words[range.end..])
         }

@@ -23,8 +23,8 @@ pub use grammar::MAX_TOKENS;
 pub use tower::Tower;
 
 use super::store::{Model, Store};
-use super::{Captioner, Encoder};
-use crate::config::{Config, Precision, VlmSize};
+use super::{Captioner, Encoder, device};
+use crate::config::{Config, VlmSize};
 use crate::kernel::{Arithmetic, Source, map_safetensors};
 use crate::nn::LlamaConfig;
 use scene::VlmCaptioner;
@@ -59,10 +59,9 @@ impl Base {
         let (name, store) = (config.vlm.model, Store::new(&config.models)?);
         let model = Model::of(name.into());
         let (tokenizer, sha256) = (store.tokenizer(&model)?, model.pinned_checksum()?);
-        let arithmetic = match config.vlm.precision {
-            Precision::Int8 if device.is_cpu() => tuned,
-            Precision::Int8 | Precision::F16 => Arithmetic::F16,
-            Precision::F32 => Arithmetic::F32,
+        let arithmetic = match device::arithmetic(config.vlm.precision, device) {
+            Arithmetic::Tuned => tuned,
+            other => other,
         };
         let source = if arithmetic == Arithmetic::Tuned {
             Source::packed(packing::open(&store, &model, sha256)?)?

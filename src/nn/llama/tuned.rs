@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 use super::{HEAD_WIDTH, Llama, Parts, Reading, Token, Tree};
 use crate::kernel::{
-    Group, Int8Matrix, Page, STRIP, Steps, add, inverse_root_mean_square, swiglu, vectorised,
-    with_values,
+    Group, Int8Matrix, Page, STRIP, Steps, add, gather, inverse_root_mean_square, swiglu,
+    vectorised, with_values,
 };
 use crate::nn::{Film, Pause};
 
@@ -224,14 +224,6 @@ impl Buffers {
             }
         }
     }
-}
-
-/// Copies one row of a product.
-fn gather(product: &[Group], (row, rows): (usize, usize), place: &mut [Group]) {
-    place
-        .iter_mut()
-        .zip(product[row..].iter().step_by(rows))
-        .for_each(|(place, part)| *place = *part);
 }
 
 fn normalise(state: &[f32], gain: &[f32], place: &mut [f32]) {

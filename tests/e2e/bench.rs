@@ -1,0 +1,40 @@
+use crate::harness::{Home, text};
+
+#[test]
+fn it_times_each_stage_of_either_engine() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    for flags in ["", "--engine vlm --set vlm.model=256m --tokens 6"] {
+        let stages =
+            home.docent(&format!("bench card.png --json --runs 1 {flags}")).expect(0).events();
+        let names: Vec<_> = stages.iter().map(|stage| stage["stage"].as_str().unwrap()).collect();
+        assert_eq!(
+            names.join(", "),
+            "load, encode, scene, caption, frame to caption, more, less, prompt, \
+             more while encoding, less while encoding, prompt while encoding"
+        );
+        assert!(stages.iter().all(|stage| stage["median_ms"].is_f64()));
+        // An answer is the same when it interrupts an encoding.
+        assert!((5..8).all(|at| text(&stages[at]) == text(&stages[at + 3])), "{stages:?}");
+        assert!(flags.is_empty() || text(&stages[5]).split(' ').count() <= 5, "{stages:?}");
+    }
+}
+
+#[test]
+fn every_path_agrees_with_the_reference_and_nothing_is_downloaded() {
+    let home = Home::new();
+    let rows = home
+        .docent("bench --devices --json --runs 1 --frames 1 --set models.dir=empty")
+        .expect(0)
+        .events();
+    assert_eq!(rows.len(), 19);
+    let rounded =
+        rows.iter().filter(|row| row["arithmetic"] == "f16" || row["arithmetic"] == "int8");
+    assert!(
+        rounded.clone().count() == 8
+            && rounded.clone().all(|row| row["error"].as_f64() > Some(0.0)),
+        "{rows:?}"
+    );
+    assert!(!home.path("empty").exists());
+    home.docent("bench --devices --set device=cuda").expect(1).says("without --features cuda");
+}
