@@ -7,9 +7,9 @@ const GRID: usize = 32;
 const CELLS: usize = GRID * GRID;
 /// The change in a cell's mean, of 255, that compression and ordinary sensor noise do not reach.
 const CELL_CHANGE: i32 = 12;
-/// A noisier sensor needs this many times the median change of the grain, which for noise that is
-/// independent from pixel to pixel is 4.7 standard deviations of a mean's change.
-const GRAINS: f32 = 3.5;
+/// A noisier sensor needs this many times the median change of the grain. That covers the blotches
+/// of a small, compressed picture, and a moving camera's grain is still too fine to raise the limit.
+const GRAINS: f32 = 6.0;
 /// Squares along each side of a cell.
 const SQUARES: usize = 4;
 /// Shares of the cells: something moved, and it is another view.
