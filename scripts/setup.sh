@@ -62,5 +62,5 @@ sample_clip() {
     [[ -s $clip ]] && echo "$clip"
 }
 
-install_packages build-essential ca-certificates curl ffmpeg libclang-dev pkg-config
+install_packages build-essential ca-certificates curl ffmpeg libasound2-dev libclang-dev pkg-config
 install_rust

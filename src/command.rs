@@ -21,6 +21,8 @@ pub enum Command {
     Stop,
     Start,
     Help,
+    /// Push to talk.
+    Listen,
     Prompt(Prompt),
 }
 
@@ -70,6 +72,7 @@ impl Command {
             | "shut up" => Self::Stop,
             "start" | "start talking" | "resume" | "continue" | "go on" => Self::Start,
             "help" | "commands" | "what can i say" => Self::Help,
+            "listen" => Self::Listen,
             "" => bail!("Say a command or a prompt, or say help."),
             _ => match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 ["detail", level] | [level, "detail"] | [level]

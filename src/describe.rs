@@ -57,7 +57,10 @@ impl<'a> Describer<'a> {
             }));
             let Some(prompt) = prompt else { continue };
             events.push(
-                match scene.ask(&Question::Refine { caption, prompt: prompt.clone(), detail })? {
+                match scene.ask(
+                    &Question::Refine { caption, prompt: prompt.clone(), detail },
+                    &mut || Ok(()),
+                )? {
                     Reply::UnknownWord(word) => Kind::unknown_word(&word),
                     Reply::NotSeen(subject) => Kind::not_seen(prompt, &subject, false),
                     Reply::Declined(why) => Kind::error(ErrorCode::BadCommand, why),

@@ -36,6 +36,9 @@ pub enum Kind {
         #[serde(skip_serializing_if = "Option::is_none")]
         device: Option<&'static str>,
     },
+    Heard {
+        text: String,
+    },
     Help {
         text: &'static str,
     },
@@ -93,6 +96,11 @@ pub enum State {
     NoDetail,
     CameraLost,
     CameraBack,
+    Listening,
+    MicrophoneLost,
+    MicrophoneBack,
+    SpeakerLost,
+    SpeakerBack,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -124,8 +132,22 @@ impl Kind {
             State::NoDetail => "I can't make anything out. The lens may be covered.",
             State::CameraLost => "The camera is not sending pictures.",
             State::CameraBack => "The camera is back.",
+            State::Listening => "Listening.",
+            State::MicrophoneLost => "I can't hear: there is no working microphone.",
+            State::MicrophoneBack => "I can hear again.",
+            State::SpeakerLost => "I can't speak: there is no working speaker or voice.",
+            State::SpeakerBack => "I can speak again.",
         };
         Self::Status { state, text, device }
+    }
+
+    pub fn deaf() -> Self {
+        let text = "I can't hear: the speech model cannot be used.";
+        Self::Status { state: State::MicrophoneLost, text, device: None }
+    }
+
+    pub fn not_caught() -> Self {
+        Self::error(ErrorCode::BadCommand, "I didn't catch that.")
     }
 
     pub fn help() -> Self {
@@ -160,7 +182,7 @@ impl fmt::Display for Kind {
             Self::Refined(refined) => (refined.text.as_str(), refined.stale, refined.unsure),
             Self::NotSeen { text, stale, .. } => (text.as_str(), *stale, false),
             Self::Status { text, .. } | Self::Help { text } => (*text, false, false),
-            Self::Error { text, .. } => (text.as_str(), false, false),
+            Self::Error { text, .. } | Self::Heard { text } => (text.as_str(), false, false),
         };
         let mark = |applies, word| if applies { word } else { "" };
         write!(f, "{}{}{text}", mark(stale, "Earlier: "), mark(unsure, "Possibly: "))

@@ -19,12 +19,14 @@ mod learn;
 mod link;
 mod narrator;
 mod nn;
+mod order;
 mod phrase;
 mod progress;
 mod question;
 #[cfg(test)]
 mod testing;
 mod text;
+mod voice;
 mod wording;
 
 pub use cli::main;

@@ -1,4 +1,4 @@
-"""Running docent with the 256M model and one keyframe, whatever the user's config says."""
+"""Running docent with the 256M model, one keyframe and no voice, whatever the user's config says."""
 
 import json
 import os
@@ -12,7 +12,7 @@ def ffmpeg(*arguments: str | Path) -> None:
 
 class Docent:
     def __init__(self, binary: Path, threads: int) -> None:
-        settings = ("vlm.model=256m", "vlm.frames=1", f"threads={threads}")
+        settings = ("vlm.model=256m", "vlm.frames=1", f"threads={threads}", "listening.mode=off", "speech.output=off")
         self.command = [str(binary), "--config", os.devnull, *(f"--set={s}" for s in settings)]
         self.environment = os.environ | {"DOCENT_LOG": "warn"}
 

@@ -11,7 +11,7 @@ use crate::kernel::{Arithmetic, GRADIENT_SCALE};
 use crate::learn::Parameters;
 use crate::nn::{
     Clip, Clips, Dimensions, Dropout, Film, LlamaConfig, Random, ResNet, ResNetConfig, Scvc,
-    Sentences, Siglip, Task, Token, Vgg16, Vicap,
+    Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
 };
 
 const LLAMA: LlamaConfig = LlamaConfig::SMOLVLM2_256M;
@@ -25,6 +25,7 @@ choice! {
         Tower = "tower",
         Language = "language",
         TrainFilm = "train-film",
+        Whisper = "whisper",
         ResNet50 = "resnet50",
         Vgg16 = "vgg16",
         TrainScvc = "train-scvc",
@@ -57,7 +58,7 @@ pub fn compare(
     let cpu = &Device::Cpu;
     // Each path's device, arithmetic, its name, and the error that it may have.
     let paths = match network {
-        Network::Tower | Network::Language => {
+        Network::Tower | Network::Language | Network::Whisper => {
             vec![(cpu, Tuned, "int8", 0.15), (device, F16, "f16", 0.02)]
         }
         Network::TrainFilm => {
@@ -110,6 +111,16 @@ fn prepare(
         Network::Tower => {
             let (tower, images) = (Siglip::load(LLAMA.width, &source)?, images(Siglip::SIDE)?);
             Box::new(move || each(&images, &|images| tower.forward(images.clone(), &mut || Ok(()))))
+        }
+        Network::Whisper => {
+            let whisper = Whisper::load(WhisperConfig::BASE, &source)?;
+            let spectrum = Random::uniform("sound", (1500, Whisper::BANDS), 1.0)?;
+            Box::new(move || {
+                let mut transcribing = whisper.listen(&spectrum, &mut || Ok(()))?;
+                let logits: candle_core::Result<Vec<_>> =
+                    (0..6).map(|token| transcribing.read(&[token], 1)).collect();
+                Ok(Tensor::new(logits?.concat(), &Device::Cpu)?)
+            })
         }
         Network::ResNet50 => {
             let (cnn, images) = (ResNet::load(&ResNetConfig::RESNET50, &source)?, images(224)?);

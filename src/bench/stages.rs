@@ -10,7 +10,7 @@ use super::{Times, timed};
 use crate::capture::{Frame, Picture, Ring, Stamp};
 use crate::command::Prompt;
 use crate::config::Config;
-use crate::daemon::worker::{Report, SharedScene, Worker};
+use crate::daemon::worker::{Asked, Report, SharedScene, Worker};
 use crate::detail::Detail;
 use crate::engine::{Encoder, Engine};
 use crate::kernel::threads::compute;
@@ -89,7 +89,7 @@ impl Stages {
         self.add("caption", write, Some(caption.clone()));
         self.add("frame to caption", encode + read + write, None);
         for (name, question) in questions(&caption)? {
-            let (reply, time) = timed(|| scene.ask(&question))?;
+            let (reply, time) = timed(|| scene.ask(&question, &mut || Ok(())))?;
             self.add(name, time, reply.into_sentence());
         }
         Ok((caption, encode))
@@ -165,7 +165,7 @@ fn ask(
     seen: &mut Option<SharedScene>,
 ) -> Result<Reply> {
     // If the worker has gone, its last report says why.
-    worker.questions.send((Arc::clone(scene), question)).ok();
+    worker.questions.send(Asked { scene: Arc::clone(scene), question, is_answer: true }).ok();
     loop {
         match worker.reports.recv()?? {
             Report::Replied(reply) => return Ok(reply),

@@ -179,7 +179,7 @@ fn end(child: &Mutex<Child>) {
 }
 
 /// Drains standard error, and keeps its last lines without their `[demuxer @ address]` prefixes.
-fn last_lines(stderr: ChildStderr) -> VecDeque<String> {
+pub fn last_lines(stderr: ChildStderr) -> VecDeque<String> {
     let mut lines = VecDeque::new();
     for bytes in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&bytes).replace("file:/dev/stdin: ", "");

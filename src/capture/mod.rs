@@ -18,6 +18,7 @@ use anyhow::Result;
 
 pub use address::{Address, Url};
 pub use feed::{Feed, News};
+pub use ffmpeg::last_lines;
 pub use file::{Footage, read_footage};
 pub use picture::Picture;
 pub use ring::Ring;

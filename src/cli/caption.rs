@@ -48,11 +48,7 @@ impl Args {
             Some(Levels::High) => &[Detail::High],
             Some(Levels::All) => Detail::ALL,
         };
-        let style = match (self.json, self.files.len()) {
-            (true, _) => Style::Json,
-            (false, 1) => Style::Sentences,
-            (false, _) => Style::Labelled,
-        };
+        let style = Style::for_files(self.json, self.files.len());
         let prompt = self.prompt.map(|prompt| Wording::new(&config.wording).prompt(&prompt));
         let prompt = prompt.transpose().map_err(|why| usage(anyhow!("--prompt: {why}")))?;
         let mut describer = compute(|| Describer::load(&config))?;

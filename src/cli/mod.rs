@@ -4,6 +4,7 @@ mod bench;
 mod caption;
 mod config;
 mod eval;
+mod hear;
 mod models;
 mod run;
 mod settings;
@@ -27,10 +28,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Subcommands {
-    /// Narrate a camera, a stream or a file, and answer commands typed on standard input
+    /// Narrate a camera, a stream or a file, and answer spoken and typed commands
     Run(run::Args),
     /// Describe video files and still images
     Caption(caption::Args),
+    /// Pass recordings through the listening path, and print what is heard
+    Hear(hear::Args),
     /// Check the settings, and print those in force
     Config,
     /// Fetch, list and verify pretrained models
@@ -61,6 +64,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         Subcommands::Run(args) => args.run(&settings),
         Subcommands::Caption(args) => args.run(&settings),
+        Subcommands::Hear(args) => args.run(&settings),
         Subcommands::Config => config::run(&settings),
         Subcommands::Models(action) => action.run(&settings),
         Subcommands::Train(network) => network.run(&settings),

@@ -4,16 +4,16 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Settings;
-use crate::config::EngineKind;
+use crate::config::{EngineKind, ListeningMode};
 use crate::engine::store::{Model, ModelName, Store};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Show each model and where it is kept
     List,
-    /// Fetch models that are missing or damaged [default: the one that the config uses]
+    /// Fetch models that are missing or damaged [default: those that the config uses]
     Pull { names: Vec<ModelName> },
-    /// Check models against their checksums [default: all that are present, and the one that the config uses]
+    /// Check models against their checksums [default: all that are present, and the engine's]
     Verify { names: Vec<ModelName> },
 }
 
@@ -28,13 +28,15 @@ impl Action {
                 config.scvc.backbone_file().is_none().then(|| config.scvc.backbone.into())
             }
         };
+        let whisper =
+            (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into());
         let is_used = |name| Some(name) == used;
         let chosen = |name: &ModelName| match &self {
             Self::List => true,
             Self::Pull { names } | Self::Verify { names } if !names.is_empty() => {
                 names.contains(name)
             }
-            Self::Pull { .. } => is_used(*name),
+            Self::Pull { .. } => is_used(*name) || Some(*name) == whisper,
             Self::Verify { .. } => is_used(*name) || is_present(*name),
         };
         let mut code = ExitCode::SUCCESS;

@@ -11,7 +11,8 @@ use crate::{choice, files};
 
 const DEFAULTS: &str = include_str!("../../config/docent.toml");
 const MAX_BYTES: u64 = 1 << 20;
-const PATH_KEYS: &[&str] = &["models.dir", "vlm.weights", "scvc.backbone_file", "scvc.weights"];
+const PATH_KEYS: &[&str] =
+    &["models.dir", "vlm.weights", "scvc.backbone_file", "scvc.weights", "listening.button"];
 
 impl Config {
     /// The defaults, then `file`, then each `KEY=VALUE` of `overrides`.
@@ -93,6 +94,14 @@ impl Layers {
             (_, Value::Integer(camera)) if key == "source" => camera.to_string().into(),
             (_, Value::String(source)) if key == "source" && names_a_file(&source) => {
                 resolve(&source, folder).into()
+            }
+            (_, Value::String(line)) if key == "speech.command" => {
+                line.split_whitespace().collect::<Vec<_>>().into()
+            }
+            (_, Value::Array(list))
+                if key == "speech.command" && list.iter().all(Value::is_str) =>
+            {
+                list.into()
             }
             (Value::Array(_), Value::String(text)) => entries([text].into_iter()),
             (Value::Array(_), Value::Array(list)) if list.iter().all(Value::is_str) => {

@@ -36,6 +36,18 @@ choice! {
     Precision { Int8 = "int8", F16 = "f16", F32 = "f32" }
 }
 
+choice! {
+    ListeningMode { Wake = "wake", Push = "push", Open = "open", Off = "off" }
+}
+
+choice! {
+    WhisperSize { Base = "base", Tiny = "tiny" }
+}
+
+choice! {
+    SpeechOutput { Auto = "auto", Dispatcher = "speech-dispatcher", Espeak = "espeak-ng", Off = "off" }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     version: u32,
@@ -48,6 +60,8 @@ pub struct Config {
     pub window: WindowConfig,
     pub narration: NarrationConfig,
     pub wording: WordingConfig,
+    pub listening: ListeningConfig,
+    pub speech: SpeechConfig,
     pub models: ModelsConfig,
     pub vlm: VlmConfig,
     pub scvc: ScvcConfig,
@@ -106,6 +120,26 @@ pub struct WordingConfig {
     pub never_say: Vec<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListeningConfig {
+    pub mode: ListeningMode,
+    pub wake_word: String,
+    pub microphone: String,
+    button: PathBuf,
+    pub button_code: u16,
+    pub echo_seconds: f64,
+    pub model: WhisperSize,
+    pub precision: Precision,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SpeechConfig {
+    pub output: SpeechOutput,
+    pub command: Vec<String>,
+    pub speaker: String,
+    pub quiet_seconds: f64,
+}
+
 impl Config {
     /// The most frames of a live window that the engine will encode.
     pub fn most_keyframes(&self) -> usize {
@@ -134,6 +168,12 @@ impl Config {
         {
             return Err(format!("{entry:?} holds no word"));
         }
+        let wake_word = &self.listening.wake_word;
+        if !(1..=3).contains(&crate::text::words(wake_word).len()) || wake_word.len() > 60 {
+            return Err(format!("{wake_word:?} is not one to three words, such as \"robot\""));
+        }
+        within(self.listening.echo_seconds, 0.0..=10.0)?;
+        within(self.speech.quiet_seconds, 0.0..=3600.0)?;
         within(self.vlm.frames, 1..=16)?;
         within(self.scvc.frames, 1..=1000)
     }
@@ -152,6 +192,12 @@ impl ModelsConfig {
             Some(dir) => Ok(dir),
             None => Ok(cache_dir().context("set models.dir")?.join("models")),
         }
+    }
+}
+
+impl ListeningConfig {
+    pub fn button(&self) -> Option<PathBuf> {
+        given(&self.button)
     }
 }
 

@@ -1,5 +1,6 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
+mod voice;
 pub mod worker;
 
 use std::process::ExitCode;
@@ -15,9 +16,13 @@ use crate::capture::{Address, Feed, News, Ring, Sampling};
 use crate::command::Request;
 use crate::config::Config;
 use crate::event::{ErrorCode, Kind, State};
+use crate::link::button;
+use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
-use crate::narrator::{Input, Narrator, Output};
-use worker::{Report, SharedScene, Worker};
+use crate::narrator::{Input, Narrator, Output, VoiceNews};
+use crate::voice::Progress;
+use voice::Voice;
+use worker::{Asked, Report, SharedScene, Worker};
 
 /// The longest that the narrator goes without being told the time.
 const TICK: Duration = Duration::from_millis(100);
@@ -29,6 +34,8 @@ struct Daemon<'a> {
     address: &'a Address,
     narrator: Narrator<SharedScene>,
     worker: Worker,
+    voice: Voice,
+    keyboard: Option<Keyboard>,
     ring: Ring,
     feed: Option<Feed>,
     news: Receiver<News>,
@@ -54,13 +61,19 @@ pub fn run(config: &Config, address: &Address, style: Style) -> Result<ExitCode>
     let mut printer = Printer::start(style);
     printer.send(Kind::status(State::Loading).into());
     let (sender, commands) = bounded(QUEUED);
-    terminal::listen(sender);
+    if let Some(device) = config.listening.button() {
+        button::listen(device, config.listening.button_code, sender.clone());
+    }
+    let keyboard = terminal::listen(sender);
     let ring = Ring::new(config.window, config.most_keyframes());
+    let worker = Worker::start(config.clone(), ring.clone());
     let daemon = Daemon {
         config,
         address,
         narrator: Narrator::new(config),
-        worker: Worker::start(config.clone(), ring.clone()),
+        voice: Voice::start(config, &worker),
+        worker,
+        keyboard,
         ring,
         feed: None,
         news: never(),
@@ -84,6 +97,7 @@ impl Daemon<'_> {
             {
                 break;
             }
+            self.keyboard.iter().for_each(Keyboard::keep);
             let input = self.next_input()?;
             self.tell_narrator(input);
         }
@@ -91,7 +105,15 @@ impl Daemon<'_> {
     }
 
     fn next_input(&mut self) -> Result<Input<SharedScene>> {
+        // News of the microphone comes after `ready`.
+        let heard = if self.feed.is_some() { self.voice.news() } else { never() };
+        let spoken = self.voice.progress();
         Ok(select! {
+            recv(heard) -> news => Input::Voice(self.voice.on_news(news.context("the listening thread crashed")?)),
+            recv(spoken) -> progress => {
+                let Progress { number, is_working } = progress.context("the speaking thread crashed")?;
+                Input::Voice(VoiceNews::Spoke { number, is_working })
+            }
             recv(self.commands) -> request => request.map_or_else(
                 |_end_of_input| {
                     self.commands = never();
@@ -130,8 +152,7 @@ impl Daemon<'_> {
                 self.feed =
                     Some(Feed::start(address, capture, sampling, self.ring.clone(), sender));
                 self.news = news;
-                self.printer.send(Kind::ready(device).into());
-                Input::Tick
+                Input::Loaded(device)
             }
             Report::Looked(sight) => Input::Looked(sight),
             Report::Replied(reply) => Input::Replied(reply),
@@ -143,7 +164,13 @@ impl Daemon<'_> {
             // If the worker has gone, its last report says why.
             match output {
                 Output::Event(event) => self.printer.send(event),
-                Output::Ask(scene, question) => drop(self.worker.questions.send((scene, question))),
+                Output::Ask { scene, question, is_answer } => {
+                    drop(self.worker.questions.send(Asked { scene, question, is_answer }))
+                }
+                Output::Speak(order) => {
+                    self.voice.speaker.iter().for_each(|speaker| speaker.order(order.clone()))
+                }
+                Output::Listen => self.voice.ear.iter().for_each(|ear| ear.push_to_talk()),
                 Output::Look => drop(self.worker.looks.send(())),
             }
         }

@@ -1,8 +1,9 @@
-//! The inference thread. Questions come before encoding, and are answered between its layers.
+//! The inference thread. Answers come first, then speech recognition, then narration and encoding,
+//! and each gives way to those before it between its layers or its words.
 
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
@@ -13,8 +14,19 @@ use crate::engine::{Engine, Scene};
 use crate::kernel::threads::compute;
 use crate::narrator::Sight;
 use crate::question::{Question, Reply};
+use crate::voice::{Job, Recogniser, Transcript};
 
 pub type SharedScene = Arc<dyn Scene>;
+
+pub struct Asked {
+    pub scene: SharedScene,
+    pub question: Question,
+    /// Whether someone is waiting for it.
+    pub is_answer: bool,
+}
+
+/// It is replied to with the time that it took.
+type Recognition = (Arc<Recogniser>, Job, Sender<Result<(Transcript, Duration)>>);
 
 pub enum Report {
     /// The engine is ready for frames with this short side.
@@ -26,60 +38,113 @@ pub enum Report {
     Replied(Reply),
 }
 
-/// Each queue has room for all that the narrator can have under way, so nothing waits or is dropped.
+/// Each queue has room for all that can be under way, so nothing waits or is dropped.
 pub struct Worker {
     /// Each asks for the newest window to be encoded.
     pub looks: Sender<()>,
-    pub questions: Sender<(SharedScene, Question)>,
+    pub questions: Sender<Asked>,
+    recognitions: Sender<Recognition>,
     /// An error is the last report.
     pub reports: Receiver<Result<Report>>,
+}
+
+struct Queues {
+    looks: Receiver<()>,
+    questions: Receiver<Asked>,
+    recognitions: Receiver<Recognition>,
+    reporter: Sender<Result<Report>>,
 }
 
 impl Worker {
     pub fn start(config: Config, ring: Ring) -> Self {
         let (looks, look_queue) = bounded(1);
         let (questions, question_queue) = bounded(1);
+        let (recognitions, recognition_queue) = bounded(1);
         let (reporter, reports) = bounded(2);
+        let queues = Queues {
+            looks: look_queue,
+            questions: question_queue,
+            recognitions: recognition_queue,
+            reporter,
+        };
         thread::spawn(move || {
-            if let Err(error) =
-                compute(|| work(&config, &ring, &look_queue, &question_queue, &reporter))
-            {
+            if let Err(error) = queues.work(&config, &ring) {
                 // If nobody is listening, the daemon is already ending.
-                reporter.send(Err(error)).ok();
+                queues.reporter.send(Err(error)).ok();
             }
         });
-        Self { looks, questions, reports }
+        Self { looks, questions, recognitions, reports }
+    }
+
+    /// For the listening thread, which waits for each result.
+    pub fn recognising(
+        &self,
+    ) -> impl FnMut(&Arc<Recogniser>, Job) -> Result<(Transcript, Duration)> + use<> {
+        let recognitions = self.recognitions.clone();
+        move |recogniser, job| {
+            let (replier, reply) = bounded(1);
+            recognitions.send((Arc::clone(recogniser), job, replier)).ok();
+            reply.recv().map_err(|_| anyhow!("the inference thread has ended"))?
+        }
     }
 }
 
-fn work(
-    config: &Config,
-    ring: &Ring,
-    looks: &Receiver<()>,
-    questions: &Receiver<(SharedScene, Question)>,
-    reporter: &Sender<Result<Report>>,
-) -> Result<()> {
-    let report = |report| reporter.send(Ok(report)).map_err(|_| anyhow!("the daemon has ended"));
-    let answer =
-        |(scene, question): (SharedScene, Question)| report(Report::Replied(scene.ask(&question)?));
-    let budget = Duration::from_secs_f64(config.narration.budget_seconds);
-    let mut engine = Engine::load(config)?;
-    report(Report::Loaded { side: engine.encoder.side(), device: engine.device })?;
-    loop {
-        select_biased! {
-            recv(questions) -> question => answer(question?)?,
-            recv(looks) -> look => {
-                look?;
-                let Some(window) = ring.window() else {
-                    report(Report::Looked(None))?;
-                    continue;
-                };
-                let mut pause = || questions.try_iter().try_for_each(answer).map_err(candle_core::Error::msg);
-                let scene = engine.look(&window, budget, &mut pause)?;
-                let encoded = scene.encoded();
-                log::debug!("looked at {encoded} of {} frames", window.frames().len());
-                report(Report::Looked(Some(Sight::new(scene, encoded, &window))))?;
+impl Queues {
+    fn work(&self, config: &Config, ring: &Ring) -> Result<()> {
+        let budget = Duration::from_secs_f64(config.narration.budget_seconds);
+        let mut engine = compute(|| Engine::load(config))?;
+        self.report(Report::Loaded { side: engine.encoder.side(), device: engine.device })?;
+        loop {
+            select_biased! {
+                recv(self.questions) -> asked => compute(|| self.answer(asked?))?,
+                recv(self.recognitions) -> recognition => compute(|| recognition.map(|one| self.recognise(one, true)))?,
+                recv(self.looks) -> look => compute(|| look.map(|()| self.look(&mut engine, ring, budget)))??,
             }
         }
+    }
+
+    fn look(&self, engine: &mut Engine, ring: &Ring, budget: Duration) -> Result<()> {
+        let Some(window) = ring.window() else { return self.report(Report::Looked(None)) };
+        let scene = engine.look(&window, budget, &mut || {
+            self.answer_any()?;
+            self.recognitions.try_iter().for_each(|one| self.recognise(one, true));
+            Ok(())
+        })?;
+        let encoded = scene.encoded();
+        log::debug!("looked at {encoded} of {} frames", window.frames().len());
+        self.report(Report::Looked(Some(Sight::new(scene, encoded, &window))))
+    }
+
+    fn answer(&self, Asked { scene, question, is_answer }: Asked) -> Result<()> {
+        let reply = scene.ask(&question, &mut || {
+            if !is_answer {
+                self.recognitions.try_iter().for_each(|one| self.recognise(one, false));
+            }
+            Ok(())
+        })?;
+        self.report(Report::Replied(reply))
+    }
+
+    fn answer_any(&self) -> candle_core::Result<()> {
+        self.questions
+            .try_iter()
+            .try_for_each(|asked| self.answer(asked))
+            .map_err(candle_core::Error::msg)
+    }
+
+    fn recognise(&self, (recogniser, job, replier): Recognition, may_answer: bool) {
+        let (began, mut aside) = (Instant::now(), Duration::ZERO);
+        let transcript = recogniser.recognise(&job, &mut || {
+            let paused = Instant::now();
+            let answered = if may_answer { self.answer_any() } else { Ok(()) };
+            aside += paused.elapsed();
+            answered
+        });
+        // The listening thread may have ended meanwhile.
+        replier.send(transcript.map(|transcript| (transcript, began.elapsed() - aside))).ok();
+    }
+
+    fn report(&self, report: Report) -> Result<()> {
+        self.reporter.send(Ok(report)).map_err(|_| anyhow!("the daemon has ended"))
     }
 }

@@ -8,16 +8,26 @@ use crate::kernel::{Arithmetic, Isa, threads};
 
 /// A CUDA build that cannot reach its GPU fails: it never carries on slowly without saying so.
 pub fn open(kind: DeviceKind) -> Result<Device> {
+    let device = find(kind)?;
+    match device.is_cpu() {
+        true => log::info!(
+            "device: cpu (kernels: {}, threads: {})",
+            Isa::chosen().name,
+            threads::count()
+        ),
+        false => log::info!("device: cuda"),
+    }
+    Ok(device)
+}
+
+/// The same, without logging it.
+pub fn find(kind: DeviceKind) -> Result<Device> {
     let has_cuda = cfg!(feature = "cuda");
     if kind == DeviceKind::Cpu || (kind == DeviceKind::Auto && !has_cuda) {
-        log::info!("device: cpu (kernels: {}, threads: {})", Isa::chosen().name, threads::count());
         return Ok(Device::Cpu);
     }
     ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
-    let device =
-        Device::new_cuda(0).context("cannot use CUDA (set device = \"cpu\" to do without)")?;
-    log::info!("device: cuda");
-    Ok(device)
+    Device::new_cuda(0).context("cannot use CUDA (set device = \"cpu\" to do without)")
 }
 
 pub fn arithmetic(precision: Precision, device: &Device) -> Arithmetic {

@@ -2,6 +2,7 @@
 
 pub mod device;
 mod keyframes;
+pub mod packing;
 pub mod scvc;
 pub mod search;
 pub mod store;
@@ -54,10 +55,12 @@ pub trait Scene: Send + Sync {
     /// How many of the window's frames it was made from.
     fn encoded(&self) -> usize;
 
-    fn ask(&self, question: &Question) -> Result<Reply>;
+    fn ask(&self, question: &Question, pause: Pause) -> Result<Reply>;
 
     fn caption(&self, detail: Detail) -> Result<String> {
-        self.ask(&Question::Caption(detail))?.into_sentence().context("the engine gave no caption")
+        self.ask(&Question::Caption(detail), &mut || Ok(()))?
+            .into_sentence()
+            .context("the engine gave no caption")
     }
 }
 

@@ -5,12 +5,13 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tokenizers::Tokenizer;
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::choice::choice;
-use crate::config::{BackboneKind, ModelsConfig, VlmSize};
+use crate::config::{BackboneKind, ModelsConfig, VlmSize, WhisperSize};
 use crate::files;
 use crate::progress::Progress;
 
@@ -26,6 +27,8 @@ choice! {
         ResNet50 = "resnet50",
         ResNet18 = "resnet18",
         Vgg16 = "vgg16",
+        WhisperTiny = "whisper-tiny",
+        WhisperBase = "whisper-base",
     }
 }
 
@@ -71,6 +74,12 @@ impl From<VlmSize> for ModelName {
     }
 }
 
+impl From<WhisperSize> for ModelName {
+    fn from(size: WhisperSize) -> Self {
+        if size == WhisperSize::Tiny { Self::WhisperTiny } else { Self::WhisperBase }
+    }
+}
+
 impl Model {
     pub fn of(name: ModelName) -> Self {
         let (repository, sha256) = match name {
@@ -91,12 +100,25 @@ impl Model {
                 Some("80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"),
             ),
             ModelName::Vgg16 => ("timm/vgg16.tv_in1k", None),
+            ModelName::WhisperTiny => (
+                "openai/whisper-tiny.en",
+                Some("db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad"),
+            ),
+            ModelName::WhisperBase => (
+                "openai/whisper-base.en",
+                Some("d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5"),
+            ),
         };
-        let tokenizer = matches!(name, ModelName::SmolVlmSmall | ModelName::SmolVlmLarge)
-            .then_some(Part {
-                file: TOKENIZER,
-                sha256: Some("5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a"),
-            });
+        let tokenizer = match name {
+            ModelName::SmolVlmSmall | ModelName::SmolVlmLarge => {
+                Some("5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a")
+            }
+            ModelName::WhisperTiny | ModelName::WhisperBase => {
+                Some("5eb60cec1e77aeeb6869a2bb5a8e01a84c3fe5d072d75369343021fe6f5310d0")
+            }
+            ModelName::ResNet50 | ModelName::ResNet18 | ModelName::Vgg16 => None,
+        };
+        let tokenizer = tokenizer.map(|sha256| Part { file: TOKENIZER, sha256: Some(sha256) });
         Self { name, repository, parameters: Part { file: PARAMETERS, sha256 }, tokenizer }
     }
 
@@ -200,6 +222,10 @@ impl Store {
             )
         })
     }
+}
+
+pub fn read_tokenizer(path: &Path) -> Result<Tokenizer> {
+    Tokenizer::from_file(path).map_err(|error| anyhow!("cannot read {}: {error}", path.display()))
 }
 
 /// Writes the file to `target`, and returns its checksum once that is known to be right.

@@ -38,10 +38,11 @@ pub struct Steps {
 }
 
 impl Int8Matrix {
-    /// `weight` has a row of `inputs` numbers for each output. Both counts are multiples of 64.
+    /// `weight` has a row of `inputs` numbers for each output. `inputs` is a multiple of 64,
+    /// and outputs of zero fill the last strip.
     pub fn pack(weight: &[f32], inputs: usize) -> Vec<u8> {
         let strip_bytes = Self::strip_bytes(inputs);
-        let mut packed = vec![0; weight.len() / (STRIP * inputs) * strip_bytes];
+        let mut packed = vec![0; weight.len().div_ceil(STRIP * inputs) * strip_bytes];
         let strips = weight.par_chunks(STRIP * inputs).zip(packed.par_chunks_mut(strip_bytes));
         strips.for_each(|(rows, strip)| {
             let (lines, mut steps) = (cast_slice_mut::<u8, Line>(strip), vec![0; inputs]);

@@ -7,7 +7,7 @@ use super::{Int8Matrix, STRIP, Steps, add, gather, in_blocks, is_tuned_for, valu
 /// Rows in one product: few enough that its results stay in the cache.
 pub const ROWS: usize = 64;
 /// Up to this many rows, the time is that of reading the matrix, so the threads share that out.
-const FEW_ROWS: usize = 16;
+pub const FEW_ROWS: usize = 16;
 
 pub enum Linear {
     Int8(Int8Linear),
@@ -30,12 +30,11 @@ pub struct Int8Linear {
 impl Linear {
     /// (outputs, inputs) in 8 bits, if there is a kernel for it. Outputs of zero fill its last strip.
     pub fn rounded(weight: &Tensor) -> Result<Option<Self>> {
-        let (outputs, inputs) = weight.dims2()?;
+        let inputs = weight.dim(1)?;
         if !is_tuned_for(weight) || inputs % STRIP != 0 {
             return Ok(None);
         }
-        let weight = weight.pad_with_zeros(0, 0, outputs.next_multiple_of(STRIP) - outputs)?;
-        let matrix = Int8Matrix::new([super::source::pack(&weight)?], inputs);
+        let matrix = Int8Matrix::new([super::source::pack(weight)?], inputs);
         Ok(Some(Self::Int8(Int8Linear { matrix, transposed: None, bias: Vec::new() })))
     }
 

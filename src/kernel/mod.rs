@@ -20,18 +20,18 @@ use candle_core::{CpuStorage, DType, Layout, Result, Storage, Tensor, bail};
 use rayon::prelude::*;
 use rten_simd::SimdOp;
 
-pub use attention::self_attention;
+pub use attention::{Memory, self_attention};
 pub use conv::Conv;
 pub use int8::{Int8Matrix, Steps, gather};
 pub use linear::Linear;
 pub use mapped::map_safetensors;
-pub use packed::{Form, Packed};
+pub use packed::{Form, Forms, Packed};
 pub use page::Page;
 pub use pool::max_pool;
 pub use reduce::log_softmax;
 pub use rows::{RowOp, inverse_root_mean_square, swiglu};
 pub use source::{Arithmetic, GRADIENT_SCALE, Source, Table};
-pub use stack::{Norm, Stack};
+pub use stack::{Gelu, Norm, Stack};
 pub use tile::{Isa, STRIP};
 
 /// The unit of the tuned path: a strip's outputs, a rotation's channels, and an attention head.

@@ -38,21 +38,24 @@ pub enum Form {
     Table,
 }
 
+/// The forms in which a tensor of some name and shape is kept.
+pub type Forms = fn(&str, &[usize]) -> &'static [Form];
+type Entries = BTreeMap<Form, BTreeMap<String, Entry>>;
+
 pub struct Packed {
     file: File,
     matrices: Storage,
-    entries: BTreeMap<String, Entry>,
+    entries: Entries,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Index {
     key: String,
-    entries: BTreeMap<String, Entry>,
+    entries: Entries,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    form: Form,
     shape: Vec<usize>,
     bytes: Range<usize>,
 }
@@ -64,30 +67,27 @@ impl Packed {
     }
 
     /// Converts a safetensors file of f32, whose checksum is `sha256`.
-    pub fn write(
-        source: &Path,
-        sha256: &str,
-        form: fn(&str, &[usize]) -> Form,
-        mut target: &File,
-    ) -> Result<()> {
+    pub fn write(source: &Path, sha256: &str, forms: Forms, mut target: &File) -> Result<()> {
         let source = File::open(source)?;
         let header = read(&source, 8..8 + read_number(&source, 0)?)?;
         let metadata: Metadata = serde_json::from_slice(&header).map_err(Error::wrap)?;
-        let mut tensors: Vec<_> = metadata.tensors().into_iter().collect();
-        tensors.sort_by_key(|(name, info)| (form(name, &info.shape), name.clone()));
+        let (infos, mut tensors) = (metadata.tensors(), Vec::new());
+        for (name, info) in &infos {
+            tensors.extend(forms(name, &info.shape).iter().map(|form| (form, name, info)));
+        }
+        tensors.sort_by_key(|&(form, name, _)| (form, name));
 
-        let (mut entries, mut length, mut checksum) =
-            (BTreeMap::new(), 0, crc32fast::Hasher::new());
+        let (mut entries, mut length, mut checksum) = (Entries::new(), 0, crc32fast::Hasher::new());
         let mut put = |bytes: &[u8]| -> Result<usize> {
             checksum.update(bytes);
             target.write_all(bytes)?;
             Ok(bytes.len())
         };
-        for (name, info) in tensors {
+        for (&form, name, info) in tensors {
             if info.dtype != Dtype::F32 {
                 bail!("{name} is {:?}, not f32", info.dtype)
             }
-            let (form, start) = (form(&name, &info.shape), length);
+            let start = length;
             let width = info.shape.last().copied().unwrap_or(1);
             let piece = PIECE_BYTES.next_multiple_of(4 * STRIP * width);
             let (first, end) = info.data_offsets;
@@ -105,7 +105,8 @@ impl Packed {
                     }
                 };
             }
-            entries.insert(name, Entry { form, shape: info.shape.clone(), bytes: start..length });
+            let entry = Entry { shape: info.shape.clone(), bytes: start..length };
+            entries.entry(form).or_default().insert(name.clone(), entry);
         }
         let index =
             serde_json::to_vec(&Index { key: key(sha256), entries }).map_err(Error::wrap)?;
@@ -127,22 +128,26 @@ impl Packed {
         if found != key(sha256) {
             bail!("it is from another model, processor or version")
         }
-        let matrices = entries.values().filter(|entry| entry.form == Form::Matrix);
+        let matrices = entries.get(&Form::Matrix).into_iter().flat_map(BTreeMap::values);
         let length = matrices.map(|entry| entry.bytes.end).max().unwrap_or_default();
         Ok(Self { matrices: Arc::new(mapped::map_start(&file, length)?), file, entries })
     }
 
     pub(super) fn matrix(&self, name: &str, shape: [usize; 2]) -> Result<(Storage, Range<usize>)> {
-        match self.entries.get(name) {
-            Some(entry) if entry.form == Form::Matrix && entry.shape == shape => {
+        match self.entry(Form::Matrix, name) {
+            Some(entry) if entry.shape == shape => {
                 Ok((Arc::clone(&self.matrices), entry.bytes.clone()))
             }
             _ => bail!("the model has no matrix {name} of {shape:?}"),
         }
     }
 
+    fn entry(&self, form: Form, name: &str) -> Option<&Entry> {
+        self.entries.get(&form)?.get(name)
+    }
+
     pub(super) fn floats(&self) -> Result<HashMap<String, Tensor>> {
-        let floats = self.entries.iter().filter(|(_, entry)| entry.form == Form::Floats);
+        let floats = self.entries.get(&Form::Floats).into_iter().flatten();
         let tensor = |(name, entry): (&String, &Entry)| {
             let mut values = vec![0f32; entry.bytes.len() / 4];
             self.file.read_exact_at(cast_slice_mut(&mut values), entry.bytes.start as u64)?;
@@ -152,10 +157,9 @@ impl Packed {
     }
 
     pub(super) fn read_row(&self, name: &str, index: usize, row: &mut [f32]) -> Result<()> {
-        let entry = self.entries.get(name).filter(|entry| {
-            entry.form == Form::Table
-                && matches!(entry.shape[..], [rows, width] if index < rows && width == row.len())
-        });
+        let entry = self.entry(Form::Table, name).filter(
+            |entry| matches!(entry.shape[..], [rows, width] if index < rows && width == row.len()),
+        );
         let mut halves = [f16::ZERO; LONGEST_ROW];
         let Some((entry, halves)) = entry.zip(halves.get_mut(..row.len())) else {
             bail!("the model's table {name} has no row {index} of {}", row.len())
@@ -215,10 +219,10 @@ mod tests {
         let (source, file) =
             (tempfile::NamedTempFile::new().unwrap(), tempfile::tempfile().unwrap());
         candle_core::safetensors::save(&tensors, &source).unwrap();
-        let form = |name: &str, _: &[usize]| match name {
-            "a.weight" => Form::Matrix,
-            "a.bias" => Form::Floats,
-            _ => Form::Table,
+        let form: Forms = |name, _| match name {
+            "a.weight" => &[Form::Table, Form::Matrix],
+            "a.bias" => &[Form::Floats],
+            _ => &[Form::Table],
         };
         Packed::write(source.path(), "abc", form, &file).unwrap();
         (tensors, file)

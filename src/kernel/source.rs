@@ -78,7 +78,7 @@ impl Source {
         self.tensors.get(shape, name)
     }
 
-    /// The named layers, each with its number of outputs, as one. Tuned, all sizes divide by 64.
+    /// The named layers, each with its number of outputs, as one. One that lacks a bias has zeros.
     pub fn linear(
         &self,
         layers: &[(&str, usize)],
@@ -90,8 +90,11 @@ impl Source {
             Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0)
         };
         let weight = || each(&|layer, outputs| layer.get((outputs, inputs), "weight"));
-        let bias =
-            has_bias.then(|| each(&|layer, outputs| layer.get(outputs, "bias"))).transpose()?;
+        let bias = |layer: Self, outputs| match layer.has("bias") {
+            true => layer.get(outputs, "bias"),
+            false => Tensor::zeros(outputs, DType::F32, self.device()),
+        };
+        let bias = has_bias.then(|| each(&bias)).transpose()?;
         if !self.arithmetic.is_tuned() {
             return Ok(Linear::Plain {
                 weight: weight()?.to_dtype(self.arithmetic.dtype())?,

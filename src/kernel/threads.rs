@@ -28,8 +28,8 @@ pub fn count() -> usize {
 }
 
 /// Does `work` on one of those threads, so that its serial parts count against them too, and each
-/// parallel part starts without a hand-over. Other threads must not compute meanwhile: with a pool
-/// of one, they would wait until it ends.
+/// parallel part starts without a hand-over. `work` must not wait for another thread that
+/// computes: with a pool of one, that could not start.
 pub fn compute<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     rayon::scope(|_| work())
 }

@@ -116,7 +116,7 @@ impl Asker<'_> {
         }
         let question =
             Question::Refine { caption: self.caption.clone(), prompt, detail: self.detail };
-        let (verdict, text) = match self.scene.ask(&question)? {
+        let (verdict, text) = match self.scene.ask(&question, &mut || Ok(()))? {
             Reply::Sentence { text, unsure } => {
                 (if unsure { "unsure" } else { "sure" }, Some(text))
             }

@@ -1,11 +1,13 @@
 //! Commands from standard input, and events to standard output.
 
-use std::io::{self, BufRead, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use crossbeam_channel::{Sender, TrySendError, bounded};
 
+use super::keys::{Keyboard, Keys};
 use super::wire;
 use crate::command::Request;
 use crate::event::{ErrorCode, Event, Kind};
@@ -30,16 +32,41 @@ pub struct Printer {
     is_dropping: bool,
 }
 
+impl Style {
+    pub fn for_files(is_json: bool, count: usize) -> Self {
+        match (is_json, count) {
+            (true, _) => Self::Json,
+            (false, 1) => Self::Sentences,
+            (false, _) => Self::Labelled,
+        }
+    }
+}
+
 /// Sends each line that is not empty. The end of input ends only this thread.
-pub fn listen(commands: Sender<Request>) {
+/// On a terminal, single keys are commands too, for as long as the result is kept.
+pub fn listen(commands: Sender<Request>) -> Option<Keyboard> {
+    let keyboard = Keyboard::take();
+    let has_keys = keyboard.is_some();
     thread::spawn(move || {
-        let mut input = io::stdin().lock();
+        let mut input: Box<dyn BufRead> = match has_keys {
+            true => Box::new(BufReader::new(Keys::new(io::stdin(), echo()))),
+            false => Box::new(io::stdin().lock()),
+        };
         while let Ok(Some(request)) = next_request(&mut input) {
             if commands.send(request).is_err() {
                 break;
             }
         }
     });
+    keyboard
+}
+
+/// The terminal itself, wherever the output goes.
+fn echo() -> Box<dyn Write> {
+    match File::options().write(true).open("/dev/stdin") {
+        Ok(terminal) => Box::new(terminal),
+        Err(_) => Box::new(io::stderr()),
+    }
 }
 
 fn next_request(input: &mut impl BufRead) -> io::Result<Option<Request>> {
@@ -67,6 +94,7 @@ pub fn print(event: &Event, style: Style) -> io::Result<()> {
             return writeln!(io::stderr(), "docent: error: {}", printable(text));
         }
         (Style::Labelled, kind, Some(file)) => printable(&format!("{file}: {kind}")),
+        (_, Kind::Heard { text }, None) => printable(&format!("Heard: {text}")),
         (_, kind, _) => printable(&kind.to_string()),
     };
     writeln!(io::stdout(), "{line}")

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use super::{Narrator, Output, Purpose, Told};
+use super::{Narrator, Purpose, Told};
 use crate::command::{Command, Prompt};
 use crate::detail::{Detail, DetailMode};
-use crate::event::{Caption, ErrorCode, Event, Kind, Refined, State};
+use crate::event::{Caption, ErrorCode, Kind, Refined, State};
 use crate::question::{Question, Reply};
 
 impl<S: Clone> Narrator<S> {
@@ -25,7 +25,7 @@ impl<S: Clone> Narrator<S> {
     /// Answers the first waiting command.
     pub(super) fn answer(&mut self, kind: Kind) {
         let request_id = self.waiting.pop_front().and_then(|request| request.id);
-        self.outputs.push(Output::Event(Event { request_id, ..kind.into() }));
+        self.reply(kind, request_id);
     }
 
     /// The answer, or `None` after starting the work that it needs. It is called again until then.
@@ -37,6 +37,7 @@ impl<S: Clone> Narrator<S> {
         };
         match command {
             Command::Help => return Some(Kind::help()),
+            Command::Listen => return Some(self.listen()),
             Command::Stop => return Some(Kind::status(State::Stopped)),
             Command::Start => {
                 if std::mem::take(&mut self.is_stopped) {
@@ -79,7 +80,7 @@ impl<S: Clone> Narrator<S> {
 
     fn describe_afresh(&mut self, now: Instant) {
         let current = self.current().map(|(sight, _)| sight.clone());
-        match self.unread.take().or(current) {
+        match self.take_unread().or(current) {
             Some(sight) => {
                 let detail = self.level(now);
                 self.ask(

@@ -5,10 +5,12 @@
 
 mod answers;
 mod camera;
+mod floor;
 mod history;
 mod narration;
 #[cfg(test)]
 mod tests;
+mod voice;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,13 +18,16 @@ use std::time::{Duration, Instant};
 
 use crate::capture::{Stamp, Thumbnail, Window};
 use crate::command::{Command, Prompt, Request};
-use crate::config::{Config, EngineKind};
+use crate::config::{Config, EngineKind, ListeningMode, SpeechOutput};
 use crate::detail::{Detail, DetailMode};
 use crate::event::{Caption, ErrorCode, Event, Kind, State, Timing};
+use crate::order::Order;
 use crate::question::{Question, Reply};
 use crate::wording::Wording;
 use camera::Camera;
+use floor::Floor;
 use history::{History, Told};
+pub use voice::VoiceNews;
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
 const MAX_WAITING: usize = 64;
@@ -40,6 +45,9 @@ pub struct Sight<S> {
 }
 
 pub enum Input<S> {
+    /// The models are loaded, on this device.
+    Loaded(&'static str),
+    Voice(VoiceNews),
     Frame(Arc<Thumbnail>),
     CameraLost,
     /// A file has run out.
@@ -57,7 +65,14 @@ pub enum Output<S> {
     Event(Event),
     /// Encode the newest window.
     Look,
-    Ask(S, Question),
+    Ask {
+        scene: S,
+        question: Question,
+        is_answer: bool,
+    },
+    Speak(Order),
+    /// Make the next utterance count.
+    Listen,
 }
 
 /// Why the question that is under way was asked.
@@ -88,12 +103,18 @@ pub struct Narrator<S> {
     is_stopped: bool,
     has_ended: bool,
     camera: Camera,
+    floor: Floor,
+    /// The answer to `listen`, while it cannot.
+    deafness: Option<Kind>,
+    can_speak: bool,
     history: History<S>,
     waiting: VecDeque<Request>,
     asking: Option<Purpose<S>>,
     looking: Looking,
     /// A look's result that nothing has been asked of yet.
     unread: Option<Sight<S>>,
+    /// Whether that has had to wait for the floor.
+    was_held: bool,
     /// The newest sight that was captioned, aloud or not, and the level.
     described: Option<(Sight<S>, Detail)>,
     /// When narration last looked, or an answer was last given.
@@ -133,11 +154,18 @@ impl<S: Clone> Narrator<S> {
             is_stopped: false,
             has_ended: false,
             camera: Camera::default(),
+            floor: Floor::new(
+                config.speech.output != SpeechOutput::Off,
+                Duration::from_secs_f64(config.speech.quiet_seconds),
+            ),
+            deafness: (config.listening.mode == ListeningMode::Off).then(voice::listening_is_off),
+            can_speak: true,
             history: History::new(),
             waiting: VecDeque::new(),
             asking: None,
             looking: Looking::No,
             unread: None,
+            was_held: false,
             described: None,
             last_active: None,
             last_id: 0,
@@ -147,6 +175,8 @@ impl<S: Clone> Narrator<S> {
 
     pub fn handle(&mut self, input: Input<S>, now: Instant) -> Vec<Output<S>> {
         match input {
+            Input::Loaded(device) => self.say(Kind::ready(device)),
+            Input::Voice(news) => self.on_voice(news, now),
             Input::Frame(thumbnail) => {
                 self.history.compare_with(&thumbnail, now);
                 let status = self.camera.saw(thumbnail, now);
@@ -160,7 +190,7 @@ impl<S: Clone> Narrator<S> {
             Input::Command(request) => self.receive(request),
             Input::Looked(sight) => {
                 let is_wanted = std::mem::replace(&mut self.looking, Looking::No) == Looking::Yes;
-                self.unread = sight.filter(|_| is_wanted);
+                (self.unread, self.was_held) = (sight.filter(|_| is_wanted), false);
             }
             Input::Replied(reply) => match self.asking.take() {
                 Some(Purpose::Narrate(sight, detail)) => self.narrate(sight, detail, reply, now),
@@ -173,6 +203,7 @@ impl<S: Clone> Narrator<S> {
         self.announce(status);
         self.serve_commands(now);
         self.continue_narration(now);
+        self.outputs.extend(self.floor.orders().into_iter().map(Output::Speak));
         std::mem::take(&mut self.outputs)
     }
 
@@ -182,6 +213,7 @@ impl<S: Clone> Narrator<S> {
             && self.waiting.is_empty()
             && self.asking.is_none()
             && self.looking == Looking::No
+            && self.floor.is_silent()
     }
 
     fn receive(&mut self, mut request: Request) {
@@ -195,12 +227,23 @@ impl<S: Clone> Narrator<S> {
             while !self.waiting.is_empty() {
                 self.answer(Kind::status(State::Stopped));
             }
+        } else if request.command == Ok(Command::Listen) {
+            let answer = self.listen();
+            self.reply(answer, request.id);
         } else if self.waiting.len() < MAX_WAITING {
             self.waiting.push_back(request);
         } else {
             let kind = Kind::error(ErrorCode::Busy, "I am still answering earlier commands.");
-            self.outputs.push(Output::Event(Event { request_id: request.id, ..kind.into() }));
+            self.reply(kind, request.id);
         }
+    }
+
+    /// A result that has waited for the floor is dropped if the view has moved on meanwhile.
+    fn take_unread(&mut self) -> Option<Sight<S>> {
+        let is_current = |sight: &Sight<S>| {
+            self.camera.view().is_some_and(|view| !view.has_moved_from(&sight.thumbnail))
+        };
+        self.unread.take().filter(|sight| !self.was_held || is_current(sight))
     }
 
     /// Nothing seen before a fault or a recovery is described after it.
@@ -228,12 +271,19 @@ impl<S: Clone> Narrator<S> {
     }
 
     fn ask(&mut self, scene: S, question: Question, purpose: Purpose<S>) {
+        let is_answer = !matches!(purpose, Purpose::Narrate(..));
         self.asking = Some(purpose);
-        self.outputs.push(Output::Ask(scene, question));
+        self.outputs.push(Output::Ask { scene, question, is_answer });
     }
 
     fn say(&mut self, kind: Kind) {
+        self.floor.tell(&kind, false);
         self.outputs.push(Output::Event(kind.into()));
+    }
+
+    fn reply(&mut self, kind: Kind, request_id: Option<serde_json::Value>) {
+        self.floor.tell(&kind, true);
+        self.outputs.push(Output::Event(Event { request_id, ..kind.into() }));
     }
 
     fn next_id(&mut self) -> u64 {

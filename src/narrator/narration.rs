@@ -23,10 +23,14 @@ impl<S: Clone> Narrator<S> {
         if self.is_stopped || !self.waiting.is_empty() || self.asking.is_some() {
             return;
         }
+        if !self.floor.is_free(self.has_ended, now) {
+            self.was_held = true;
+            return;
+        }
         let detail = self.level(now);
         let has_rested =
             self.has_ended || self.last_active.is_none_or(|last| now >= last + self.interval);
-        if let Some(sight) = self.unread.take() {
+        if let Some(sight) = self.take_unread() {
             self.ask_to_narrate(sight, detail);
         } else if has_rested && self.looking == super::Looking::No {
             match self.current().cloned() {
@@ -53,6 +57,10 @@ impl<S: Clone> Narrator<S> {
 
     pub(super) fn narrate(&mut self, sight: Sight<S>, detail: Detail, reply: Reply, now: Instant) {
         let Reply::Sentence { text, .. } = reply else { return };
+        if !self.floor.is_free(self.has_ended, now) {
+            (self.unread, self.was_held) = (self.unread.take().or(Some(sight)), true);
+            return;
+        }
         let is_first = self.described.replace((sight.clone(), detail)).is_none();
         let is_repeat = self.history.confirm(&text, &sight)
             || (sight.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now));

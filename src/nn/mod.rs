@@ -16,6 +16,7 @@ mod sentences;
 mod siglip;
 mod vgg;
 mod vicap;
+mod whisper;
 
 use candle_core::{Result, Tensor};
 use serde::{Deserialize, Serialize};
@@ -32,8 +33,9 @@ pub use sentences::{BOUNDARY, Sentences};
 pub use siglip::Siglip;
 pub use vgg::Vgg16;
 pub use vicap::Vicap;
+pub use whisper::{Transcribing, Whisper, WhisperConfig};
 
-/// Called between layers, so that urgent work need not wait for a whole frame. An error abandons it.
+/// Called between layers and words, so that urgent work need not wait for a whole frame. An error abandons it.
 pub type Pause<'a> = &'a mut dyn FnMut() -> Result<()>;
 
 /// The size of a trained network.

@@ -69,7 +69,7 @@ impl SimpleBackend for Random {
         bail!("{name} has no shape")
     }
 
-    fn contains_tensor(&self, _: &str) -> bool {
-        false
+    fn contains_tensor(&self, name: &str) -> bool {
+        name.ends_with("bias")
     }
 }

@@ -3,7 +3,7 @@
 use candle_core::{Result, Tensor};
 
 use super::Pause;
-use crate::kernel::{Arithmetic, Conv, Linear, Norm, Source, Stack, self_attention};
+use crate::kernel::{Arithmetic, Conv, Gelu, Linear, Norm, Source, Stack, self_attention};
 
 const LAYERS: usize = 12;
 const WIDTH: usize = 768;
@@ -97,14 +97,14 @@ impl Layer {
             mlp: Stack {
                 norm: Some(norm(&source.pp("layer_norm2"))?),
                 first: source.linear(&[("mlp.fc1", 4 * WIDTH)], WIDTH, true)?,
-                second: Some(source.linear(&[("mlp.fc2", WIDTH)], 4 * WIDTH, true)?),
+                second: Some((Gelu::Tanh, source.linear(&[("mlp.fc2", WIDTH)], 4 * WIDTH, true)?)),
             },
         })
     }
 }
 
 fn norm(source: &Source) -> Result<Norm> {
-    Ok(Norm { gain: source.get(WIDTH, "weight")?, bias: source.get(WIDTH, "bias")?, epsilon: 1e-6 })
+    Norm::load(source, WIDTH, 1e-6)
 }
 
 /// Cuts each of `batch` squares of cells, given row by row, into `count` by `count` squares of `side`

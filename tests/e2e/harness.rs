@@ -1,12 +1,14 @@
 //! Runs docent in a folder of its own, with a cache of its own and a config that chooses the
-//! `scvc` engine, which starts faster.
+//! `scvc` engine, which starts faster, and has no voice.
+
+#![allow(dead_code, reason = "two test programs each use a part of it")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -44,6 +46,7 @@ pub fn models() -> &'static Path {
             "resnet18",
             "smolvlm2-256m",
             "smolvlm2-500m",
+            "whisper-base",
         ]))
         .expect(0);
         let line = pulled.stdout.lines().next().unwrap();
@@ -64,7 +67,7 @@ impl Home {
         let home = Self(tempfile::tempdir().unwrap());
         home.write(
             "config/docent/docent.toml",
-            format!("engine = 'scvc'\n[models]\ndir = {:?}\ndownload = false", models()),
+            format!("engine = 'scvc'\nlistening.mode = 'off'\nspeech.output = 'off'\n[models]\ndir = {:?}\ndownload = false", models()),
         );
         home
     }
@@ -132,6 +135,14 @@ impl Running {
             stdout.lines().map_while(Result::ok).all(|line| sender.send(line).is_ok())
         });
         Self { child, lines }
+    }
+
+    /// The events of the next `seconds`.
+    pub fn during(&mut self, seconds: f64) -> Vec<Value> {
+        let deadline = Instant::now() + Duration::from_secs_f64(seconds);
+        let next =
+            || self.lines.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
+        std::iter::from_fn(next).map(|line| serde_json::from_str(&line).unwrap()).collect()
     }
 
     pub fn id(&self) -> u32 {

@@ -4,6 +4,7 @@ mod bench;
 mod budget;
 mod caption;
 mod harness;
+mod hear;
 mod models;
 mod run;
 mod server;

@@ -53,7 +53,7 @@ fn a_broken_download_leaves_nothing_and_a_damaged_copy_is_replaced() {
     let states: Vec<_> =
         listed.lines().map(|line| line.split_whitespace().take(2).collect::<Vec<_>>()).collect();
     assert_eq!(
-        states[2..],
+        states[2..5],
         [["resnet50", "missing"], ["resnet18", "present"], ["vgg16", "missing"]]
     );
 }

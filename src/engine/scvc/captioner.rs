@@ -175,7 +175,7 @@ impl Scene for ScvcScene {
         self.clip.positions.len()
     }
 
-    fn ask(&self, question: &Question) -> Result<Reply> {
+    fn ask(&self, question: &Question, _: Pause) -> Result<Reply> {
         let (caption, prompt, detail) = match *question {
             Question::Caption(detail) => {
                 return Ok(Reply::Sentence { text: self.continued(&[], detail)?, unsure: false });

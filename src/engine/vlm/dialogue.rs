@@ -61,6 +61,7 @@ struct Captions<'a> {
     branches: Branches,
     /// The row of each caption's last token.
     rows: Vec<u32>,
+    pause: Pause<'a>,
 }
 
 impl Dialogue {
@@ -112,9 +113,15 @@ impl Dialogue {
         Ok(Shown { reading, len: trunk.dim(0)?, last_picture_token: pictures.dim(0)? - 1 })
     }
 
-    pub fn writing<'a>(&self, shown: &Shown, film: &'a Film, detail: Detail) -> impl Writing + 'a {
+    pub fn writing<'a>(
+        &self,
+        shown: &Shown,
+        film: &'a Film,
+        detail: Detail,
+        pause: Pause<'a>,
+    ) -> impl Writing + 'a {
         let (reading, branches) = (shown.reading.fork(), Branches::after(shown));
-        Captions { reading, film, task: Task::Caption(detail), branches, rows: Vec::new() }
+        Captions { reading, film, task: Task::Caption(detail), branches, rows: Vec::new(), pause }
     }
 
     /// In one pass: the logits for each token of `captions` and then for its `closing`, and
@@ -173,6 +180,7 @@ impl Branches {
 
 impl Captions<'_> {
     fn read(&mut self, logits: &mut Vec<f32>) -> Result<()> {
+        (self.pause)()?;
         self.reading.read(&self.branches.tokens, self.film)?;
         Ok(self.reading.write_logits(&self.rows, logits)?)
     }

@@ -4,7 +4,6 @@ mod adapter;
 mod claims;
 mod dialogue;
 mod grammar;
-mod packing;
 mod scene;
 #[cfg(test)]
 mod tests;
@@ -13,19 +12,18 @@ mod tower;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use candle_core::Device;
-use tokenizers::Tokenizer;
 
 pub use adapter::{Adapter, BaseId};
 pub use dialogue::Dialogue;
 pub use grammar::MAX_TOKENS;
 pub use tower::Tower;
 
-use super::store::{Model, Store};
-use super::{Captioner, Encoder, device};
+use super::store::{self, Model, Store};
+use super::{Captioner, Encoder, device, packing};
 use crate::config::{Config, VlmSize};
-use crate::kernel::{Arithmetic, Source, map_safetensors};
+use crate::kernel::{Arithmetic, Source};
 use crate::nn::LlamaConfig;
 use scene::VlmCaptioner;
 
@@ -63,16 +61,7 @@ impl Base {
             Arithmetic::Tuned => tuned,
             other => other,
         };
-        let source = if arithmetic == Arithmetic::Tuned {
-            Source::packed(packing::open(&store, &model, sha256)?)?
-        } else {
-            let path = store.get(&model)?.path;
-            let tensors = map_safetensors(&path, device);
-            Source::new(
-                tensors.with_context(|| format!("cannot read {}", path.display()))?,
-                arithmetic,
-            )
-        };
+        let source = packing::source(&store, &model, arithmetic, device)?;
         let shape = match name {
             VlmSize::Small => LlamaConfig::SMOLVLM2_256M,
             VlmSize::Large => LlamaConfig::SMOLVLM2_500M,
@@ -85,8 +74,6 @@ impl Base {
     }
 
     pub fn dialogue(&self) -> Result<Dialogue> {
-        let tokenizer = Tokenizer::from_file(&self.tokenizer)
-            .map_err(|error| anyhow!("cannot read {}: {error}", self.tokenizer.display()))?;
-        Dialogue::new(self.shape, &self.source, tokenizer)
+        Dialogue::new(self.shape, &self.source, store::read_tokenizer(&self.tokenizer)?)
     }
 }

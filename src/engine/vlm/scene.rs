@@ -146,7 +146,13 @@ impl VlmScene {
             .collect())
     }
 
-    fn write(&self, prompt: &[String], detail: Detail, wording: &Wording) -> Result<String> {
+    fn write(
+        &self,
+        prompt: &[String],
+        detail: Detail,
+        wording: &Wording,
+        pause: Pause,
+    ) -> Result<String> {
         let VlmCaptioner { dialogue, film, pieces, stand_ins, lettering, .. } =
             self.captioner.as_ref();
         let (opening, closing, lettering) = (dialogue.opening, dialogue.closing, *lettering);
@@ -156,16 +162,16 @@ impl VlmScene {
         let prompt = text::capitalised(&prompt.join(" "));
         let start = dialogue.encode(format!(" {prompt}").trim_end())?;
         let search = Search { grammar: &grammar, beams: BEAMS, device: &dialogue.device };
-        let shown = self.shown(&mut || Ok(()))?;
-        let found = search.write(&mut dialogue.writing(&shown, film, detail), 1, &start)?;
+        let shown = self.shown(pause)?;
+        let found = search.write(&mut dialogue.writing(&shown, film, detail, pause), 1, &start)?;
         Ok(text::sentence(&[(prompt + &grammar.text(&found[0][start.len()..])).trim()]))
     }
 
     /// A caption without the things that the check says are not there.
-    fn write_checked(&self, prompt: &[String], detail: Detail) -> Result<String> {
+    fn write_checked(&self, prompt: &[String], detail: Detail, pause: Pause) -> Result<String> {
         let mut wording = self.captioner.wording.clone();
         for _ in 0..REWRITES {
-            let caption = self.write(prompt, detail, &wording)?;
+            let caption = self.write(prompt, detail, &wording, pause)?;
             let invented =
                 self.invented(claims::of_caption(&phrase::words(&caption), prompt.len()))?;
             if invented.is_empty() {
@@ -179,10 +185,10 @@ impl VlmScene {
                 wording.ban(&[thing.head()]);
             }
         }
-        self.write(prompt, detail, &wording)
+        self.write(prompt, detail, &wording, pause)
     }
 
-    fn refine(&self, prompt: &Prompt, detail: Detail) -> Result<Reply> {
+    fn refine(&self, prompt: &Prompt, detail: Detail, pause: Pause) -> Result<Reply> {
         let words = prompt.words();
         let mut quoting = Wording::default();
         quoting.ban(QUOTING);
@@ -195,7 +201,7 @@ impl VlmScene {
             return Ok(Reply::NotSeen(claims[at].clone()));
         }
         let unsure = odds.iter().any(|&odds| odds < SURE_FROM);
-        Ok(Reply::Sentence { text: self.write_checked(words, detail)?, unsure })
+        Ok(Reply::Sentence { text: self.write_checked(words, detail, pause)?, unsure })
     }
 }
 
@@ -204,14 +210,15 @@ impl Scene for VlmScene {
         self.frames.dims()[0]
     }
 
-    fn ask(&self, question: &Question) -> Result<Reply> {
+    fn ask(&self, question: &Question, pause: Pause) -> Result<Reply> {
         match *question {
             Question::Caption(detail) => {
                 let known = &mut lock(&self.captions)[detail as usize];
-                let text = known.take().map_or_else(|| self.write_checked(&[], detail), Ok)?;
+                let text =
+                    known.take().map_or_else(|| self.write_checked(&[], detail, pause), Ok)?;
                 Ok(Reply::Sentence { text: known.insert(text).clone(), unsure: false })
             }
-            Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail),
+            Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail, pause),
         }
     }
 }

@@ -74,7 +74,8 @@ fn both_models_match_transformers() -> Result<()> {
             );
 
             // Beams that part and swap places see what one pass over the caption sees.
-            let mut writing = dialogue.writing(&shown, &film, Detail::Low);
+            let pause = &mut || Ok(());
+            let mut writing = dialogue.writing(&shown, &film, Detail::Low, pause);
             let mut stepped = Vec::new();
             writing.start(1, &[dialogue.opening], &mut stepped)?;
             writing.step(&[0, 0], &[caption[1], caption[0]], &mut stepped)?;
@@ -94,10 +95,13 @@ fn an_old_scene_is_read_again_and_answers_as_it_would_have() -> Result<()> {
         Arc::clone(&captioner).scene(Clip::evenly(features.clone())?, &mut || Ok(()))
     };
     let (old, question) = (scene(&features)?, Question::Caption(Detail::High));
-    let expected = scene(&features)?.ask(&question)?.into_sentence();
+    let expected = scene(&features)?.ask(&question, &mut || Ok(()))?.into_sentence();
     for _ in 0..3 {
-        assert_ne!(scene(&features.neg()?)?.ask(&question)?.into_sentence(), expected);
+        assert_ne!(
+            scene(&features.neg()?)?.ask(&question, &mut || Ok(()))?.into_sentence(),
+            expected
+        );
     }
-    assert_eq!(old.ask(&question)?.into_sentence(), expected);
+    assert_eq!(old.ask(&question, &mut || Ok(()))?.into_sentence(), expected);
     Ok(())
 }

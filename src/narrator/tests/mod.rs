@@ -2,6 +2,7 @@
 
 mod answers;
 mod narration;
+mod voice;
 
 use super::*;
 use crate::capture::{Frame, Picture, Ring};
@@ -22,11 +23,18 @@ struct Room {
     looks: usize,
     work: Vec<(Instant, Input<String>)>,
     events: Vec<Event>,
+    /// What the speaker has been told, and for how long it says each sentence, if it works.
+    aloud: Vec<String>,
+    speaking_takes: Option<Duration>,
 }
 
 impl Room {
     fn new(settings: &[&str]) -> Self {
-        let settings: Vec<String> = settings.iter().map(|setting| setting.to_string()).collect();
+        let settings: Vec<String> = ["speech.output=off"]
+            .iter()
+            .chain(settings)
+            .map(|setting| setting.to_string())
+            .collect();
         let config = Config::load(None, &settings).unwrap();
         let now = Instant::now();
         Self {
@@ -40,6 +48,8 @@ impl Room {
             looks: 0,
             work: Vec::new(),
             events: Vec::new(),
+            aloud: Vec::new(),
+            speaking_takes: Some(Duration::from_secs(2)),
         }
     }
 
@@ -85,13 +95,23 @@ impl Room {
                     self.work.push((self.now + self.look_takes, Input::Looked(sight)));
                     self.looks += 1;
                 }
-                Output::Ask(scene, question) => {
+                Output::Listen => {}
+                Output::Speak(Order::Hush) => self.aloud.push("(hush)".into()),
+                Output::Speak(Order::Tone { number }) => self.speak(number, "(tone)".into()),
+                Output::Speak(Order::Say { number, text, .. }) => self.speak(number, text),
+                Output::Ask { scene, question, .. } => {
                     assert!(!self.work.iter().any(|(_, work)| matches!(work, Input::Replied(_))));
                     self.work.push((self.now + FRAME, Input::Replied(reply(&scene, question))));
                 }
             }
         }
         self
+    }
+
+    fn speak(&mut self, number: u64, text: String) {
+        let spoke = VoiceNews::Spoke { number, is_working: self.speaking_takes.is_some() };
+        self.work.push((self.now + self.speaking_takes.unwrap_or_default(), Input::Voice(spoke)));
+        self.aloud.push(text);
     }
 
     /// Lets time pass, and returns all that has been said since the last call.

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::detail::Detail;
-use crate::kernel::{Form, Packed};
+use crate::kernel::{Form, Forms, Packed};
 use crate::testing::{allocations, noise, relative_error, source};
 
 const SMALL: LlamaConfig =
@@ -45,10 +45,10 @@ fn a_word_allocates_nothing() -> Result<()> {
     SMALL.load(&random.source(&candle_core::Device::Cpu, Arithmetic::F32))?;
     let (checkpoint, file) = (tempfile::NamedTempFile::new()?, tempfile::tempfile()?);
     candle_core::safetensors::save(&random.tensors(), &checkpoint)?;
-    let form = |name: &str, shape: &[usize]| match shape.len() {
-        1 => Form::Floats,
-        _ if name.contains("embed") => Form::Table,
-        _ => Form::Matrix,
+    let form: Forms = |name, shape| match shape.len() {
+        1 => &[Form::Floats],
+        _ if name.contains("embed") => &[Form::Table],
+        _ => &[Form::Matrix],
     };
     Packed::write(checkpoint.path(), "", form, &file)?;
     let llama = SMALL.load(&Source::packed(Packed::open(file, "")?)?)?;

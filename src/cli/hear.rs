@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::Settings;
+use crate::engine::device;
+use crate::event::{ErrorCode, Event, Kind, State};
+use crate::kernel::threads::compute;
+use crate::link::terminal::{self, Style};
+use crate::voice::{Listener, Notice, Recogniser, hear_file};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Sound files, or videos with sound
+    #[arg(required = true, value_name = "AUDIO")]
+    files: Vec<PathBuf>,
+    /// Need the wake word, and print only the commands that `docent run` would get
+    #[arg(long)]
+    wake: bool,
+    /// Print each event as a JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let config = settings.load()?;
+        let (style, mut code) = (Style::for_files(self.json, self.files.len()), ExitCode::SUCCESS);
+        let recogniser = compute(|| Recogniser::load(&config, &device::open(config.device)?))?;
+        for path in &self.files {
+            let print = |kind: Kind| {
+                let file = Some(path.to_string_lossy().into_owned());
+                Ok(terminal::print(&Event { file, ..kind.into() }, style)?)
+            };
+            let notice = |notice| match notice {
+                Notice::Heard { words, .. } => print(Kind::Heard { text: words }),
+                Notice::Waiting => print(Kind::status(State::Listening)),
+                Notice::NotCaught => print(Kind::not_caught()),
+                Notice::Addressed(_) | Notice::Woke => Ok(()),
+            };
+            let listener = || Listener::of_recording(&config.listening, self.wake);
+            if let Err(error) = compute(|| hear_file(path, listener(), &recogniser, notice))? {
+                print(Kind::error(ErrorCode::BadInput, format!("{error:#}")))?;
+                code = ExitCode::FAILURE;
+            }
+        }
+        Ok(code)
+    }
+}

@@ -1,0 +1,203 @@
+//! The listening thread: it keeps the microphone open, and passes what it hears through the listener.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use super::echo::Canceller;
+use super::microphone::Microphone;
+use super::{Job, Listener, Notice, OwnVoice, Recogniser, Transcript};
+use crate::config::Config;
+use crate::engine::device;
+
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const SLOWEST_RETRY: Duration = Duration::from_secs(8);
+/// Frames that may wait for the sound server's copy of what was played.
+const MOST_HELD_BACK: usize = 14;
+/// The share of the time that may go on talk that has not addressed docent, and how many seconds
+/// of that can be saved up.
+const BYSTANDERS_SHARE: f64 = 0.25;
+const MOST_SAVED: f64 = 2.0;
+
+pub enum News {
+    Notice(Notice),
+    Microphone {
+        is_working: bool,
+    },
+    /// It has ended, and the log says why.
+    Deaf,
+}
+
+/// Has a job done by the thread that computes, and says how long that thread spent on it.
+pub trait Compute:
+    FnMut(&Arc<Recogniser>, Job) -> Result<(Transcript, Duration)> + Send + 'static
+{
+}
+impl<F: FnMut(&Arc<Recogniser>, Job) -> Result<(Transcript, Duration)> + Send + 'static> Compute
+    for F
+{
+}
+
+/// Dropping it ends the thread, which is not waited for.
+pub struct Ear {
+    pushes: Sender<()>,
+    pub news: Receiver<News>,
+}
+
+struct Listening<C> {
+    config: Config,
+    own: OwnVoice,
+    compute: C,
+    pushes: Receiver<()>,
+    news: Sender<News>,
+    allowance: Allowance,
+}
+
+/// The time that is left for bystanders.
+struct Allowance {
+    seconds: f64,
+    at: Instant,
+}
+
+impl Ear {
+    pub fn start(config: Config, own: OwnVoice, compute: impl Compute) -> Self {
+        let ((pusher, pushes), (teller, news)) = (bounded(1), bounded(16));
+        let allowance = Allowance { seconds: MOST_SAVED, at: Instant::now() };
+        let mut listening = Listening { config, own, compute, pushes, news: teller, allowance };
+        thread::spawn(move || {
+            if let Err(error) = listening.run()
+                && listening.tell(News::Deaf).is_ok()
+            {
+                log::error!("cannot listen: {error:#}");
+            }
+        });
+        Self { pushes: pusher, news }
+    }
+
+    /// Makes the next utterance count.
+    pub fn push_to_talk(&self) {
+        // If the queue is full, one push is already on its way.
+        self.pushes.try_send(()).ok();
+    }
+}
+
+impl<C: Compute> Listening<C> {
+    fn run(&mut self) -> Result<()> {
+        let (mut loaded, mut is_lost, mut delay) = (None, false, FIRST_RETRY);
+        loop {
+            let reason = match Microphone::open(&self.config.listening.microphone) {
+                // Whisper is fetched only on a machine that can use it. What was said meanwhile is old.
+                Ok(_) if loaded.is_none() => {
+                    loaded = Some(Arc::new(Recogniser::load(
+                        &self.config,
+                        &device::find(self.config.device)?,
+                    )?));
+                    continue;
+                }
+                Ok(microphone) => {
+                    log::info!("listening, in {} mode", self.config.listening.mode);
+                    if std::mem::take(&mut is_lost) {
+                        self.tell(News::Microphone { is_working: true })?;
+                    }
+                    delay = FIRST_RETRY;
+                    let reason = self
+                        .listen(microphone, loaded.as_ref().ok_or_else(|| anyhow!("no model"))?)?;
+                    self.tell(News::Notice(Notice::Addressed(false)))?;
+                    reason
+                }
+                Err(error) => error,
+            };
+            if !std::mem::replace(&mut is_lost, true) {
+                log::warn!("cannot use the microphone: {reason:#}; trying again until it is there");
+                self.tell(News::Microphone { is_working: false })?;
+            }
+            if self.pushes.recv_timeout(delay).is_err_and(|error| error.is_disconnected()) {
+                return Ok(());
+            }
+            delay = SLOWEST_RETRY.min(2 * delay);
+        }
+    }
+
+    /// Returns how the microphone failed. An `Err` is any other fault.
+    fn listen(
+        &mut self,
+        mut microphone: Microphone,
+        recogniser: &Arc<Recogniser>,
+    ) -> Result<anyhow::Error> {
+        let mut listener = Listener::new(&self.config.listening, self.own.clone());
+        let mut canceller = Canceller::new();
+        loop {
+            if let Err(error) = microphone.wait() {
+                return Ok(error);
+            }
+            if self.pushes.try_recv().is_ok() {
+                listener.wake(Instant::now());
+            }
+            while (!self.own.is_behind() || microphone.backlog() > MOST_HELD_BACK)
+                && let Some((heard, time)) = microphone.next_frame()
+            {
+                let (played, is_new) = self.own.played(time);
+                if is_new {
+                    canceller.restart();
+                }
+                for (frame, is_echo) in canceller.cancel(&heard, &played)? {
+                    let mut recognise =
+                        |job, is_asked_for| self.recognise(recogniser, job, is_asked_for);
+                    for notice in listener.hear(&frame, is_echo, time, &mut recognise)? {
+                        self.tell(News::Notice(notice))?;
+                    }
+                }
+            }
+        }
+    }
+
+    fn recognise(
+        &mut self,
+        recogniser: &Arc<Recogniser>,
+        job: Job,
+        is_asked_for: bool,
+    ) -> Result<Option<Transcript>> {
+        if !is_asked_for && !self.allowance.has_any(Instant::now()) {
+            log::debug!("passed over an utterance, for want of time");
+            return Ok(None);
+        }
+        let (transcript, took) = (self.compute)(recogniser, job)?;
+        if !is_asked_for && transcript.after_wake.is_none() {
+            self.allowance.seconds -= took.as_secs_f64();
+        }
+        Ok(Some(transcript))
+    }
+
+    fn tell(&self, news: News) -> Result<()> {
+        self.news.send(news).map_err(|_| anyhow!("the daemon has ended"))
+    }
+}
+
+impl Allowance {
+    fn has_any(&mut self, now: Instant) -> bool {
+        let passed = now - std::mem::replace(&mut self.at, now);
+        self.seconds = MOST_SAVED.min(self.seconds + BYSTANDERS_SHARE * passed.as_secs_f64());
+        self.seconds > 0.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn endless_talk_gets_a_quarter_of_the_time() {
+        let start = Instant::now();
+        let (mut allowance, mut spent) = (Allowance { seconds: MOST_SAVED, at: start }, 0.0);
+        for second in 0..1000 {
+            if allowance.has_any(start + Duration::from_secs(second)) {
+                allowance.seconds -= 0.9;
+                spent += 0.9;
+            }
+        }
+        assert!((245.0..254.0).contains(&spent), "{spent}");
+    }
+}

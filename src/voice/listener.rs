@@ -1,0 +1,246 @@
+//! Decides which sounds are meant for docent. It is handed frames and their times, and reads no clock.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::utterance::{Utterance, Utterances};
+use super::{FRAME, Frame, Job, OwnVoice, Transcript, duration};
+use crate::command::Command;
+use crate::config::{ListeningConfig, ListeningMode};
+use crate::{phrase, text};
+
+/// Counts of frames. An utterance is recognised at a pause, so that its words are ready at its end.
+const PAUSE: usize = 9;
+const END: usize = 18;
+/// The end of one that stops at the wake word, or at a word such as "a" or "red".
+const LATE_END: usize = 50;
+const LEAST_VOICED: usize = 6;
+const LONGEST: usize = 625;
+/// Narration is held for this much of an utterance that follows some quiet, in case it is a command.
+const HELD_FOR: usize = 160;
+const QUIET: Duration = Duration::from_secs(1);
+/// How long after the tone an utterance may begin.
+const AWAKE_FOR: Duration = Duration::from_secs(6);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// Whether someone is, or may be, addressing docent.
+    Addressed(bool),
+    /// The wake word has been heard, so someone is.
+    Woke,
+    /// Nothing followed it, so the next utterance counts.
+    Waiting,
+    Heard {
+        words: String,
+        began: Instant,
+    },
+    NotCaught,
+}
+
+/// `None` if there is no time to spare for a job that may be a bystander's.
+pub type Recognise<'a> = &'a mut dyn FnMut(Job, bool) -> Result<Option<Transcript>>;
+
+pub struct Listener {
+    mode: ListeningMode,
+    wake_word: String,
+    echo_lasts: Duration,
+    own: OwnVoice,
+    /// Whether every utterance is reported, command or not.
+    is_transcribing: bool,
+    utterances: Utterances,
+    /// Of the present utterance, when it had this many voiced frames.
+    transcript: Option<(usize, Transcript)>,
+    has_woken: bool,
+    awake_until: Option<Instant>,
+    last_ended: Option<Instant>,
+    is_addressed: bool,
+}
+
+impl Listener {
+    pub fn new(config: &ListeningConfig, own: OwnVoice) -> Self {
+        Self {
+            mode: config.mode,
+            wake_word: text::words(&config.wake_word).concat(),
+            echo_lasts: Duration::from_secs_f64(config.echo_seconds),
+            own,
+            is_transcribing: false,
+            utterances: Utterances::new(),
+            transcript: None,
+            has_woken: false,
+            awake_until: None,
+            last_ended: None,
+            is_addressed: false,
+        }
+    }
+
+    /// For a recording: it needs the wake word, or else reports all that is said.
+    pub fn of_recording(config: &ListeningConfig, needs_wake_word: bool) -> Self {
+        let mode = if needs_wake_word { ListeningMode::Wake } else { ListeningMode::Open };
+        Self { mode, is_transcribing: !needs_wake_word, ..Self::new(config, OwnVoice::default()) }
+    }
+
+    /// Makes the next utterance count, as a button does.
+    pub fn wake(&mut self, now: Instant) {
+        self.awake_until = Some(now + AWAKE_FOR);
+        self.forget();
+    }
+
+    pub fn hear(
+        &mut self,
+        frame: &Frame,
+        is_echo: bool,
+        time: Instant,
+        recognise: Recognise,
+    ) -> Result<Vec<Notice>> {
+        let mut notices = Vec::new();
+        self.utterances.push(frame, is_echo, time);
+        match self.utterances.present {
+            Some(utterance) => self.follow(utterance, recognise, &mut notices)?,
+            None => self.awake_until = self.awake_until.filter(|&until| time < until),
+        }
+        let is_addressed = self.awake_until.is_some() || self.has_woken || self.may_be_addressed();
+        if std::mem::replace(&mut self.is_addressed, is_addressed) != is_addressed {
+            notices.push(Notice::Addressed(is_addressed));
+        }
+        Ok(notices)
+    }
+
+    fn may_be_addressed(&self) -> bool {
+        let Some(Utterance { began, frames, voiced, .. }) = self.utterances.present else {
+            return false;
+        };
+        let may_count = match self.mode {
+            ListeningMode::Open => true,
+            ListeningMode::Wake => self.transcript.is_none(),
+            ListeningMode::Push | ListeningMode::Off => false,
+        };
+        may_count
+            && voiced >= LEAST_VOICED
+            && frames < HELD_FOR
+            && self.last_ended.is_none_or(|last| last + QUIET <= began)
+    }
+
+    fn follow(
+        &mut self,
+        utterance: Utterance,
+        recognise: Recognise,
+        notices: &mut Vec<Notice>,
+    ) -> Result<()> {
+        let Utterance { began, ended, frames, voiced, silent } = utterance;
+        if silent < PAUSE && frames < LONGEST {
+            return Ok(());
+        }
+        let own = self.own.during(began.checked_sub(self.echo_lasts).unwrap_or(began), ended);
+        let is_new = self.transcript.as_ref().is_none_or(|(known, _)| *known != voiced);
+        if is_new && voiced >= LEAST_VOICED && self.is_worth_recognising(own.is_some()) {
+            let may_wake_late = own.as_deref().is_some_and(|own| !self.sounds_like_wake_word(own));
+            let job = Job {
+                samples: self.utterances.samples().into(),
+                is_brief: !self.is_transcribing,
+                may_wake_late,
+            };
+            let is_asked_for = self.awake_until.is_some() || self.has_woken;
+            let transcript = recognise(job, is_asked_for)?.unwrap_or_default();
+            let transcript =
+                own.as_deref().map_or(transcript.clone(), |own| self.without_echo(transcript, own));
+            if transcript.after_wake.is_some()
+                && !self.is_transcribing
+                && !std::mem::replace(&mut self.has_woken, true)
+            {
+                self.is_addressed = true;
+                notices.push(Notice::Woke);
+            }
+            self.transcript = Some((voiced, transcript));
+        }
+        let transcript =
+            self.transcript.as_ref().map(|(_, transcript)| transcript.clone()).unwrap_or_default();
+        let is_hanging =
+            self.meant(&transcript).is_some_and(|words| hangs(words) && !self.is_transcribing);
+        if silent >= if is_hanging { LATE_END } else { END } || frames >= LONGEST {
+            notices.extend(self.conclude(&transcript, utterance, own.is_some()));
+            self.last_ended = Some(ended);
+            self.forget();
+        }
+        Ok(())
+    }
+
+    fn is_worth_recognising(&self, is_over_own_voice: bool) -> bool {
+        let has_begun_otherwise =
+            self.transcript.as_ref().is_some_and(|(_, heard)| heard.words.len() > 3);
+        match self.mode {
+            _ if self.awake_until.is_some() || self.has_woken => true,
+            ListeningMode::Open => true,
+            ListeningMode::Wake => is_over_own_voice || !has_begun_otherwise,
+            ListeningMode::Push | ListeningMode::Off => false,
+        }
+    }
+
+    /// The canceller lets some echo through, so words heard over `own` count only if it cannot have said them.
+    fn without_echo(&self, transcript: Transcript, own: &str) -> Transcript {
+        let own_words = text::words(own);
+        let was_said =
+            |word: &String| own_words.iter().any(|said| strsim::jaro_winkler(said, word) > 0.8);
+        let is_new_command = |words: &[String]| {
+            !words.iter().any(was_said)
+                && matches!(Command::parse(&words.join(" ")), Ok(command) if !matches!(command, Command::Prompt(_)))
+        };
+        let counts = match &transcript.after_wake {
+            Some(rest) => !self.sounds_like_wake_word(own) || is_new_command(rest),
+            None if self.awake_until.is_some() => !transcript.words.iter().all(was_said),
+            None => is_new_command(&transcript.words),
+        };
+        if counts { transcript } else { Transcript::default() }
+    }
+
+    fn sounds_like_wake_word(&self, own: &str) -> bool {
+        let words = text::words(own);
+        let mut runs = (1..=3).flat_map(|length| words.windows(length));
+        runs.any(|run| strsim::normalized_levenshtein(&run.concat(), &self.wake_word) >= 0.66)
+    }
+
+    /// The words that are meant for docent, if any are.
+    fn meant<'a>(&self, transcript: &'a Transcript) -> Option<&'a [String]> {
+        let needs_no_wake_word = self.mode == ListeningMode::Open || self.awake_until.is_some();
+        let all =
+            (needs_no_wake_word && !transcript.words.is_empty()).then_some(&transcript.words[..]);
+        if self.is_transcribing { all } else { transcript.after_wake.as_deref().or(all) }
+    }
+
+    fn conclude(
+        &mut self,
+        transcript: &Transcript,
+        utterance: Utterance,
+        is_over_own_voice: bool,
+    ) -> Option<Notice> {
+        let Utterance { began, ended, silent, .. } = utterance;
+        let is_awake = self.awake_until.is_some();
+        let Some(words) = self.meant(transcript).map(|words| words.join(" ")) else {
+            // Something followed the wake word, and made all of it unreadable.
+            return (self.has_woken && !is_over_own_voice).then_some(Notice::NotCaught);
+        };
+        if words.is_empty() {
+            self.awake_until = Some(ended + duration(silent * FRAME) + AWAKE_FOR);
+            return Some(Notice::Waiting);
+        }
+        self.awake_until = None;
+        if !transcript.is_unclear && (self.is_transcribing || Command::parse(&words).is_ok()) {
+            return Some(Notice::Heard { words, began });
+        }
+        (is_awake || self.has_woken).then_some(Notice::NotCaught)
+    }
+
+    fn forget(&mut self) {
+        self.utterances.end();
+        (self.transcript, self.has_woken) = (None, false);
+    }
+}
+
+fn hangs(words: &[String]) -> bool {
+    let is_a_command = matches!(Command::parse(&words.join(" ")), Ok(command) if !matches!(command, Command::Prompt(_)));
+    !is_a_command
+        && words.last().is_none_or(|last| !phrase::is_content(last) || !phrase::can_be_a_noun(last))
+}
+
+#[cfg(test)]
+mod tests;

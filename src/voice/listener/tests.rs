@@ -1,0 +1,128 @@
+//! The listener and the real Whisper, hearing espeak-ng, with a clock that the sound turns.
+
+use std::sync::LazyLock;
+
+use candle_core::Device;
+
+use super::*;
+use crate::config::Config;
+use crate::voice::synthesiser::spoken;
+use crate::voice::{RATE, Recogniser};
+
+static RECOGNISER: LazyLock<Recogniser> =
+    LazyLock::new(|| Recogniser::load(&Config::load(None, &[]).unwrap(), &Device::Cpu).unwrap());
+
+struct Room {
+    listener: Listener,
+    now: Instant,
+    jobs: usize,
+}
+
+impl Room {
+    fn new(mode: &str) -> Self {
+        let config = Config::load(None, &[format!("listening.mode={mode}")]).unwrap();
+        Self {
+            listener: Listener::new(&config.listening, OwnVoice::default()),
+            now: Instant::now(),
+            jobs: 0,
+        }
+    }
+
+    /// What the sound, and some quiet after it, gave rise to.
+    fn hear(&mut self, mut samples: Vec<f32>, quiet_seconds: f32) -> String {
+        samples.resize(samples.len() + (quiet_seconds * RATE as f32) as usize, 0.0);
+        let mut outcomes = Vec::new();
+        for frame in samples.as_chunks().0 {
+            self.now += duration(FRAME);
+            let mut recognise = |job, _| {
+                self.jobs += 1;
+                RECOGNISER.recognise(&job, &mut || Ok(())).map(Some)
+            };
+            for notice in self.listener.hear(frame, false, self.now, &mut recognise).unwrap() {
+                match notice {
+                    Notice::Heard { words, .. } => outcomes.push(words),
+                    Notice::Waiting => outcomes.push("(tone)".into()),
+                    Notice::NotCaught => outcomes.push("(not caught)".into()),
+                    Notice::Addressed(_) | Notice::Woke => {}
+                }
+            }
+        }
+        outcomes.join(" / ")
+    }
+
+    fn say(&mut self, text: &str) -> String {
+        self.hear(spoken("en-us", text), 1.5)
+    }
+
+    /// With no canceller, so that all of the echo gets through.
+    fn say_over(&mut self, own: &str, text: &str) -> String {
+        self.listener.own.begin(own, self.now);
+        let outcome = self.say(text);
+        self.listener.own.end(self.now);
+        self.hear(Vec::new(), 1.0) + &outcome
+    }
+}
+
+#[test]
+fn only_what_follows_the_wake_word_counts() {
+    let mut room = Room::new("wake");
+    for (said, outcome) in [
+        ("Robot, a red car.", "a red car"),
+        ("Hey robot, more detail.", "more detail"),
+        ("More detail.", ""),
+        ("The robot is standing over there.", ""),
+        ("Robot, I would like you to sing me a song.", "(not caught)"),
+        ("Robot.", "(tone)"),
+        ("A yellow bus.", "a yellow bus"),
+        ("A yellow bus.", ""),
+        ("Robot.", "(tone)"),
+    ] {
+        assert_eq!(room.say(said), outcome, "{said}");
+    }
+    assert!(room.listener.is_addressed);
+    assert_eq!(room.hear(Vec::new(), 6.0) + &room.say("More detail."), "");
+    assert!(!room.listener.is_addressed);
+}
+
+#[test]
+fn a_prompt_that_hangs_is_given_time_to_finish() {
+    let mut room = Room::new("wake");
+    assert_eq!(room.hear(spoken("en-us", "Robot, a yellow"), 0.25), "");
+    assert_eq!(room.say("bicycle."), "a yellow bicycle");
+}
+
+#[test]
+fn with_push_to_talk_nothing_is_recognised_until_the_push() {
+    let mut room = Room::new("push");
+    assert_eq!((room.say("Robot, more detail.").as_str(), room.jobs), ("", 0));
+    room.listener.wake(room.now);
+    assert_eq!(room.say("More detail."), "more detail");
+    assert_eq!(room.say("More detail."), "");
+}
+
+#[test]
+fn always_open_it_passes_over_long_talk_and_noise() {
+    let mut room = Room::new("open");
+    assert_eq!(room.say("A red car."), "a red car");
+    assert_eq!(room.say("We should leave before the museum closes tonight."), "");
+    let hum = |at: usize| 0.3 * (at as f32 * 0.05).sin() * (at as f32 * 0.0011).sin().powi(2);
+    assert_eq!(room.hear((0..2 * RATE).map(hum).collect(), 1.0), "");
+}
+
+#[test]
+fn its_own_words_are_never_commands_and_other_words_over_them_are() {
+    for mode in ["wake", "open"] {
+        let mut room = Room::new(mode);
+        for own in [
+            "Robot, stop.",
+            "Robot on a table.",
+            "A red car.",
+            "Say more, less, describe, repeat, stop.",
+        ] {
+            assert_eq!(room.say_over(own, own), "", "{mode}: {own}");
+        }
+        for own in ["A man is walking.", "A robot on a table."] {
+            assert_eq!(room.say_over(own, "Robot, stop."), "stop", "{mode}: {own}");
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Listening and speaking.
+//!
+//! ```text
+//! microphone ─▶ ring ─▶ 16 kHz ─▶ echo canceller ─▶ utterances ─▶ Whisper ─▶ Notice
+//!                                      ▲
+//! Order ─▶ speaker ─▶ what is being said
+//! ```
+
+mod convert;
+mod device;
+mod ear;
+mod echo;
+mod listener;
+mod microphone;
+mod own;
+mod player;
+mod recogniser;
+mod recording;
+mod speaker;
+mod spectrum;
+mod speechd;
+mod synthesiser;
+mod utterance;
+mod wav;
+
+pub use ear::{Ear, News};
+pub use listener::{Listener, Notice};
+pub use own::OwnVoice;
+pub use recogniser::{Job, Recogniser, Transcript};
+pub use recording::hear_file;
+pub use speaker::{Progress, Speaker};
+
+/// Samples in a second, of all sound past the microphone.
+const RATE: usize = 16_000;
+/// The samples in a frame, which lasts 16 ms.
+const FRAME: usize = 256;
+
+type Frame = [f32; FRAME];
+
+fn duration(samples: usize) -> std::time::Duration {
+    std::time::Duration::from_secs_f64(samples as f64 / RATE as f64)
+}

@@ -1,0 +1,82 @@
+//! Passing a sound file through the listening path.
+
+use std::fs::File;
+use std::io::{BufReader, ErrorKind, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::convert::Converter;
+use super::wav::Wav;
+use super::{FRAME, Listener, Notice, RATE, Recogniser, duration};
+
+/// The inner error is this file's fault, and comes after all that could be heard of it.
+pub fn hear_file(
+    path: &Path,
+    mut listener: Listener,
+    recogniser: &Recogniser,
+    mut notice: impl FnMut(Notice) -> Result<()>,
+) -> Result<Result<()>> {
+    let (mut time, mut fault) = (Instant::now(), None);
+    let decoded = decode(path, |samples| {
+        for frame in samples.as_chunks().0 {
+            time += duration(FRAME);
+            let mut recognise = |job, _| recogniser.recognise(&job, &mut || Ok(())).map(Some);
+            let notices = listener.hear(frame, false, time, &mut recognise);
+            fault = notices.and_then(|notices| notices.into_iter().try_for_each(&mut notice)).err();
+            ensure!(fault.is_none(), "it was abandoned");
+        }
+        Ok(())
+    });
+    fault
+        .map_or_else(|| Ok(decoded.with_context(|| format!("cannot read {}", path.display()))), Err)
+}
+
+/// Gives `take` whole frames, and then enough silence to end any utterance.
+fn decode(path: &Path, mut take: impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
+    let file = File::open(path)?;
+    ensure!(!file.metadata()?.is_dir(), "it is a folder");
+    let mut command = Command::new("ffmpeg");
+    // As standard input, so that no name is read as an option or a protocol.
+    command.args("-nostdin -v error -protocol_whitelist file -i file:/dev/stdin".split(' '));
+    command.args("-map 0:a:0 -c:a pcm_f32le -f wav -".split(' '));
+    let mut child = match command.stdin(file).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+    {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("ffmpeg is not installed (apt install ffmpeg)")
+        }
+        spawned => spawned.context("cannot start ffmpeg")?,
+    };
+    let (stdout, stderr) =
+        child.stdout.take().zip(child.stderr.take()).context("ffmpeg has no pipes")?;
+    let complaints = std::thread::spawn(|| crate::capture::last_lines(stderr));
+    let result = convert(BufReader::new(stdout), &mut take);
+    let (status, said) =
+        (child.wait()?, Vec::from(complaints.join().unwrap_or_default()).join("; "));
+    ensure!(!said.contains("matches no streams"), "it has no sound");
+    ensure!(status.success(), "it is not a recording, or it is damaged (ffmpeg: {said})");
+    if !said.is_empty() {
+        log::warn!("part of {} is damaged or missing (ffmpeg: {said})", path.display());
+    }
+    result
+}
+
+fn convert(bytes: impl Read, take: &mut impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
+    let mut wav = Wav::new(bytes)?;
+    let (mut converter, mut samples) = (Converter::new(wav.channels, wav.rate, RATE)?, Vec::new());
+    loop {
+        let mut more = wav.samples(RATE)?;
+        let has_ended = more.is_empty();
+        if has_ended {
+            more = vec![0.0; 3 * wav.rate / 2 * wav.channels];
+        }
+        converter.push(&more, &mut samples)?;
+        let whole = samples.len() / FRAME * FRAME;
+        take(samples.drain(..whole).as_slice())?;
+        if has_ended {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The speaking thread. It does one order at a time, and each new one cuts off the last.
+
+use std::io::Read;
+use std::process::Stdio;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use super::player::{Playing, Sound};
+use super::speechd::Dispatcher;
+use super::synthesiser::{ESPEAK, Program, Synthesiser};
+use super::{FRAME, OwnVoice, RATE, duration, wav};
+use crate::config::{SpeechConfig, SpeechOutput};
+use crate::order::{Order, Urgency};
+
+/// How often a sentence under way is looked at.
+const POLL: Duration = Duration::from_millis(5);
+/// A synthesiser that takes longer over one sentence has hung.
+const LONGEST: Duration = Duration::from_secs(60);
+/// The sound server's copy of all that it plays.
+const MONITOR: &str =
+    "parec --device=@DEFAULT_MONITOR@ --format=s16le --rate=16000 --channels=1 --latency-msec=20";
+
+/// An order has ended.
+pub struct Progress {
+    pub number: u64,
+    /// Whether it could be heard.
+    pub is_working: bool,
+}
+
+/// Dropping it silences it.
+pub struct Speaker {
+    orders: Sender<Order>,
+    /// The thread's end, to drop orders that a newer one would only cut off.
+    unread: Receiver<Order>,
+    pub progress: Receiver<Progress>,
+}
+
+struct Speaking {
+    config: SpeechConfig,
+    own: OwnVoice,
+    orders: Receiver<Order>,
+    /// The order that cut off the present one. `Hush` too, once there will be no more.
+    next: Option<Order>,
+    dispatcher: Option<Dispatcher>,
+    is_lost: bool,
+}
+
+impl Speaker {
+    pub fn start(config: SpeechConfig, own: OwnVoice) -> Self {
+        let ((sender, orders), (teller, progress)) = (bounded(1), bounded(16));
+        let mut speaking = Speaking {
+            config,
+            own,
+            orders: orders.clone(),
+            next: None,
+            dispatcher: None,
+            is_lost: false,
+        };
+        thread::spawn(move || {
+            while let Some(order) = speaking.next.take().or_else(|| speaking.orders.recv().ok()) {
+                speaking.obey(order).into_iter().for_each(|progress| drop(teller.send(progress)));
+            }
+        });
+        Self { orders: sender, unread: orders, progress }
+    }
+
+    pub fn order(&self, order: Order) {
+        // With one sender, the queue of one then has room.
+        self.unread.try_recv().ok();
+        self.orders.try_send(order).ok();
+    }
+}
+
+impl Drop for Speaker {
+    /// Gives the thread a moment to end its child, or to cancel what speech-dispatcher is saying.
+    fn drop(&mut self) {
+        self.orders = bounded(0).0;
+        let deadline = Instant::now() + Duration::from_millis(500);
+        while self.progress.recv_deadline(deadline).is_ok() {}
+    }
+}
+
+impl Speaking {
+    fn obey(&mut self, order: Order) -> Option<Progress> {
+        let (number, result) = match order {
+            Order::Hush => return None,
+            Order::Say { number, text, urgency } => (number, self.say(&as_data(&text), urgency)),
+            Order::Tone { number } => {
+                // Beside speech-dispatcher, docent may have no device of its own.
+                let played = self.play("", Sound::tone());
+                (number, played.or_else(|_| self.say("Yes?", Urgency::Answer)))
+            }
+        };
+        self.own.end(Instant::now());
+        match result {
+            Err(error) if !std::mem::replace(&mut self.is_lost, true) => {
+                log::warn!("cannot speak: {error:#}; trying again with each sentence");
+            }
+            // One that was cut off shows nothing.
+            Ok(()) if self.next.is_none() => self.is_lost = false,
+            _ => {}
+        }
+        Some(Progress { number, is_working: !self.is_lost })
+    }
+
+    fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {
+        let (command, output) = (self.config.command.clone(), self.config.output);
+        if !command.is_empty() {
+            return self.synthesise(&command, text);
+        }
+        if output != SpeechOutput::Espeak {
+            // One that has been restarted is found again.
+            let kept =
+                self.dispatcher.take().and_then(|mut kept| kept.cancel().is_ok().then_some(kept));
+            match kept.map_or_else(Dispatcher::connect, Ok) {
+                Ok(dispatcher) => return self.dispatch(dispatcher, text, urgency),
+                Err(error) if output == SpeechOutput::Dispatcher => return Err(error),
+                Err(error) => log::debug!("{error:#}"),
+            }
+        }
+        self.synthesise(&ESPEAK, text)
+    }
+
+    fn synthesise(&mut self, command: &[impl AsRef<str>], text: &str) -> Result<()> {
+        let mut synthesiser = Synthesiser::start(command, text)?;
+        // It may be playing the sentence itself.
+        self.own.begin(text, Instant::now());
+        let monitor = (!self.config.command.is_empty()).then(|| self.monitor());
+        let has_ended = self.until(|| synthesiser.has_ended())?;
+        drop(monitor);
+        self.own.end(Instant::now());
+        match has_ended.then(|| synthesiser.finish()).transpose()?.flatten() {
+            Some(sound) => self.play(text, sound),
+            None => Ok(()),
+        }
+    }
+
+    fn play(&mut self, text: &str, sound: Sound) -> Result<()> {
+        let samples = sound.at(RATE)?;
+        let mut playing = Playing::start(&self.config.speaker, sound)?;
+        self.own.begin(text, Instant::now());
+        if self.until(|| Ok(playing.has_begun() || playing.has_ended()?))? {
+            self.own.sound(&samples, Instant::now());
+            self.until(|| playing.has_ended())?;
+        }
+        Ok(())
+    }
+
+    fn dispatch(&mut self, mut dispatcher: Dispatcher, text: &str, urgency: Urgency) -> Result<()> {
+        self.own.begin(text, Instant::now());
+        let _monitor = self.monitor();
+        dispatcher.say(text, urgency)?;
+        let has_ended = self.until(|| dispatcher.has_ended());
+        if !matches!(has_ended, Ok(true)) {
+            dispatcher.cancel()?;
+        }
+        has_ended.map(|_| self.dispatcher = Some(dispatcher))
+    }
+
+    /// While it lasts, the ear is given the sound that another program plays.
+    fn monitor(&self) -> Option<Program> {
+        let arguments: Vec<&str> = MONITOR.split(' ').collect();
+        let started = Program::start(&arguments, Stdio::null());
+        let mut program = started
+            .inspect_err(|error| log::debug!("the echo is not cancelled: {error:#}"))
+            .ok()?;
+        let (mut stdout, own) = (program.0.stdout.take()?, self.own.clone());
+        thread::spawn(move || {
+            let mut bytes = [0; 2 * FRAME];
+            while stdout.read_exact(&mut bytes).is_ok() {
+                own.sound(
+                    &wav::from_16_bits(&bytes).collect::<Vec<_>>(),
+                    Instant::now() - duration(FRAME),
+                );
+            }
+        });
+        Some(program)
+    }
+
+    /// Waits until `is_done`. Returns false if another order came first.
+    fn until(&mut self, mut is_done: impl FnMut() -> Result<bool>) -> Result<bool> {
+        let began = Instant::now();
+        while self.next.is_none() && !is_done()? {
+            ensure!(began.elapsed() < LONGEST, "one sentence has taken {} s", LONGEST.as_secs());
+            self.next = match self.orders.recv_timeout(POLL) {
+                Err(error) => error.is_disconnected().then_some(Order::Hush),
+                order => order.ok(),
+            };
+        }
+        Ok(self.next.is_none())
+    }
+}
+
+/// One line with nothing that a synthesiser reads as markup, phonemes or a command.
+fn as_data(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || ".,:;!?'\"-%".contains(c);
+    let words = text.replace('&', " and ");
+    words.split(|c| !is_plain(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_never_markup() {
+        assert_eq!(as_data("Earlier: I don't see a café."), "Earlier: I don't see a café.");
+        assert_eq!(
+            as_data("<audio src='x'/>[[h@]]\x0150A\r\n.\r\n$(x) R&D"),
+            "audio src 'x' h 50A . x R and D"
+        );
+    }
+}

@@ -1,0 +1,137 @@
+use std::io::Write;
+
+use serde_json::Value;
+
+use crate::harness::{finish, text};
+use crate::room::{Room, eventually};
+
+fn kinds(events: &[Value]) -> Vec<&str> {
+    events.iter().map(|event| event["state"].as_str().or(event["type"].as_str()).unwrap()).collect()
+}
+
+#[test]
+fn a_spoken_prompt_is_refined_and_answered_aloud() {
+    let room = Room::new();
+    let mut docent = room.settled_docent(&[]);
+    let _recording = room.record();
+    room.say("We should leave before the museum closes.");
+    room.say("Robot, a woman.");
+    assert_eq!(docent.next(), serde_json::json!({"type": "heard", "text": "a woman"}));
+    let refined = docent.next();
+    assert!(refined["prompt"] == "a woman" && text(&refined).starts_with("A woman "), "{refined}");
+    let spoken = room.spoken();
+    assert!(spoken.contains("woman"), "{spoken}");
+
+    room.say("Robot.");
+    assert_eq!(docent.next()["state"], "listening");
+    room.say("More detail.");
+    assert_eq!(text(&docent.next()), "more detail");
+    assert_eq!(docent.next()["detail"], "high");
+}
+
+/// With the speaker looped into the microphone, and each mode in which talk can be a command.
+pub fn check_the_echo(room: &Room, mode: &str) {
+    finish(
+        &mut room.command(
+            "pactl load-module module-loopback source=spk.monitor sink=mic latency_msec=300",
+        ),
+    )
+    .expect(0);
+    let mut docent = room.settled_docent(&[&format!("listening.mode={mode}")]);
+    // These say every command word, and the wake word with a command after it.
+    for typed in ["help", "{\"prompt\":\"a robot stop\"}"] {
+        docent.say(typed);
+        assert_ne!(docent.next()["type"], "heard");
+        room.wait_for_quiet();
+        assert_eq!(kinds(&docent.during(1.0)), [""; 0], "{}", room.log());
+    }
+
+    let length = |is_interrupted| {
+        let _recording = room.record();
+        eventually(|| room.loudness().iter().filter(|&&is_loud| is_loud).count() >= 5);
+        if is_interrupted {
+            room.say("Robot, stop.");
+        }
+        eventually(|| room.loudness().ends_with(&[false; 15]));
+        room.loudness().iter().rposition(|&is_loud| is_loud).unwrap()
+    };
+    docent.ask("a man");
+    docent.ask("detail high");
+    let whole = length(false);
+    docent.ask("repeat");
+    let cut = length(true);
+    assert_eq!(kinds(&docent.during(1.0)), ["heard", "stopped"], "{}", room.log());
+    assert!(cut + 5 < whole, "{cut} tenths of a second, of {whole}");
+}
+
+#[test]
+fn it_never_answers_its_echo_and_can_be_stopped_through_it() {
+    for mode in ["wake", "open"] {
+        check_the_echo(&Room::new(), mode);
+    }
+}
+
+#[test]
+fn a_button_is_push_to_talk() {
+    let room = Room::new();
+    finish(&mut room.command("mkfifo button")).expect(0);
+    let mut docent = room.settled_docent(&[
+        "listening.mode=push",
+        "listening.button=button",
+        "listening.button_code=164",
+    ]);
+    let mut button = std::fs::File::options().write(true).open(room.home.path("button")).unwrap();
+    let mut key = |code: u16, value: i32| {
+        let time = [0; 2 * size_of::<usize>()];
+        button
+            .write_all(
+                &[&time[..], &1u16.to_ne_bytes(), &code.to_ne_bytes(), &value.to_ne_bytes()]
+                    .concat(),
+            )
+            .unwrap();
+    };
+    key(115, 1);
+    room.say("Robot, less detail.");
+    key(164, 1);
+    key(164, 0);
+    assert_eq!(docent.next()["state"], "listening");
+    room.say("More detail.");
+    assert_eq!(text(&docent.next()), "more detail");
+}
+
+#[test]
+fn a_sound_server_may_be_absent_and_come_and_go() {
+    let mut room = Room::empty();
+    let mut docent = room.docent(&[]);
+    let mut events: Vec<Value> = (0..5).map(|_| docent.next()).collect();
+    events.extend(docent.during(4.0));
+    let mut first = kinds(&events);
+    first[2..].sort_unstable();
+    assert_eq!(first, ["loading", "ready", "caption", "microphone_lost", "speaker_lost"]);
+    assert_eq!(docent.ask("listen")["state"], "microphone_lost");
+
+    for _ in 0..2 {
+        room.start_server();
+        docent.until("state", "microphone_back");
+        room.wait_for_quiet();
+        room.say("Robot, more detail.");
+        assert_eq!(text(&docent.until("type", "heard")), "more detail");
+        room.kill_server();
+        docent.until("state", "microphone_lost");
+        docent.during(2.0);
+    }
+    finish(&mut room.command(&format!("kill {}", docent.id()))).expect(0);
+    assert_eq!(docent.end().0, Some(0));
+    assert!(room.log().lines().count() < 12, "{}", room.log());
+}
+
+#[test]
+fn without_the_speech_model_it_says_so_and_narrates() {
+    let room = Room::new();
+    let backbone = crate::harness::models().join("timm/resnet50.a1_in1k/model.safetensors");
+    let mut docent =
+        room.docent(&["models.dir=empty", &format!("scvc.backbone_file={}", backbone.display())]);
+    assert!(text(&docent.until("state", "microphone_lost")).contains("speech model"));
+    assert_eq!(docent.ask("describe")["type"], "caption");
+    assert!(room.log().contains("docent models pull whisper-base"), "{}", room.log());
+}

@@ -1,0 +1,73 @@
+use crate::harness::{finish, text};
+use crate::listening::check_the_echo;
+use crate::room::{Room, Started, eventually};
+
+/// A real speech-dispatcher, whose user has chosen `rate`.
+fn dispatcher(room: &Room, rate: i32) -> Started {
+    let config = format!(
+        "AudioOutputMethod \"pulse\"\nAddModule \"espeak-ng\" \"sd_espeak-ng\" \"espeak-ng.conf\"\nDefaultLanguage \"en-US\"\nDefaultRate {rate}\n"
+    );
+    room.home.write("config/speech-dispatcher/speechd.conf", config);
+    let started = room.start("speech-dispatcher --run-single --timeout 0");
+    let socket = room.home.path("speech-dispatcher/speechd.sock");
+    eventually(|| std::os::unix::net::UnixStream::connect(&socket).is_ok());
+    started
+}
+
+#[test]
+fn speech_dispatcher_speaks_at_its_users_rate_and_is_found_again_when_restarted() {
+    let (room, mut docent) = (Room::new(), None);
+    let [slow, fast] = [-30, 50].map(|rate| {
+        let _dispatcher = dispatcher(&room, rate);
+        let docent = docent.get_or_insert_with(|| room.settled_docent(&["listening.mode=off"]));
+        let _recording = room.record();
+        docent.ask("listen");
+        let spoken = room.spoken();
+        assert!(rate > 0 || spoken.contains("not to listen"), "{spoken}");
+        room.loudness().into_iter().filter(|&is_loud| is_loud).count()
+    });
+    assert!(2 * slow > 3 * fast, "{slow} against {fast} tenths of a second");
+}
+
+#[test]
+fn speech_dispatchers_echo_is_cancelled_too() {
+    let room = Room::new();
+    let _dispatcher = dispatcher(&room, 0);
+    check_the_echo(&room, "wake");
+    // It has the stream, so docent did not fall back to espeak-ng.
+    assert!(finish(&mut room.command("pactl list clients")).stdout.contains("speech-dispatcher"));
+}
+
+#[test]
+fn a_command_gets_each_sentence_as_a_line_of_input() {
+    let room = Room::new();
+    let command = "speech.command=['sh', '-c', 'tee -a said | espeak-ng -v en-us -s 150 --stdout']";
+    let mut docent = room.settled_docent(&["listening.mode=off", command]);
+    let _recording = room.record();
+    let answer = docent.ask("$(touch hacked) <b>");
+    assert!(room.spoken().contains("know the word"), "{answer}");
+    let said = std::fs::read_to_string(room.home.path("said")).unwrap();
+    assert!(
+        said.starts_with("Ready.\n") && said.ends_with(&format!("{}\n", text(&answer))),
+        "{said}"
+    );
+    assert!(!room.home.path("hacked").exists());
+}
+
+#[test]
+fn a_command_that_fails_is_reported_once() {
+    let room = Room::new();
+    for (command, reason) in
+        [("absent-voice", "not installed"), ("cat absent", "No such file"), ("cat", "WAV")]
+    {
+        let mut docent = room.docent(&["listening.mode=off", &format!("speech.command={command}")]);
+        docent.until("state", "speaker_lost");
+        docent.ask("help");
+        assert!(docent.during(0.5).iter().all(|event| event["type"] == "caption"));
+        assert!(
+            room.log().matches("cannot speak").count() == 1 && room.log().contains(reason),
+            "{}",
+            room.log()
+        );
+    }
+}
