@@ -56,6 +56,11 @@ const QUESTIONS: &[&str] = &[
 ];
 
 impl Command {
+    /// Whether `words` are a command other than a prompt.
+    pub fn is_named_by(words: &[String]) -> bool {
+        Self::parse(&words.join(" ")).is_ok_and(|command| !matches!(command, Self::Prompt(_)))
+    }
+
     pub fn parse(typed: &str) -> Result<Self> {
         let words = plain_words(typed);
         let phrase = words.join(" ");

@@ -12,7 +12,13 @@ def ffmpeg(*arguments: str | Path) -> None:
 
 class Docent:
     def __init__(self, binary: Path, threads: int) -> None:
-        settings = ("vlm.model=256m", "vlm.frames=1", f"threads={threads}", "listening.mode=off", "speech.output=off")
+        settings = (
+            "vlm.model=256m",
+            "vlm.frames=1",
+            f"threads={threads}",
+            "listening.mode=off",
+            "speech.output=off",
+        )
         self.command = [str(binary), "--config", os.devnull, *(f"--set={s}" for s in settings)]
         self.environment = os.environ | {"DOCENT_LOG": "warn"}
 

@@ -15,6 +15,8 @@ const PAUSE: usize = 9;
 const END: usize = 18;
 /// The end of one that stops at the wake word, or at a word such as "a" or "red".
 const LATE_END: usize = 50;
+/// And of one that may have been the wake word, which gets no tone.
+const LATEST_END: usize = 80;
 const LEAST_VOICED: usize = 6;
 const LONGEST: usize = 625;
 /// Narration is held for this much of an utterance that follows some quiet, in case it is a command.
@@ -52,6 +54,7 @@ pub struct Listener {
     /// Of the present utterance, when it had this many voiced frames.
     transcript: Option<(usize, Transcript)>,
     has_woken: bool,
+    was_undecided: bool,
     awake_until: Option<Instant>,
     last_ended: Option<Instant>,
     is_addressed: bool,
@@ -68,6 +71,7 @@ impl Listener {
             utterances: Utterances::new(),
             transcript: None,
             has_woken: false,
+            was_undecided: false,
             awake_until: None,
             last_ended: None,
             is_addressed: false,
@@ -134,11 +138,13 @@ impl Listener {
         let own = self.own.during(began.checked_sub(self.echo_lasts).unwrap_or(began), ended);
         let is_new = self.transcript.as_ref().is_none_or(|(known, _)| *known != voiced);
         if is_new && voiced >= LEAST_VOICED && self.is_worth_recognising(own.is_some()) {
-            let may_wake_late = own.as_deref().is_some_and(|own| !self.sounds_like_wake_word(own));
+            let is_interruption =
+                own.as_deref().is_some_and(|own| !self.sounds_like_wake_word(own));
             let job = Job {
                 samples: self.utterances.samples().into(),
                 is_brief: !self.is_transcribing,
-                may_wake_late,
+                is_interruption,
+                began_with_a_call: self.has_woken || self.was_undecided,
             };
             let is_asked_for = self.awake_until.is_some() || self.has_woken;
             let transcript = recognise(job, is_asked_for)?.unwrap_or_default();
@@ -151,13 +157,18 @@ impl Listener {
                 self.is_addressed = true;
                 notices.push(Notice::Woke);
             }
+            self.was_undecided |= transcript.is_undecided;
             self.transcript = Some((voiced, transcript));
         }
         let transcript =
             self.transcript.as_ref().map(|(_, transcript)| transcript.clone()).unwrap_or_default();
-        let is_hanging =
-            self.meant(&transcript).is_some_and(|words| hangs(words) && !self.is_transcribing);
-        if silent >= if is_hanging { LATE_END } else { END } || frames >= LONGEST {
+        let end = match self.meant(&transcript) {
+            _ if self.is_transcribing => END,
+            None if transcript.is_undecided => LATEST_END,
+            Some(words) if hangs(words) => LATE_END,
+            _ => END,
+        };
+        if silent >= end || frames >= LONGEST {
             notices.extend(self.conclude(&transcript, utterance, own.is_some()));
             self.last_ended = Some(ended);
             self.forget();
@@ -181,10 +192,8 @@ impl Listener {
         let own_words = text::words(own);
         let was_said =
             |word: &String| own_words.iter().any(|said| strsim::jaro_winkler(said, word) > 0.8);
-        let is_new_command = |words: &[String]| {
-            !words.iter().any(was_said)
-                && matches!(Command::parse(&words.join(" ")), Ok(command) if !matches!(command, Command::Prompt(_)))
-        };
+        let is_new_command =
+            |words: &[String]| Command::is_named_by(words) && !words.iter().any(was_said);
         let counts = match &transcript.after_wake {
             Some(rest) => !self.sounds_like_wake_word(own) || is_new_command(rest),
             None if self.awake_until.is_some() => !transcript.words.iter().all(was_said),
@@ -232,13 +241,12 @@ impl Listener {
 
     fn forget(&mut self) {
         self.utterances.end();
-        (self.transcript, self.has_woken) = (None, false);
+        (self.transcript, self.has_woken, self.was_undecided) = (None, false, false);
     }
 }
 
 fn hangs(words: &[String]) -> bool {
-    let is_a_command = matches!(Command::parse(&words.join(" ")), Ok(command) if !matches!(command, Command::Prompt(_)));
-    !is_a_command
+    !Command::is_named_by(words)
         && words.last().is_none_or(|last| !phrase::is_content(last) || !phrase::can_be_a_noun(last))
 }
 

@@ -14,7 +14,7 @@ use crate::engine::store::{self, Model, Store};
 use crate::engine::{device, packing};
 use crate::kernel::log_softmax;
 use crate::nn::{Pause, Transcribing, Whisper, WhisperConfig};
-use crate::text;
+use crate::{phrase, text};
 
 /// Half of Whisper's own window, in well under half the time. With 6 s it repeats itself.
 const WINDOW: usize = 15 * RATE / HOP;
@@ -37,15 +37,23 @@ const NOT_WORDS: &[&str] =
 /// Mean log-probabilities of a transcript's tokens: below the first it is noise, and below the second a guess.
 const NOISE_BELOW: f32 = -1.8;
 const UNCLEAR_BELOW: f32 = -1.6;
-/// The log-probability of starting with the wake word from which it is taken to, however it was spelt.
+/// Log-probabilities of starting with the wake word, however it was spelt. From the first it is
+/// taken to, and from the second only if a pause and a well-formed request follow.
 const WAKES_FROM: f32 = -2.5;
+const MAY_WAKE_FROM: f32 = -6.0;
+/// What is left of an echo blurs words. Over docent's voice, this much of "stop" is enough.
+const STOPS_FROM: f32 = -5.0;
 const GREETINGS: &[&str] = &["hey", "hi", "hello", "ok", "okay"];
 /// A word alone is this many times likelier to be one of these than Whisper expects.
 const COMMANDS: &[&str] = &["stop", "more", "less", "start", "help", "repeat", "describe", "again"];
 const COMMAND_PRIOR: f32 = 10.0;
-/// What follows the wake word in the text that sets the style.
-const EXAMPLES: &[&str] =
-    &["a door", "less", "the window", "describe", "two cats", "more", "a blue hat"];
+/// And a prompt, to start with one of these.
+const OPENINGS: &[&str] = &["a", "an", "the", "two"];
+const OPENING_PRIOR: f32 = 12.0;
+/// Below this probability, not even a command is heard in a word.
+const LEAST_CHANCE: f32 = 0.03;
+/// Earlier text that sets the style of what follows the wake word.
+const HINT: &str = " Commands: more, less, describe, again. Things: a door, a hat, two cats.";
 
 pub struct Recogniser {
     whisper: Whisper,
@@ -59,8 +67,11 @@ pub struct Job {
     pub samples: Vec<f32>,
     /// Whether only as many words as a command has are wanted.
     pub is_brief: bool,
-    /// Whether the wake word counts after other words, which are then taken for an echo.
-    pub may_wake_late: bool,
+    /// Whether it is over a sentence of docent's that has nothing like the wake word. That then
+    /// counts after other words too, which are taken for an echo.
+    pub is_interruption: bool,
+    /// Whether, up to an earlier pause, it may have been the wake word alone.
+    pub began_with_a_call: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,6 +81,15 @@ pub struct Transcript {
     /// The words after the wake word, if that was said.
     pub after_wake: Option<Vec<String>>,
     pub is_unclear: bool,
+    /// Whether it may be the wake word, which only what follows can tell.
+    pub is_undecided: bool,
+}
+
+struct Written {
+    words: Vec<String>,
+    /// The log-probability of its tokens: their sum, and their mean.
+    score: f32,
+    certainty: f32,
 }
 
 /// A point in a transcript, and the log-probability of each token there.
@@ -125,10 +145,11 @@ impl Recogniser {
         let no_speech = opened.scores[NO_SPEECH].exp();
         let start = Place::after(opened.transcribing, &[NO_TIMESTAMPS])?;
         let named: f32 = self.noise_marks.iter().map(|&mark| start.scores[mark].exp()).sum();
-        let wake = self.wake_score(&start)?;
+        let wake = self.score(&self.wake_word, &start)?;
         let is_noise = no_speech.max(named) >= NOISE_FROM;
         let most = if job.is_brief { MOST_COMMAND_TOKENS } else { MOST_TOKENS };
-        let (mut words, certainty) = self.write(start, if is_noise { 0 } else { most })?;
+        let Written { words, certainty, .. } =
+            self.write(start, if is_noise { 0 } else { most }, false)?;
         // Bystanders' words stay out of the log.
         log::debug!(
             "no speech {no_speech:.2}, noise {named:.2}, certainty {certainty:.2}, wake {wake:.1}"
@@ -137,33 +158,105 @@ impl Recogniser {
             return Ok(Transcript::default());
         }
 
-        let mut is_unclear = certainty < UNCLEAR_BELOW;
-        let found = self.find_wake_word(&words, job.may_wake_late);
-        let after_wake = match found {
-            Some(found) if found.start > 0 || found.end == words.len() => {
-                Some(words[found.end..].to_vec())
-            }
-            None if wake < WAKES_FROM => None,
-            None if words.concat().len() <= self.wake_word.len() + 1 => Some(Vec::new()),
-            _ => {
-                let (rest, certainty) = self.write(self.after_wake_word(sound)?, most)?;
-                is_unclear = certainty < UNCLEAR_BELOW;
-                words = [text::words(&self.wake_word), rest.clone()].concat();
-                Some(rest)
-            }
-        };
-        Ok(Transcript { words, after_wake, is_unclear })
+        let transcript =
+            Transcript { words, is_unclear: certainty < UNCLEAR_BELOW, ..Default::default() };
+        self.with_request(transcript, wake, sound, job)
     }
 
-    /// The likeliest words, and their tokens' mean log-probability.
-    fn write(&self, mut place: Place, most: usize) -> Result<(Vec<String>, f32)> {
-        let (first, mut tokens, mut sum) = (place.scores.clone(), Vec::new(), 0.0);
+    /// Fills in what follows the wake word. `wake` is the log-probability of starting with that.
+    fn with_request(
+        &self,
+        heard: Transcript,
+        wake: f32,
+        sound: Transcribing,
+        &Job { is_interruption, began_with_a_call, .. }: &Job,
+    ) -> Result<Transcript> {
+        let found = self.find_wake_word(&heard.words, is_interruption);
+        let is_sure = found.is_some() || wake >= WAKES_FROM;
+        if !is_sure && !began_with_a_call && wake < MAY_WAKE_FROM {
+            return Ok(heard);
+        }
+        let is_alone = match &found {
+            Some(found) => found.end == heard.words.len(),
+            None => heard.words.concat().len() <= self.wake_word.len() + 2,
+        };
+        if is_alone {
+            return Ok(Transcript {
+                after_wake: is_sure.then(Vec::new),
+                is_undecided: !is_sure,
+                ..heard
+            });
+        }
+        if !is_sure && !began_with_a_call {
+            return Ok(heard);
+        }
+        let place = self.after_wake_word(sound)?;
+        let late = found.as_ref().is_some_and(|found| found.start > 0);
+        let mut request = found.map(|found| heard.words[found.end..].to_vec()).unwrap_or_default();
+        let mut is_unclear = heard.is_unclear;
+        if !late && !Command::is_named_by(&request) {
+            let Written { words: mut again, certainty, .. } = self.write_request(&place)?;
+            again.drain(..self.find_wake_word(&again, false).map_or(0, |found| found.end));
+            if !again.is_empty() {
+                (request, is_unclear) = (again, certainty < UNCLEAR_BELOW);
+            }
+        }
+        let starts_with_stop = request.first().is_some_and(|word| word.starts_with("stop"));
+        let is_stop =
+            is_interruption && (starts_with_stop || self.score("stop", &place)? >= STOPS_FROM);
+        if is_stop {
+            (request, is_unclear) = (vec!["stop".into()], false);
+        }
+        if !is_sure && !is_well_formed(&request) {
+            return Ok(heard);
+        }
+        Ok(Transcript { after_wake: Some(request), is_unclear, ..heard })
+    }
+
+    /// Whisper mishears a prompt's short first word most, so the usual ones get a second chance.
+    fn write_request(&self, place: &Place) -> Result<Written> {
+        let likeliest = self.write(place.clone(), MOST_COMMAND_TOKENS, true)?;
+        if is_well_formed(&likeliest.words) {
+            return Ok(likeliest);
+        }
+        let openings =
+            OPENINGS.iter().map(|&word| Ok((word, self.encode(&format!(" {word}"))?[0])));
+        let score = |token: u32| place.scores[token as usize];
+        let best = openings
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .max_by(|a, b| score(a.1).total_cmp(&score(b.1)));
+        let is_near = |score: f32| score + OPENING_PRIOR.ln() > likeliest.score;
+        let Some((word, token)) = best.filter(|&(_, token)| is_near(score(token))) else {
+            return Ok(likeliest);
+        };
+        let mut other = self.write(
+            Place::after(place.transcribing.clone(), &[token])?,
+            MOST_COMMAND_TOKENS,
+            true,
+        )?;
+        other.words.insert(0, word.into());
+        Ok(if is_near(score(token) + other.score) && other.words.len() > 1 {
+            other
+        } else {
+            likeliest
+        })
+    }
+
+    /// The likeliest words.
+    fn write(&self, mut place: Place, most: usize, is_one_sentence: bool) -> Result<Written> {
+        let (first, mut tokens, mut sum) = (place.clone(), Vec::new(), 0.0);
         while tokens.len() < most {
             let scores = (0..=END).zip(&place.scores);
             let (token, score) =
                 scores.max_by(|a, b| a.1.total_cmp(b.1)).context("there are no tokens")?;
             sum += score;
-            if token == END {
+            let ends_sentence = || {
+                self.tokenizer
+                    .id_to_token(token)
+                    .is_some_and(|piece| piece.ends_with(['.', '?', '!']))
+            };
+            if token == END || (is_one_sentence && ends_sentence()) {
                 break;
             }
             tokens.push(token);
@@ -172,26 +265,28 @@ impl Recogniser {
         let text = self.tokenizer.decode(&tokens, true).map_err(|error| anyhow!(error))?;
         let mut words = once(spelt(&without_noises(&text)));
         if let [word] = &mut words[..]
-            && matches!(Command::parse(word), Ok(Command::Prompt(_)))
+            && !Command::is_named_by(std::slice::from_ref(word))
         {
-            let mut best = first[tokens[0] as usize].exp() / COMMAND_PRIOR;
+            let mut best = LEAST_CHANCE.max(first.scores[tokens[0] as usize].exp() / COMMAND_PRIOR);
             for &command in COMMANDS {
-                let forms = self.spellings(command)?;
-                let whole = forms.iter().filter(|form| form.len() == 1);
-                let chance: f32 = whole.map(|form| first[form[0] as usize].exp()).sum();
+                let chance = self.score(command, &first)?.exp();
                 if chance > best {
                     (best, *word) = (chance, command.into());
                 }
             }
         }
-        Ok((words, sum / (tokens.len() + 1) as f32))
+        Ok(Written { words, score: sum, certainty: sum / (tokens.len() + 1) as f32 })
     }
 
-    fn wake_score(&self, start: &Place) -> Result<f32> {
+    /// The log-probability that `words` come next.
+    fn score(&self, words: &str, start: &Place) -> Result<f32> {
         let mut chance = 0.0;
-        for spelling in self.spellings(&self.wake_word)? {
+        for spelling in self.spellings(words)? {
             let (mut place, mut score) = (start.clone(), start.scores[spelling[0] as usize]);
             for pair in spelling.windows(2) {
+                if score < 2.0 * MAY_WAKE_FROM {
+                    break;
+                }
                 place = Place::after(place.transcribing, &pair[..1])?;
                 score += place.scores[pair[1] as usize];
             }
@@ -208,14 +303,12 @@ impl Recogniser {
     }
 
     /// Told that the wake word comes first, and shown the kind of thing that follows it, Whisper
-    /// neither runs the two together nor hears "a fence" as "offence".
+    /// neither runs the two together nor hears "an apple" as "and Apple".
     fn after_wake_word<'a>(&self, sound: Transcribing<'a>) -> Result<Place<'a>> {
         let call = format!(" {},", text::capitalised(&self.wake_word));
-        let examples: String =
-            EXAMPLES.iter().map(|example| format!("{call} {example}.")).collect();
         let parts = [
             vec![EARLIER_TEXT],
-            self.encode(&examples)?,
+            self.encode(HINT)?,
             vec![START, NO_TIMESTAMPS],
             self.encode(&call)?,
         ];
@@ -236,6 +329,12 @@ impl Recogniser {
             .get_ids()
             .into())
     }
+}
+
+/// A command, or a prompt that starts as one usually does.
+fn is_well_formed(request: &[String]) -> bool {
+    let is_opening = |word: &String| OPENINGS.contains(&word.as_str()) || phrase::is_number(word);
+    Command::is_named_by(request) || ((2..=4).contains(&request.len()) && is_opening(&request[0]))
 }
 
 fn without_noises(text: &str) -> String {

@@ -60,7 +60,8 @@ pub fn check_the_echo(room: &Room, mode: &str) {
     let whole = length(false);
     docent.ask("repeat");
     let cut = length(true);
-    assert_eq!(kinds(&docent.during(1.0)), ["heard", "stopped"], "{}", room.log());
+    let events = docent.during(1.0);
+    assert_eq!(kinds(&events), ["heard", "stopped"], "{events:?}");
     assert!(cut + 5 < whole, "{cut} tenths of a second, of {whole}");
 }
 

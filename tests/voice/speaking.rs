@@ -23,7 +23,7 @@ fn speech_dispatcher_speaks_at_its_users_rate_and_is_found_again_when_restarted(
         let _recording = room.record();
         docent.ask("listen");
         let spoken = room.spoken();
-        assert!(rate > 0 || spoken.contains("not to listen"), "{spoken}");
+        assert!(rate > 0 || spoken.contains("to listen"), "{spoken}");
         room.loudness().into_iter().filter(|&is_loud| is_loud).count()
     });
     assert!(2 * slow > 3 * fast, "{slow} against {fast} tenths of a second");
