@@ -36,6 +36,22 @@ def note_sounds(recording: IO[bytes], times: list[float]) -> None:
             times.append(time.perf_counter())
 
 
+def note_events(output: IO[bytes], events: list[tuple[float, str]]) -> None:
+    for line in output:
+        events.append((time.perf_counter(), json.loads(line)["type"]))
+
+
+def wait_for(
+    events: list[tuple[float, str]], kind: str, since: float, seconds: int
+) -> float | None:
+    """When such an event came, if one does."""
+    for _ in range(100 * seconds):
+        if found := [moment for moment, other in events if other == kind and moment > since]:
+            return found[0]
+        time.sleep(0.01)
+    return None
+
+
 def delays(docent: list[str], folder: Path, said: list[Path]) -> list[tuple[float, float]]:
     (folder / "alsa.conf").write_text(ALSA)
     environment = os.environ | {
@@ -55,22 +71,21 @@ def delays(docent: list[str], folder: Path, said: list[Path]) -> list[tuple[floa
             recording = stack.enter_context(running(["parec", *flags.split()], environment))
             threading.Thread(target=note_sounds, args=(recording, times), daemon=True).start()
         output = stack.enter_context(running(docent, environment))
-        events = (json.loads(line)["type"] for line in output)
+        events: list[tuple[float, str]] = []
+        threading.Thread(target=note_events, args=(output, events), daemon=True).start()
         results = []
         for index, file in enumerate(said):
             # Each is said at another point of the narration that follows a caption.
-            if "caption" not in events:
-                raise RuntimeError("docent ended")
+            wait_for(events, "caption", time.perf_counter(), 20)
             time.sleep(0.45 * index)
-            with running(["paplay", "-d", "mic", "--latency-msec=50", str(file)], environment):
-                if "heard" not in events:
-                    raise RuntimeError(f"{file} was not heard")
-                heard = time.perf_counter()
-            next(kind for kind in events if kind in ("refined", "not_seen"))
-            answered = time.perf_counter()
-            time.sleep(1)
-            sounded = min(moment for moment in sounds["spk"] if moment > answered)
-            results.append((heard - sounds["mic"][-1], sounded - sounds["mic"][-1]))
+            began = time.perf_counter()
+            play = ["paplay", "-d", "mic", "--latency-msec=50", str(file)]
+            subprocess.run(play, env=environment, check=True)
+            heard = wait_for(events, "heard", began, 3)
+            time.sleep(2)
+            if heard:
+                sounded = min(moment for moment in sounds["spk"] if moment > heard)
+                results.append((heard - sounds["mic"][-1], sounded - sounds["mic"][-1]))
         return results
 
 
@@ -85,6 +100,7 @@ def report(docent: list[str], clip: Path, said: list[Path]) -> None:
         busy = ["--set=speech.quiet_seconds=0", "--set=narration.interval_seconds=0"]
         results = delays([*docent, "run", "--json", "--source", looped, *busy], Path(folder), said)
     bench = subprocess.check_output([*docent, "bench", "--json", "--encoder", "--runs=7", clip])
+    print(f"| Heard | {len(results)} of {len(said)} |")
     print(f"| Encoding one frame | {json.loads(bench)['median_ms']:.0f} ms |")
     for name, seconds in zip(("the command", "the answer's first sound"), zip(*results)):
         middle, least, most = (1000 * f(seconds) for f in (median, min, max))

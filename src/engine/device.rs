@@ -27,7 +27,8 @@ pub fn find(kind: DeviceKind) -> Result<Device> {
         return Ok(Device::Cpu);
     }
     ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
-    Device::new_cuda(0).context("cannot use CUDA (set device = \"cpu\" to do without)")
+    // The usual stream is another for each thread, and work moves between the threads of the pool.
+    Device::new_cuda_with_stream(0).context("cannot use CUDA (set device = \"cpu\" to do without)")
 }
 
 pub fn arithmetic(precision: Precision, device: &Device) -> Arithmetic {

@@ -10,9 +10,13 @@ use crate::command::Command;
 use crate::config::{ListeningConfig, ListeningMode};
 use crate::{phrase, text};
 
-/// Counts of frames. An utterance is recognised at a pause, so that its words are ready at its end.
-const PAUSE: usize = 9;
+/// Counts of frames, to which the detector's own lag adds about four. An utterance is recognised at
+/// a pause, so that its words are ready at its end. Where nobody waits, more of its tail is let in.
+const PAUSE: usize = 4;
+const UNHURRIED_PAUSE: usize = 9;
 const END: usize = 18;
+/// The end of a whole command or prompt.
+const EARLY_END: usize = 12;
 /// The end of one that stops at the wake word, or at a word such as "a" or "red".
 const LATE_END: usize = 50;
 /// And of one that may have been the wake word, which gets no tone.
@@ -132,7 +136,8 @@ impl Listener {
         notices: &mut Vec<Notice>,
     ) -> Result<()> {
         let Utterance { began, ended, frames, voiced, silent } = utterance;
-        if silent < PAUSE && frames < LONGEST {
+        let pause = if self.is_transcribing { UNHURRIED_PAUSE } else { PAUSE };
+        if silent < pause && frames < LONGEST {
             return Ok(());
         }
         let own = self.own.during(began.checked_sub(self.echo_lasts).unwrap_or(began), ended);
@@ -166,6 +171,11 @@ impl Listener {
             _ if self.is_transcribing => END,
             None if transcript.is_undecided => LATEST_END,
             Some(words) if hangs(words) => LATE_END,
+            Some(words)
+                if transcript.after_wake.is_some() && Command::parse(&words.join(" ")).is_ok() =>
+            {
+                EARLY_END
+            }
             _ => END,
         };
         if silent >= end || frames >= LONGEST {
@@ -199,7 +209,8 @@ impl Listener {
             None if self.awake_until.is_some() => !transcript.words.iter().all(was_said),
             None => is_new_command(&transcript.words),
         };
-        if counts { transcript } else { Transcript::default() }
+        let is_undecided = transcript.is_undecided && !self.sounds_like_wake_word(own);
+        if counts { transcript } else { Transcript { is_undecided, ..Transcript::default() } }
     }
 
     fn sounds_like_wake_word(&self, own: &str) -> bool {

@@ -30,7 +30,7 @@ fn threads_bounds_those_that_compute_and_changes_no_caption() {
 fn narrating_1080p_stays_within_400_megabytes() {
     let home = Home::new();
     home.draw("clip.mp4", "testsrc2=s=1920x1080:r=10:d=20");
-    let mut docent = home.run("clip.mp4", &format!("{SMALL} --set vlm.frames=1"));
+    let mut docent = home.run("clip.mp4", &format!("{SMALL} --set vlm.frames=1 --set threads=2"));
     docent.until("type", "caption");
     for _ in 0..6 {
         docent.ask("describe");

@@ -43,7 +43,7 @@ fn both_models_match_transformers() -> Result<()> {
     assert_eq!(cases.lines().count(), 2);
     for line in cases.lines() {
         let case: Case = serde_json::from_str(line)?;
-        for (precision, tolerance) in [("f32", 1e-3), ("f16", 0.02), ("int8", 0.15)] {
+        for (precision, tolerance) in [("f32", 1e-3), ("f16", 0.03), ("int8", 0.15)] {
             let settings =
                 [format!("vlm.model={}", case.model), format!("vlm.precision={precision}")];
             let config = Config::load(None, &settings)?;

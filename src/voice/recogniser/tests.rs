@@ -59,16 +59,3 @@ fn both_models_match_transformers_with_and_without_their_cache() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-fn a_transcript_loses_its_named_noises_its_digits_and_its_repeats() {
-    for (written, words) in [
-        (" (dog barking) 2 dogs [MUSIC]", "two dogs"),
-        (" *coughs*", ""),
-        (" Stop, stop! Stop.", "stop"),
-        (" palm tree palm tree palm tr", "palm tree"),
-        (" a dog and a cat", "a dog and a cat"),
-    ] {
-        assert_eq!(once(spelt(&without_noises(written))).join(" "), words);
-    }
-}

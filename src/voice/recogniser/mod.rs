@@ -1,0 +1,122 @@
+//! From a stretch of sound to its words, and whether they start with the wake word.
+
+mod request;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use anyhow::Result;
+use candle_core::Device;
+
+use super::RATE;
+use super::spectrum::{HOP, Spectrum};
+use crate::config::{Config, WhisperSize};
+use crate::engine::store::{self, Model, Store};
+use crate::engine::{device, packing};
+use crate::nn::{Pause, Whisper, WhisperConfig};
+use crate::text;
+use writer::{NOISE_MARKS, Place, Writer, Written};
+
+/// Half of Whisper's own window, in well under half the time. With 6 s it repeats itself.
+const WINDOW: usize = 15 * RATE / HOP;
+const START: u32 = 50257;
+const NO_SPEECH: usize = 50361;
+const NO_TIMESTAMPS: u32 = 50362;
+const MOST_TOKENS: usize = 48;
+/// No wake word and command together are longer.
+const MOST_COMMAND_TOKENS: usize = 20;
+
+/// It is noise if Whisper gives either no speech or such a name this probability.
+const NOISE_FROM: f32 = 0.3;
+/// What Whisper makes of grunts and cries.
+const NOT_WORDS: &[&str] =
+    &["oh", "ah", "uh", "um", "hm", "hmm", "mm", "huh", "ha", "ugh", "ooh", "ow", "you"];
+/// Mean log-probabilities of a transcript's tokens: below the first it is noise, and below the second a guess.
+const NOISE_BELOW: f32 = -1.8;
+const UNCLEAR_BELOW: f32 = -1.6;
+
+pub struct Recogniser {
+    whisper: Whisper,
+    spectrum: Spectrum,
+    writer: Writer,
+    wake_word: String,
+    noise_marks: Vec<usize>,
+}
+
+pub struct Job {
+    pub samples: Vec<f32>,
+    /// Whether only as many words as a command has are wanted.
+    pub is_brief: bool,
+    /// Whether it is over a sentence of docent's that has nothing like the wake word. That then
+    /// counts after other words too, which are taken for an echo.
+    pub is_interruption: bool,
+    /// Whether, up to an earlier pause, it may have been the wake word alone.
+    pub began_with_a_call: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Transcript {
+    /// None, if it was noise.
+    pub words: Vec<String>,
+    /// The words after the wake word, if that was said.
+    pub after_wake: Option<Vec<String>>,
+    pub is_unclear: bool,
+    /// Whether it may be the wake word, which only what follows can tell.
+    pub is_undecided: bool,
+}
+
+impl Recogniser {
+    pub fn load(config: &Config, device: &Device) -> Result<Self> {
+        let (store, listening) = (Store::new(&config.models)?, &config.listening);
+        let model = Model::of(listening.model.into());
+        let tokenizer = store::read_tokenizer(&store.tokenizer(&model)?)?;
+        let source = packing::source(
+            &store,
+            &model,
+            device::arithmetic(listening.precision, device),
+            device,
+        )?;
+        let shape = if listening.model == WhisperSize::Tiny {
+            WhisperConfig::TINY
+        } else {
+            WhisperConfig::BASE
+        };
+        let mut recogniser = Self {
+            whisper: Whisper::load(shape, &source)?,
+            spectrum: Spectrum::new(),
+            writer: Writer(tokenizer),
+            wake_word: text::words(&listening.wake_word).join(" "),
+            noise_marks: Vec::new(),
+        };
+        for mark in NOISE_MARKS {
+            recogniser.noise_marks.push(recogniser.writer.encode(&format!(" {mark}"))?[0] as usize);
+        }
+        Ok(recogniser)
+    }
+
+    pub fn recognise(&self, job: &Job, pause: Pause) -> Result<Transcript> {
+        let peak = job.samples.iter().fold(1e-4f32, |peak, sample| peak.max(sample.abs()));
+        let samples: Vec<f32> = job.samples.iter().map(|sample| sample * 0.7 / peak).collect();
+        let sound = self.whisper.listen(&self.spectrum.of(&samples, WINDOW)?, pause)?;
+        let opened = Place::after(sound.clone(), &[START])?;
+        let no_speech = opened.scores[NO_SPEECH].exp();
+        let start = Place::after(opened.transcribing, &[NO_TIMESTAMPS])?;
+        let named: f32 = self.noise_marks.iter().map(|&mark| start.scores[mark].exp()).sum();
+        let wake = self.writer.score(&self.wake_word, &start)?;
+        let is_noise = no_speech.max(named) >= NOISE_FROM;
+        let most = if job.is_brief { MOST_COMMAND_TOKENS } else { MOST_TOKENS };
+        let Written { words, certainty, .. } =
+            self.writer.write(start, if is_noise { 0 } else { most }, false)?;
+        // Bystanders' words stay out of the log.
+        log::debug!(
+            "no speech {no_speech:.2}, noise {named:.2}, certainty {certainty:.2}, wake {wake:.1}"
+        );
+        if certainty < NOISE_BELOW || words.iter().all(|word| NOT_WORDS.contains(&word.as_str())) {
+            return Ok(Transcript::default());
+        }
+
+        let transcript =
+            Transcript { words, is_unclear: certainty < UNCLEAR_BELOW, ..Default::default() };
+        self.with_request(transcript, wake, sound, job)
+    }
+}

@@ -1,0 +1,135 @@
+//! Finding the wake word, and reading what follows it.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::writer::{Place, Written};
+use super::{
+    Job, MOST_COMMAND_TOKENS, NO_TIMESTAMPS, Recogniser, START, Transcript, UNCLEAR_BELOW,
+};
+use crate::command::Command;
+use crate::nn::Transcribing;
+use crate::{phrase, text};
+
+const EARLIER_TEXT: u32 = 50360;
+/// Log-probabilities of starting with the wake word, however it was spelt. From the first it is
+/// taken to, and from the second only if a pause and a well-formed request follow.
+const WAKES_FROM: f32 = -2.5;
+const MAY_WAKE_FROM: f32 = -6.0;
+/// What is left of an echo blurs words. Over docent's voice, this much of "stop" is enough.
+const STOPS_FROM: f32 = -5.0;
+const GREETINGS: &[&str] = &["hey", "hi", "hello", "ok", "okay"];
+/// A prompt is this many times likelier to start with one of these than Whisper expects.
+const OPENINGS: &[&str] = &["a", "an", "the", "two"];
+const OPENING_PRIOR: f32 = 12.0;
+/// Earlier text that sets the style of what follows the wake word.
+const HINT: &str = " Commands: more, less, describe, again. Things: a door, a hat, two cats.";
+
+impl Recogniser {
+    /// Fills in what follows the wake word. `wake` is the log-probability of starting with that.
+    pub(super) fn with_request(
+        &self,
+        heard: Transcript,
+        wake: f32,
+        sound: Transcribing,
+        &Job { is_interruption, began_with_a_call, .. }: &Job,
+    ) -> Result<Transcript> {
+        let found = self.find_wake_word(&heard.words, is_interruption);
+        let is_sure = found.is_some() || wake >= WAKES_FROM;
+        if !is_sure && !began_with_a_call && wake < MAY_WAKE_FROM {
+            return Ok(heard);
+        }
+        let is_alone = match &found {
+            Some(found) => found.end == heard.words.len(),
+            None => heard.words.concat().len() <= self.wake_word.len() + 2,
+        };
+        if is_alone {
+            return Ok(Transcript {
+                after_wake: is_sure.then(Vec::new),
+                is_undecided: !is_sure,
+                ..heard
+            });
+        }
+        if !is_sure && !began_with_a_call {
+            return Ok(heard);
+        }
+        let place = self.after_wake_word(sound)?;
+        let late = found.as_ref().is_some_and(|found| found.start > 0);
+        let mut request = found.map(|found| heard.words[found.end..].to_vec()).unwrap_or_default();
+        let mut is_unclear = heard.is_unclear;
+        if !late && !Command::is_named_by(&request) {
+            let Written { words: mut again, certainty, .. } = self.write_request(&place)?;
+            again.drain(..self.find_wake_word(&again, false).map_or(0, |found| found.end));
+            if !again.is_empty() {
+                (request, is_unclear) = (again, certainty < UNCLEAR_BELOW);
+            }
+        }
+        let starts_with_stop = request.first().is_some_and(|word| word.starts_with("stop"));
+        let is_stop = is_interruption
+            && (starts_with_stop || self.writer.score("stop", &place)? >= STOPS_FROM);
+        if is_stop {
+            (request, is_unclear) = (vec!["stop".into()], false);
+        }
+        if !is_sure && !is_well_formed(&request) {
+            return Ok(heard);
+        }
+        Ok(Transcript { after_wake: Some(request), is_unclear, ..heard })
+    }
+
+    /// Whisper mishears a prompt's short first word most, so the usual ones get a second chance.
+    fn write_request(&self, place: &Place) -> Result<Written> {
+        let likeliest = self.writer.write(place.clone(), MOST_COMMAND_TOKENS, true)?;
+        if is_well_formed(&likeliest.words) {
+            return Ok(likeliest);
+        }
+        let openings =
+            OPENINGS.iter().map(|&word| Ok((word, self.writer.encode(&format!(" {word}"))?[0])));
+        let score = |token: u32| place.scores[token as usize];
+        let best = openings
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .max_by(|a, b| score(a.1).total_cmp(&score(b.1)));
+        let is_near = |score: f32| score + OPENING_PRIOR.ln() > likeliest.score;
+        let Some((word, token)) = best.filter(|&(_, token)| is_near(score(token))) else {
+            return Ok(likeliest);
+        };
+        let mut other = self.writer.write(
+            Place::after(place.transcribing.clone(), &[token])?,
+            MOST_COMMAND_TOKENS,
+            true,
+        )?;
+        other.words.insert(0, word.into());
+        Ok(if is_near(score(token) + other.score) && other.words.len() > 1 {
+            other
+        } else {
+            likeliest
+        })
+    }
+
+    fn find_wake_word(&self, words: &[String], may_be_late: bool) -> Option<Range<usize>> {
+        let wake = text::words(&self.wake_word);
+        let at = words.windows(wake.len()).position(|run| run == wake)?;
+        let is_greeted = words[..at].iter().all(|word| GREETINGS.contains(&word.as_str()));
+        (may_be_late || is_greeted).then_some(at..at + wake.len())
+    }
+
+    /// Told that the wake word comes first, and shown the kind of thing that follows it, Whisper
+    /// neither runs the two together nor hears "an apple" as "and Apple".
+    fn after_wake_word<'a>(&self, sound: Transcribing<'a>) -> Result<Place<'a>> {
+        let call = format!(" {},", text::capitalised(&self.wake_word));
+        let parts = [
+            vec![EARLIER_TEXT],
+            self.writer.encode(HINT)?,
+            vec![START, NO_TIMESTAMPS],
+            self.writer.encode(&call)?,
+        ];
+        Place::after(sound, &parts.concat())
+    }
+}
+
+/// A command, or a prompt that starts as one usually does.
+fn is_well_formed(request: &[String]) -> bool {
+    let is_opening = |word: &String| OPENINGS.contains(&word.as_str()) || phrase::is_number(word);
+    Command::is_named_by(request) || ((2..=4).contains(&request.len()) && is_opening(&request[0]))
+}
