@@ -19,6 +19,7 @@ mod learn;
 mod link;
 mod narrator;
 mod nn;
+mod notice;
 mod order;
 mod phrase;
 mod progress;

@@ -8,7 +8,8 @@ use crate::engine::device;
 use crate::event::{ErrorCode, Event, Kind, State};
 use crate::kernel::threads::compute;
 use crate::link::terminal::{self, Style};
-use crate::voice::{Listener, Notice, Recogniser, hear_file};
+use crate::notice::Notice;
+use crate::voice::{Listener, Recogniser, hear_file};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +38,7 @@ impl Args {
                 Notice::Heard { words, .. } => print(Kind::Heard { text: words }),
                 Notice::Waiting => print(Kind::status(State::Listening)),
                 Notice::NotCaught => print(Kind::not_caught()),
-                Notice::Addressed(_) | Notice::Woke => Ok(()),
+                _ => Ok(()),
             };
             let listener = || Listener::of_recording(&config.listening, self.wake);
             if let Err(error) = compute(|| hear_file(path, listener(), &recogniser, notice))? {

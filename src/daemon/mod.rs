@@ -19,8 +19,8 @@ use crate::event::{ErrorCode, Kind, State};
 use crate::link::button;
 use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
-use crate::narrator::{Input, Narrator, Output, VoiceNews};
-use crate::voice::Progress;
+use crate::narrator::{Input, Narrator, Output};
+use crate::notice::Notice;
 use voice::Voice;
 use worker::{Asked, Report, SharedScene, Worker};
 
@@ -109,11 +109,12 @@ impl Daemon<'_> {
         let heard = if self.feed.is_some() { self.voice.news() } else { never() };
         let spoken = self.voice.progress();
         Ok(select! {
-            recv(heard) -> news => Input::Voice(self.voice.on_news(news.context("the listening thread crashed")?)),
-            recv(spoken) -> progress => {
-                let Progress { number, is_working } = progress.context("the speaking thread crashed")?;
-                Input::Voice(VoiceNews::Spoke { number, is_working })
+            recv(heard) -> notice => {
+                let notice = notice.context("the listening thread crashed")?;
+                self.voice.ear.take_if(|_| notice == Notice::Deaf);
+                Input::Voice(notice)
             }
+            recv(spoken) -> notice => Input::Voice(notice.context("the speaking thread crashed")?),
             recv(self.commands) -> request => request.map_or_else(
                 |_end_of_input| {
                     self.commands = never();

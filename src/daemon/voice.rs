@@ -4,10 +4,9 @@ use crossbeam_channel::{Receiver, never};
 
 use super::worker::Worker;
 use crate::config::{Config, ListeningMode, SpeechOutput};
-use crate::narrator::VoiceNews;
-use crate::voice::{Ear, News, Notice, OwnVoice, Progress, Speaker};
+use crate::notice::Notice;
+use crate::voice::{Ear, OwnVoice, Speaker};
 
-#[derive(Default)]
 pub struct Voice {
     pub ear: Option<Ear>,
     pub speaker: Option<Speaker>,
@@ -24,26 +23,11 @@ impl Voice {
         }
     }
 
-    pub fn news(&self) -> Receiver<News> {
+    pub fn news(&self) -> Receiver<Notice> {
         self.ear.as_ref().map_or_else(never, |ear| ear.news.clone())
     }
 
-    pub fn progress(&self) -> Receiver<Progress> {
+    pub fn progress(&self) -> Receiver<Notice> {
         self.speaker.as_ref().map_or_else(never, |speaker| speaker.progress.clone())
-    }
-
-    pub fn on_news(&mut self, news: News) -> VoiceNews {
-        match news {
-            News::Notice(Notice::Addressed(is_addressed)) => VoiceNews::Addressed(is_addressed),
-            News::Notice(Notice::Woke) => VoiceNews::Woke,
-            News::Notice(Notice::Waiting) => VoiceNews::Waiting,
-            News::Notice(Notice::Heard { words, began }) => VoiceNews::Heard { words, began },
-            News::Notice(Notice::NotCaught) => VoiceNews::NotCaught,
-            News::Microphone { is_working } => VoiceNews::Microphone { is_working },
-            News::Deaf => {
-                self.ear = None;
-                VoiceNews::Deaf
-            }
-        }
     }
 }

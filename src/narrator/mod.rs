@@ -21,13 +21,13 @@ use crate::command::{Command, Prompt, Request};
 use crate::config::{Config, EngineKind, ListeningMode, SpeechOutput};
 use crate::detail::{Detail, DetailMode};
 use crate::event::{Caption, ErrorCode, Event, Kind, State, Timing};
+use crate::notice::Notice;
 use crate::order::Order;
 use crate::question::{Question, Reply};
 use crate::wording::Wording;
 use camera::Camera;
 use floor::Floor;
 use history::{History, Told};
-pub use voice::VoiceNews;
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
 const MAX_WAITING: usize = 64;
@@ -47,7 +47,7 @@ pub struct Sight<S> {
 pub enum Input<S> {
     /// The models are loaded, on this device.
     Loaded(&'static str),
-    Voice(VoiceNews),
+    Voice(Notice),
     Frame(Arc<Thumbnail>),
     CameraLost,
     /// A file has run out.

@@ -9,9 +9,10 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::echo::Canceller;
 use super::microphone::Microphone;
-use super::{Job, Listener, Notice, OwnVoice, Recogniser, Transcript};
+use super::{Job, Listener, OwnVoice, Recogniser, Transcript};
 use crate::config::Config;
 use crate::engine::device;
+use crate::notice::Notice;
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
@@ -21,15 +22,6 @@ const MOST_HELD_BACK: usize = 14;
 /// of that can be saved up.
 const BYSTANDERS_SHARE: f64 = 0.25;
 const MOST_SAVED: f64 = 2.0;
-
-pub enum News {
-    Notice(Notice),
-    Microphone {
-        is_working: bool,
-    },
-    /// It has ended, and the log says why.
-    Deaf,
-}
 
 /// Has a job done by the thread that computes, and says how long that thread spent on it.
 pub trait Compute:
@@ -44,7 +36,7 @@ impl<F: FnMut(&Arc<Recogniser>, Job) -> Result<(Transcript, Duration)> + Send + 
 /// Dropping it ends the thread, which is not waited for.
 pub struct Ear {
     pushes: Sender<()>,
-    pub news: Receiver<News>,
+    pub news: Receiver<Notice>,
 }
 
 struct Listening<C> {
@@ -52,7 +44,7 @@ struct Listening<C> {
     own: OwnVoice,
     compute: C,
     pushes: Receiver<()>,
-    news: Sender<News>,
+    news: Sender<Notice>,
     allowance: Allowance,
 }
 
@@ -69,7 +61,7 @@ impl Ear {
         let mut listening = Listening { config, own, compute, pushes, news: teller, allowance };
         thread::spawn(move || {
             if let Err(error) = listening.run()
-                && listening.tell(News::Deaf).is_ok()
+                && listening.tell(Notice::Deaf).is_ok()
             {
                 log::error!("cannot listen: {error:#}");
             }
@@ -100,19 +92,19 @@ impl<C: Compute> Listening<C> {
                 Ok(microphone) => {
                     log::info!("listening, in {} mode", self.config.listening.mode);
                     if std::mem::take(&mut is_lost) {
-                        self.tell(News::Microphone { is_working: true })?;
+                        self.tell(Notice::Microphone { is_working: true })?;
                     }
                     delay = FIRST_RETRY;
                     let reason = self
                         .listen(microphone, loaded.as_ref().ok_or_else(|| anyhow!("no model"))?)?;
-                    self.tell(News::Notice(Notice::Addressed(false)))?;
+                    self.tell(Notice::Addressed(false))?;
                     reason
                 }
                 Err(error) => error,
             };
             if !std::mem::replace(&mut is_lost, true) {
                 log::warn!("cannot use the microphone: {reason:#}; trying again until it is there");
-                self.tell(News::Microphone { is_working: false })?;
+                self.tell(Notice::Microphone { is_working: false })?;
             }
             if self.pushes.recv_timeout(delay).is_err_and(|error| error.is_disconnected()) {
                 return Ok(());
@@ -147,7 +139,7 @@ impl<C: Compute> Listening<C> {
                     let mut recognise =
                         |job, is_asked_for| self.recognise(recogniser, job, is_asked_for);
                     for notice in listener.hear(&frame, is_echo, time, &mut recognise)? {
-                        self.tell(News::Notice(notice))?;
+                        self.tell(notice)?;
                     }
                 }
             }
@@ -171,7 +163,7 @@ impl<C: Compute> Listening<C> {
         Ok(Some(transcript))
     }
 
-    fn tell(&self, news: News) -> Result<()> {
+    fn tell(&self, news: Notice) -> Result<()> {
         self.news.send(news).map_err(|_| anyhow!("the daemon has ended"))
     }
 }

@@ -8,10 +8,12 @@ use super::utterance::{Utterance, Utterances};
 use super::{FRAME, Frame, Job, OwnVoice, Transcript, duration};
 use crate::command::Command;
 use crate::config::{ListeningConfig, ListeningMode};
+use crate::notice::Notice;
 use crate::{phrase, text};
 
 /// Counts of frames, to which the detector's own lag adds about four. An utterance is recognised at
-/// a pause, so that its words are ready at its end. Where nobody waits, more of its tail is let in.
+/// a pause, so that its words are ready at its end. More of its tail is let in where nobody waits,
+/// or while it still sounds, since a last consonant may not count as voice.
 const PAUSE: usize = 4;
 const UNHURRIED_PAUSE: usize = 9;
 const END: usize = 18;
@@ -28,21 +30,6 @@ const HELD_FOR: usize = 160;
 const QUIET: Duration = Duration::from_secs(1);
 /// How long after the tone an utterance may begin.
 const AWAKE_FOR: Duration = Duration::from_secs(6);
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Notice {
-    /// Whether someone is, or may be, addressing docent.
-    Addressed(bool),
-    /// The wake word has been heard, so someone is.
-    Woke,
-    /// Nothing followed it, so the next utterance counts.
-    Waiting,
-    Heard {
-        words: String,
-        began: Instant,
-    },
-    NotCaught,
-}
 
 /// `None` if there is no time to spare for a job that may be a bystander's.
 pub type Recognise<'a> = &'a mut dyn FnMut(Job, bool) -> Result<Option<Transcript>>;
@@ -135,8 +122,9 @@ impl Listener {
         recognise: Recognise,
         notices: &mut Vec<Notice>,
     ) -> Result<()> {
-        let Utterance { began, ended, frames, voiced, silent } = utterance;
-        let pause = if self.is_transcribing { UNHURRIED_PAUSE } else { PAUSE };
+        let Utterance { began, ended, frames, voiced, silent, .. } = utterance;
+        let pause =
+            if self.is_transcribing || !utterance.has_faded { UNHURRIED_PAUSE } else { PAUSE };
         if silent < pause && frames < LONGEST {
             return Ok(());
         }

@@ -23,12 +23,12 @@ mod synthesiser;
 mod utterance;
 mod wav;
 
-pub use ear::{Ear, News};
-pub use listener::{Listener, Notice};
+pub use ear::Ear;
+pub use listener::Listener;
 pub use own::OwnVoice;
 pub use recogniser::{Job, Recogniser, Transcript};
 pub use recording::hear_file;
-pub use speaker::{Progress, Speaker};
+pub use speaker::Speaker;
 
 /// Samples in a second, of all sound past the microphone.
 const RATE: usize = 16_000;

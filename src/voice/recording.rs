@@ -10,7 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::convert::Converter;
 use super::wav::Wav;
-use super::{FRAME, Listener, Notice, RATE, Recogniser, duration};
+use super::{FRAME, Listener, RATE, Recogniser, duration};
+use crate::notice::Notice;
 
 /// The inner error is this file's fault, and comes after all that could be heard of it.
 pub fn hear_file(

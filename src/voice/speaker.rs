@@ -13,6 +13,7 @@ use super::speechd::Dispatcher;
 use super::synthesiser::{ESPEAK, Program, Synthesiser};
 use super::{FRAME, OwnVoice, RATE, duration, wav};
 use crate::config::{SpeechConfig, SpeechOutput};
+use crate::notice::Notice;
 use crate::order::{Order, Urgency};
 
 /// How often a sentence under way is looked at.
@@ -23,19 +24,12 @@ const LONGEST: Duration = Duration::from_secs(60);
 const MONITOR: &str =
     "parec --device=@DEFAULT_MONITOR@ --format=s16le --rate=16000 --channels=1 --latency-msec=20";
 
-/// An order has ended.
-pub struct Progress {
-    pub number: u64,
-    /// Whether it could be heard.
-    pub is_working: bool,
-}
-
 /// Dropping it silences it.
 pub struct Speaker {
     orders: Sender<Order>,
     /// The thread's end, to drop orders that a newer one would only cut off.
     unread: Receiver<Order>,
-    pub progress: Receiver<Progress>,
+    pub progress: Receiver<Notice>,
 }
 
 struct Speaking {
@@ -84,7 +78,7 @@ impl Drop for Speaker {
 }
 
 impl Speaking {
-    fn obey(&mut self, order: Order) -> Option<Progress> {
+    fn obey(&mut self, order: Order) -> Option<Notice> {
         let (number, result) = match order {
             Order::Hush => return None,
             Order::Say { number, text, urgency } => (number, self.say(&as_data(&text), urgency)),
@@ -103,7 +97,7 @@ impl Speaking {
             Ok(()) if self.next.is_none() => self.is_lost = false,
             _ => {}
         }
-        Some(Progress { number, is_working: !self.is_lost })
+        Some(Notice::Spoke { number, is_working: !self.is_lost })
     }
 
     fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {

@@ -13,6 +13,8 @@ const MOST_GAIN: f32 = 8.0;
 const LOUD: f32 = 0.3;
 /// What is left of the loudest level after each frame: half, in about 3 s.
 const FADING: f32 = 0.996;
+/// 30 dB.
+const FADED: f32 = 1e-3;
 
 pub struct Utterances {
     detector: Box<Detector>,
@@ -31,6 +33,9 @@ pub struct Utterance {
     pub voiced: usize,
     /// Frames since the last voiced one.
     pub silent: usize,
+    /// Whether the last frame is far below the loudest.
+    pub has_faded: bool,
+    most_power: f32,
 }
 
 impl Utterances {
@@ -53,11 +58,16 @@ impl Utterances {
                 frames: 0,
                 voiced: 0,
                 silent: 0,
+                has_faded: false,
+                most_power: 0.0,
             });
         }
         self.samples.extend(frame);
         if let Some(present) = &mut self.present {
             (present.frames, present.silent) = (present.frames + 1, present.silent + 1);
+            let power: f32 = frame.iter().map(|sample| sample * sample).sum();
+            present.most_power = present.most_power.max(power);
+            present.has_faded = power < FADED * present.most_power;
             if is_voiced {
                 (present.voiced, present.silent, present.ended) =
                     (present.voiced + 1, 0, time + duration(FRAME));

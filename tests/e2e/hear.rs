@@ -15,7 +15,7 @@ fn record(home: &Home, name: &str, words: &str) {
 #[test]
 fn a_recording_is_heard_in_any_form_and_a_bad_one_is_named() {
     let home = Home::new();
-    record(&home, "said.wav", "A yellow bus.");
+    record(&home, "said.wav", "A red car.");
     let forms = [
         ("phone.wav", "-ar 8000 -c:a pcm_u8"),
         ("studio.flac", "-ar 96000 -ac 2 -sample_fmt s32"),
@@ -43,10 +43,7 @@ fn a_recording_is_heard_in_any_form_and_a_bad_one_is_named() {
         assert!(event["code"] == "bad_input" && text(event).contains(reason), "{event}");
     }
     for (event, (name, _)) in events[3..].iter().zip(forms) {
-        assert_eq!(
-            *event,
-            serde_json::json!({"type": "heard", "text": "a yellow bus", "file": name})
-        );
+        assert_eq!(*event, serde_json::json!({"type": "heard", "text": "a red car", "file": name}));
     }
 }
 

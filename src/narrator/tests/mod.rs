@@ -109,7 +109,7 @@ impl Room {
     }
 
     fn speak(&mut self, number: u64, text: String) {
-        let spoke = VoiceNews::Spoke { number, is_working: self.speaking_takes.is_some() };
+        let spoke = Notice::Spoke { number, is_working: self.speaking_takes.is_some() };
         self.work.push((self.now + self.speaking_takes.unwrap_or_default(), Input::Voice(spoke)));
         self.aloud.push(text);
     }

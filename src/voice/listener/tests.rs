@@ -43,7 +43,7 @@ impl Room {
                     Notice::Heard { words, .. } => outcomes.push(words),
                     Notice::Waiting => outcomes.push("(tone)".into()),
                     Notice::NotCaught => outcomes.push("(not caught)".into()),
-                    Notice::Addressed(_) | Notice::Woke => {}
+                    _ => {}
                 }
             }
         }
@@ -73,8 +73,8 @@ fn only_what_follows_the_wake_word_counts() {
         ("The robot is standing over there.", ""),
         ("Robot, I would like you to sing me a song.", "(not caught)"),
         ("Robot.", "(tone)"),
-        ("A yellow bus.", "a yellow bus"),
-        ("A yellow bus.", ""),
+        ("A red car.", "a red car"),
+        ("A red car.", ""),
         ("Robot.", "(tone)"),
     ] {
         assert_eq!(room.say(said), outcome, "{said}");
