@@ -15,7 +15,7 @@ fn it_times_each_stage_of_either_engine() {
         );
         assert!(stages.iter().all(|stage| stage["median_ms"].is_f64()));
         // An answer is the same when it interrupts an encoding.
-        assert!((5..8).all(|at| text(&stages[at]) == text(&stages[at + 3])), "{stages:?}");
+        assert!((5..8).all(|at| stages[at]["text"] == stages[at + 3]["text"]), "{stages:?}");
         assert!(flags.is_empty() || text(&stages[5]).split(' ').count() <= 5, "{stages:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::detail::Detail;
-use crate::kernel::{Form, Forms, Packed};
+use crate::kernel::{Form, Forms, Isa, Packed};
 use crate::testing::{allocations, noise, relative_error, source};
 
 const SMALL: LlamaConfig =
@@ -34,7 +34,9 @@ fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
             Tensor::cat(&[first, logits], 0)
         });
         let error = relative_error(&tuned?, &plain?);
-        assert!(error < 0.06, "a trunk of {trunk}: {error}");
+        // With 7-bit weights, one of the two roundings in each product is twice as coarse.
+        let most = if Isa::chosen().largest_weight() == i8::MAX { 0.06 } else { 0.095 };
+        assert!(error < most, "a trunk of {trunk}: {error}");
     }
     Ok(())
 }
