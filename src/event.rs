@@ -94,6 +94,7 @@ pub enum State {
     TooDark,
     TooBright,
     NoDetail,
+    Frozen,
     CameraLost,
     CameraBack,
     Listening,
@@ -101,6 +102,7 @@ pub enum State {
     MicrophoneBack,
     SpeakerLost,
     SpeakerBack,
+    Reloaded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -130,6 +132,7 @@ impl Kind {
             State::TooDark => "It is too dark to see.",
             State::TooBright => "It is too bright to see.",
             State::NoDetail => "I can't make anything out. The lens may be covered.",
+            State::Frozen => "The picture has frozen.",
             State::CameraLost => "The camera is not sending pictures.",
             State::CameraBack => "The camera is back.",
             State::Listening => "Listening.",
@@ -137,6 +140,7 @@ impl Kind {
             State::MicrophoneBack => "I can hear again.",
             State::SpeakerLost => "I can't speak: there is no working speaker or voice.",
             State::SpeakerBack => "I can speak again.",
+            State::Reloaded => "The new settings are in force.",
         };
         Self::Status { state, text, device }
     }
@@ -154,8 +158,8 @@ impl Kind {
         Self::Help { text: "Say more, less, describe, repeat, stop, start, or two words." }
     }
 
-    pub fn error(code: ErrorCode, text: impl Into<String>) -> Self {
-        Self::Error { code, text: text.into() }
+    pub fn error(code: ErrorCode, text: impl AsRef<str>) -> Self {
+        Self::Error { code, text: crate::secret::hidden(text.as_ref()) }
     }
 
     pub fn not_seen(prompt: &Prompt, subject: &str, stale: bool) -> Self {

@@ -4,6 +4,7 @@
 
 mod bench;
 mod capture;
+mod child;
 mod choice;
 mod cli;
 mod command;
@@ -11,9 +12,11 @@ mod config;
 mod daemon;
 mod describe;
 mod detail;
+mod doctor;
 mod engine;
 mod event;
 mod files;
+mod heartbeat;
 mod kernel;
 mod learn;
 mod link;
@@ -24,6 +27,7 @@ mod order;
 mod phrase;
 mod progress;
 mod question;
+mod secret;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -90,3 +90,12 @@ pub fn view(place: u64, spot: u32) -> Picture {
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
+
+/// Property tests draw the same cases every time, unless `PROPTEST_RNG_SEED` names others.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    let usual = Config::default();
+    let rng_seed =
+        if usual.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { usual.rng_seed };
+    Config { cases, rng_seed, failure_persistence: None, ..usual }
+}

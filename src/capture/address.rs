@@ -4,16 +4,23 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-#[derive(Clone, Debug, PartialEq)]
+use crate::secret;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
+
+#[derive(Clone, PartialEq)]
 pub enum Address {
     FirstCamera,
     Camera(PathBuf),
     File(PathBuf),
     Stream(Url),
+    /// GStreamer's elements, without a sink.
+    Pipeline(String),
 }
 
-/// A stream's address. It prints without its user name and password.
+/// A stream's address, with its password.
 #[derive(Clone, PartialEq)]
 pub struct Url(String);
 
@@ -26,17 +33,22 @@ impl Address {
         if let Ok(number) = typed.parse::<u16>() {
             return Ok(Self::Camera(format!("/dev/video{number}").into()));
         }
-        if let Some((scheme, rest)) = typed.split_once("://") {
+        match typed.split_once(':').map(|(kind, rest)| (kind.to_lowercase(), rest.trim())) {
+            Some((kind, rest)) if kind == "gst" => {
+                ensure!(!rest.is_empty(), "gst: needs a pipeline, such as gst:videotestsrc");
+                return Ok(Self::Pipeline(rest.into()));
+            }
+            Some((kind, _)) if kind == "ros" => bail!("ros: sources are not supported"),
+            _ => {}
+        }
+        if let Some((scheme, rest)) = typed.trim().split_once("://") {
             return match scheme.to_lowercase().as_str() {
                 "file" => Ok(Self::File(rest.into())),
                 scheme @ ("rtsp" | "rtsps" | "http" | "https") => {
-                    Ok(Self::Stream(Url(format!("{scheme}://{rest}"))))
+                    Ok(Self::Stream(Url(format!("{scheme}://{}", escape_login(rest)))))
                 }
                 _ => bail!("{scheme}:// streams are not supported; use rtsp:// or http://"),
             };
-        }
-        if let Some((kind @ ("gst" | "ros"), _)) = typed.split_once(':') {
-            bail!("{kind}: sources are not supported; use a camera, a file or a stream");
         }
         // A camera's path need not exist yet, and may be a link of the user's own.
         let path = PathBuf::from(typed);
@@ -61,37 +73,37 @@ impl Url {
     pub fn is_rtsp(&self) -> bool {
         self.0.starts_with("rtsp")
     }
-
-    pub fn hide_password_in(&self, text: &str) -> String {
-        let Some((credentials, _)) =
-            self.0.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'))
-        else {
-            return text.to_owned();
-        };
-        // ffmpeg cuts an address at these marks, and may quote any piece of it.
-        let password = credentials.split_once(':').map_or("", |(_, password)| password);
-        let pieces = password.split(['@', '#', '/', '?', ':']).filter(|piece| !piece.is_empty());
-        let text = text.replace(&format!("{credentials}@"), "***@");
-        pieces.fold(text, |text, piece| text.replace(piece, "***"))
-    }
 }
 
-impl fmt::Debug for Url {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.split_once("://").zip(self.0.rsplit_once('@')) {
-            Some(((scheme, _), (_, place))) => write!(f, "{scheme}://***@{place}"),
-            None => f.write_str(&self.0),
-        }
+/// People paste a password as it is, and ffmpeg would end it at the first `/`, `?` or `#`.
+fn escape_login(address: &str) -> String {
+    let Some((login, place)) = address.rsplit_once('@') else { return address.into() };
+    let is_path = login.split_once('/').is_some_and(|(start, _)| match start.rsplit_once(':') {
+        Some((_, port)) => port.parse::<u16>().is_ok() || port.ends_with(']'),
+        None => true,
+    });
+    if is_path {
+        return address.into();
     }
+    let plain = percent_decode_str(login).decode_utf8().unwrap_or(login.into());
+    format!("{}@{place}", utf8_percent_encode(&plain, RESERVED))
 }
 
+/// Never with a password.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::FirstCamera => f.write_str("the first camera"),
             Self::Camera(path) | Self::File(path) => path.display().fmt(f),
-            Self::Stream(url) => write!(f, "{url:?}"),
+            Self::Stream(url) => f.write_str(&secret::hidden(&url.0)),
+            Self::Pipeline(text) => write!(f, "gst:{}", secret::hidden(text)),
         }
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
@@ -106,17 +118,32 @@ mod tests {
         assert_eq!(Address::parse("2").unwrap(), Address::Camera("/dev/video2".into()));
         assert_eq!(Address::parse(stable).unwrap(), Address::Camera(stable.into()));
         assert_eq!(Address::parse("a:b.mp4").unwrap(), Address::File("a:b.mp4".into()));
-        for refused in ["", "ftp://host/clip", "gst:videotestsrc", "ros:/image"] {
+        let pipeline = "rtspsrc location=rtsp://camera ! decodebin";
+        assert_eq!(
+            Address::parse(&format!("GST: {pipeline}")).unwrap(),
+            Address::Pipeline(pipeline.into())
+        );
+        for refused in ["", "ftp://host/clip", "gst: ", "ros:"] {
             assert!(Address::parse(refused).is_err(), "{refused}");
         }
     }
 
     #[test]
-    fn a_password_is_never_shown() {
-        let address = Address::parse("RTSP://me:top@se#cret@camera/live").unwrap();
-        assert_eq!(address.to_string(), "rtsp://***@camera/live");
-        let Address::Stream(url) = address else { panic!("not a stream") };
-        let said = format!("{}: no host 'cret'", url.with_password());
-        assert_eq!(url.hide_password_in(&said), "rtsp://***@camera/live: no host '***'");
+    fn a_password_is_escaped_and_never_shown() {
+        for (typed, sent, shown) in [
+            (
+                "RTSP://me:a@b#c/d e@cam/live",
+                "rtsp://me:a%40b%23c%2Fd%20e@cam/live",
+                "rtsp://***@cam/live",
+            ),
+            ("rtsp://me:a%40b@cam", "rtsp://me:a%40b@cam", "rtsp://***@cam"),
+            ("rtsp://me:50%@cam", "rtsp://me:50%25@cam", "rtsp://***@cam"),
+            ("http://cam/a@2x.jpg", "http://cam/a@2x.jpg", "http://cam/a@2x.jpg"),
+            ("http://cam:80/a@2x.jpg", "http://cam:80/a@2x.jpg", "http://***@2x.jpg"),
+        ] {
+            let address = Address::parse(typed).unwrap();
+            assert_eq!(address.to_string(), shown);
+            assert_eq!(address, Address::Stream(Url(sent.into())), "{typed}");
+        }
     }
 }

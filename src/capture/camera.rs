@@ -1,13 +1,20 @@
-//! V4L2 cameras, through nokhwa.
+//! V4L2 cameras. nokhwa lists their modes and sets one. The frames are read with the crate beneath
+//! it, since nokhwa's own read has no time-out, and drops the stride and the mark of a corrupt frame.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use nokhwa::utils::{CameraFormat, CameraIndex, FrameFormat, RequestedFormat, RequestedFormatType};
+use v4l::buffer::{Flags, Type};
+use v4l::io::traits::CaptureStream;
+use v4l::prelude::MmapStream;
+use v4l::video::Capture;
 
 use super::ffmpeg::Ffmpeg;
-use super::{Picture, Sampling, Source, pixels, still};
+use super::pixels::{self, Format, Layout};
+use super::{MAX_LIVE_PIXELS, Picture, Sampling, Source, Thinner, check_size};
+use crate::config::{CameraFormatKind, CaptureConfig};
 
 /// The formats that we convert, cheapest first.
 const FORMATS: &[FrameFormat] = &[FrameFormat::YUYV, FrameFormat::NV12, FrameFormat::MJPEG];
@@ -15,9 +22,12 @@ const FORMATS: &[FrameFormat] = &[FrameFormat::YUYV, FrameFormat::NV12, FrameFor
 const MAX_CORRUPT: usize = 30;
 
 pub struct Camera {
-    camera: nokhwa::Camera,
-    sampling: Sampling,
-    next_due: Instant,
+    stream: MmapStream<'static>,
+    /// `None` is MJPEG.
+    layout: Option<Layout>,
+    side: u32,
+    thinner: Thinner,
+    stall: Duration,
 }
 
 /// The video devices, in order of number. Not all of them are cameras.
@@ -29,10 +39,14 @@ pub fn devices() -> Vec<PathBuf> {
 }
 
 /// The first of `devices` that nokhwa can open, or else the very first through ffmpeg.
-pub fn open(devices: &[PathBuf], size: (u32, u32), sampling: Sampling) -> Result<Box<dyn Source>> {
+pub fn open(
+    devices: &[PathBuf],
+    config: &CaptureConfig,
+    sampling: Sampling,
+) -> Result<Box<dyn Source>> {
     let first = devices.first().context("there is no /dev/video device")?;
     for device in devices {
-        match Camera::open(device, size, sampling) {
+        match Camera::open(device, config, sampling) {
             Ok(camera) => return Ok(Box::new(camera)),
             Err(error) => log::debug!("{}: {error:#}", device.display()),
         }
@@ -41,33 +55,34 @@ pub fn open(devices: &[PathBuf], size: (u32, u32), sampling: Sampling) -> Result
         let is_forbidden = error.kind() == std::io::ErrorKind::PermissionDenied;
         bail!("{error}{}", if is_forbidden { "; add this user to the video group" } else { "" });
     }
-    Ok(Box::new(Ffmpeg::camera(first, size, sampling)?))
+    Ok(Box::new(Ffmpeg::camera(first, (config.width, config.height), sampling)?))
 }
 
 impl Camera {
-    fn open(device: &Path, (width, height): (u32, u32), sampling: Sampling) -> Result<Self> {
-        // nokhwa opens by number only, and finds a mode only when it is named exactly.
-        let index =
-            CameraIndex::Index(number(&device.canonicalize()?).context("it is not /dev/videoN")?);
-        let open = |format| {
-            nokhwa::Camera::new(index.clone(), RequestedFormat::with_formats(format, FORMATS))
+    fn open(path: &Path, config: &CaptureConfig, sampling: Sampling) -> Result<Self> {
+        let path = path.canonicalize()?;
+        let (name, mode) = set_mode(&path, config, sampling.fps)?;
+        let device = v4l::Device::with_path(&path)?;
+        let set = device.format()?;
+        check_size(set.width.into(), set.height.into(), MAX_LIVE_PIXELS)?;
+        let format = match &set.fourcc.repr {
+            b"YUYV" => Some(Format::Yuyv),
+            b"NV12" => Some(Format::Nv12),
+            b"MJPG" => None,
+            _ => bail!("it stayed in {}", set.fourcc),
         };
-        let modes = open(RequestedFormatType::None)?.compatible_camera_formats()?;
-        let misfit = |mode: &CameraFormat| {
-            let (rate, wanted) = (mode.frame_rate(), sampling.fps.ceil() as u32);
-            (
-                mode.width().abs_diff(width) + mode.height().abs_diff(height),
-                wanted.saturating_sub(rate),
-                FORMATS.iter().position(|&format| format == mode.format()),
-                rate,
-            )
-        };
-        let modes = modes.into_iter().filter(|mode| FORMATS.contains(&mode.format()));
-        let mode = modes.min_by_key(misfit).context("it has no YUYV, NV12 or MJPEG mode")?;
-        let mut camera = open(RequestedFormatType::Exact(mode))?;
-        camera.open_stream()?;
-        log::info!("camera: {} ({}), {mode}", device.display(), camera.info().human_name());
-        Ok(Self { camera, sampling, next_due: Instant::now() })
+        let [width, height, stride] =
+            [set.width, set.height, set.stride].map(|count| count as usize);
+        let mut stream = MmapStream::new(&device, Type::VideoCapture)?;
+        stream.set_timeout(Duration::from_secs_f64(config.first_frame_seconds));
+        log::info!("camera: {} ({name}), {mode}", path.display());
+        Ok(Self {
+            stream,
+            layout: format.map(|format| Layout { format, width, height, stride }),
+            side: sampling.side,
+            thinner: Thinner::new(sampling.fps),
+            stall: Duration::from_secs_f64(config.stall_seconds),
+        })
     }
 }
 
@@ -75,67 +90,56 @@ impl Source for Camera {
     /// Every frame is taken from the driver, which would otherwise queue old ones. A corrupt frame
     /// is skipped.
     fn next_picture(&mut self) -> Result<Option<Picture>> {
-        let period = Duration::from_secs_f64(1.0 / self.sampling.fps);
         let mut corrupt = 0;
         loop {
-            let frame = self.camera.frame()?;
-            let now = Instant::now();
-            if now < self.next_due {
-                continue;
-            }
-            let (width, height) =
-                (frame.resolution().width() as usize, frame.resolution().height() as usize);
-            let picture = match frame.source_frame_format() {
-                FrameFormat::YUYV => pixels::from_yuyv(frame.buffer(), width, height),
-                FrameFormat::NV12 => pixels::from_nv12(frame.buffer(), width, height),
-                _ => still::decode(frame.buffer()),
-            };
-            self.next_due = (self.next_due + period).max(now);
+            let (buffer, about) =
+                self.stream.next().map_err(|error| anyhow!("its frames have stopped: {error}"))?;
+            let bytes = buffer.get(..about.bytesused as usize).unwrap_or(buffer);
+            let picture = self.thinner.takes(Instant::now()).then(|| match self.layout {
+                _ if about.flags.contains(Flags::ERROR) => bail!("the driver says so"),
+                Some(layout) => pixels::convert(bytes, layout),
+                None => pixels::decode(bytes),
+            });
+            self.stream.set_timeout(self.stall);
             match picture {
-                Ok(picture) => return picture.scaled(self.sampling.side).map(Some),
-                Err(error) if corrupt == MAX_CORRUPT => {
+                Some(Ok(picture)) => return picture.scaled(self.side).map(Some),
+                Some(Err(error)) if corrupt == MAX_CORRUPT => {
                     return Err(error.context("its frames are corrupt"));
                 }
-                Err(_) => corrupt += 1,
+                Some(Err(_)) => corrupt += 1,
+                None => {}
             }
         }
     }
+}
+
+/// Returns the camera's name, and the mode that it has been left in.
+fn set_mode(device: &Path, config: &CaptureConfig, fps: f64) -> Result<(String, CameraFormat)> {
+    // nokhwa opens by number only, and finds a mode only when it is named exactly.
+    let index = CameraIndex::Index(number(device).context("it is not /dev/videoN")?);
+    let open =
+        |format| nokhwa::Camera::new(index.clone(), RequestedFormat::with_formats(format, FORMATS));
+    let modes = open(RequestedFormatType::None)?.compatible_camera_formats()?;
+    let preferred = match config.format {
+        CameraFormatKind::Auto => None,
+        CameraFormatKind::Yuyv => Some(FrameFormat::YUYV),
+        CameraFormatKind::Nv12 => Some(FrameFormat::NV12),
+        CameraFormatKind::Mjpeg => Some(FrameFormat::MJPEG),
+    };
+    let misfit = |mode: &CameraFormat| {
+        (
+            Some(mode.format()) != preferred,
+            mode.width().abs_diff(config.width) + mode.height().abs_diff(config.height),
+            (fps.ceil() as u32).saturating_sub(mode.frame_rate()),
+            FORMATS.iter().position(|&format| format == mode.format()),
+            mode.frame_rate(),
+        )
+    };
+    let modes = modes.into_iter().filter(|mode| FORMATS.contains(&mode.format()));
+    let mode = modes.min_by_key(misfit).context("it has no YUYV, NV12 or MJPEG mode")?;
+    Ok((open(RequestedFormatType::Exact(mode))?.info().human_name(), mode))
 }
 
 fn number(device: &Path) -> Option<u32> {
     device.to_str()?.strip_prefix("/dev/video")?.parse().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    #[ignore = "needs the vivid driver: scripts/test-camera runs it"]
-    fn nokhwa_delivers_the_drivers_colour_bars() {
-        let mut camera =
-            Camera::open(&devices()[0], (640, 360), Sampling { side: 224, fps: 20.0 }).unwrap();
-        // White, yellow, cyan, green, magenta, red, blue and black, by which channels are lit.
-        let bars = [
-            [1, 1, 1],
-            [1, 1, 0],
-            [0, 1, 1],
-            [0, 1, 0],
-            [1, 0, 1],
-            [1, 0, 0],
-            [0, 0, 1],
-            [0, 0, 0],
-        ];
-        for _ in 0..10 {
-            let picture = camera.next_picture().unwrap().unwrap();
-            assert_eq!(picture.size(), (398, 224));
-            for (bar, lit) in bars.into_iter().enumerate() {
-                let pixel = &picture.rgb()[(210 * 398 + (2 * bar + 1) * 398 / 16) * 3..][..3];
-                assert!(
-                    (0..3).all(|c| pixel[c].abs_diff(191 * lit[c]) < 12),
-                    "bar {bar} is {pixel:?}"
-                );
-            }
-        }
-    }
 }

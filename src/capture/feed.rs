@@ -4,143 +4,179 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, select};
 
-use super::ffmpeg::Ffmpeg;
-use super::{Address, Frame, Picture, Ring, Sampling, Source, Stamp, Thumbnail, camera, file};
-use crate::config::CaptureConfig;
+use super::pace::Pace;
+use super::{Address, Frame, Notes, Picture, Ring, Source, Stamp, Thumbnail};
+use crate::config::{CaptureConfig, Config};
+use crate::heartbeat::{self, Heart};
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
+/// Also how long a source must last for its next retry to be a quick one.
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
-/// A stream may run this far and this much faster than the clock, so that a live one is never held
-/// back, while a file behind a URL still plays in real time.
-const STREAM_LEAD: Duration = Duration::from_secs(3);
-const STREAM_SPEED: f64 = 1.02;
+/// ffmpeg fills a gap in a stream with copies of the frame before it. They come this late, or later.
+const FILLER: Duration = Duration::from_secs(1);
+/// The daemon's loop never blocks, so this only smooths bursts.
+const QUEUED: usize = 16;
+
+pub type Opener = Arc<dyn Fn() -> Result<Box<dyn Source>> + Send + Sync>;
 
 pub enum News {
     /// A frame has gone into the ring.
     Frame(Arc<Thumbnail>),
-    /// A live source has failed, and will be tried again.
-    Lost,
+    /// A live source has failed for this reason, and will be tried again.
+    Lost(String),
     /// A file has run out, or could not be read.
     Ended(Result<()>),
 }
 
 /// Dropping it stops the thread and ends any child process.
 pub struct Feed {
-    running: Option<(Sender<()>, JoinHandle<()>)>,
+    pub news: Receiver<News>,
+    stopper: Option<Sender<()>>,
+    thread: Option<JoinHandle<()>>,
 }
 
 struct Capture {
     address: Address,
+    open: Opener,
     config: CaptureConfig,
-    sampling: Sampling,
+    fps: f64,
     ring: Ring,
     news: Sender<News>,
     /// Disconnects when it is time to stop.
     stop: Receiver<()>,
+    heart: Heart,
 }
 
 enum Delivery {
     Opened(Box<dyn Fn() + Send>),
-    Picture(Picture),
+    Picture(Picture, Notes),
     Ended(Result<()>),
 }
 
 impl Feed {
-    pub fn start(
-        address: Address,
-        config: CaptureConfig,
-        sampling: Sampling,
-        ring: Ring,
-        news: Sender<News>,
-    ) -> Self {
-        let (stopper, stop) = bounded(0);
-        let capture = Capture { address, config, sampling, ring, news, stop };
-        Self { running: Some((stopper, thread::spawn(move || capture.run()))) }
+    pub fn start(address: Address, open: Opener, config: &Config, ring: Ring) -> Self {
+        let ((stopper, stop), (teller, news)) = (bounded(0), bounded(QUEUED));
+        let (fps, config) = (config.window.fps, config.capture.clone());
+        let thread = heartbeat::spawn("capture", move |heart| {
+            Capture { address, open, config, fps, ring, news: teller, stop, heart }.run()
+        });
+        Self { news, stopper: Some(stopper), thread: Some(thread) }
+    }
+
+    /// Does not wait for the thread to end.
+    pub fn stop(&mut self) {
+        self.stopper = None;
     }
 }
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        if let Some((stopper, thread)) = self.running.take() {
-            drop(stopper);
-            // A panic there has already been printed, and noticed by its channel closing.
-            thread.join().ok();
-        }
+        self.stop();
+        // A panic there is reported by its heartbeat.
+        self.thread.take().map(JoinHandle::join);
     }
 }
 
 impl Capture {
     fn run(&self) {
-        let (mut delay, mut last_reason) = (FIRST_RETRY, String::new());
+        let mut delay = FIRST_RETRY;
         loop {
-            let mut delivered = 0;
-            let result =
-                self.play(&mut delivered).with_context(|| format!("cannot read {}", self.address));
+            let mut first_shown = None;
+            let result = self
+                .play(&mut first_shown)
+                .with_context(|| format!("cannot read {}", self.address));
             if !self.address.is_live() {
                 self.tell(News::Ended(result));
                 return;
             }
             self.ring.clear();
-            if !self.wait_until(Instant::now()) || !self.tell(News::Lost) {
-                return;
-            }
-            if delivered > 0 {
-                (delay, last_reason) = (FIRST_RETRY, String::new());
-            }
             let reason = result.map_or_else(
                 |error| format!("{error:#}"),
                 |()| format!("{} has ended", self.address),
             );
-            if reason != last_reason {
-                log::warn!("{reason}; trying again until it is back");
+            if first_shown.is_some_and(|first| first.elapsed() > SLOWEST_RETRY) {
+                delay = FIRST_RETRY;
             }
-            if !self.wait_until(Instant::now() + delay) {
+            let retry = Instant::now() + delay;
+            if !(self.wait_until(Instant::now())
+                && self.tell(News::Lost(reason))
+                && self.wait_until(retry))
+            {
                 return;
             }
-            (delay, last_reason) = (SLOWEST_RETRY.min(2 * delay), reason);
+            delay = SLOWEST_RETRY.min(2 * delay);
         }
     }
 
     /// Opens the source once, and delivers its frames until they end or it is time to stop.
-    fn play(&self, delivered: &mut u32) -> Result<()> {
-        let deliveries = self.spawn_reader();
+    fn play(&self, first_shown: &mut Option<Instant>) -> Result<()> {
         let mut interrupt: Box<dyn Fn() + Send> = Box::new(|| {});
-        let (mut start, mut previous) = (None, None);
-        let result = loop {
-            let picture = match self.receive(&deliveries, *delivered == 0) {
-                Delivery::Opened(interrupter) => {
-                    interrupt = interrupter;
-                    continue;
-                }
-                Delivery::Picture(picture) => picture,
-                Delivery::Ended(result) => break result,
-            };
-            if !self.wait_until(*start.get_or_insert_with(Instant::now) + self.due(*delivered)) {
-                break Ok(());
-            }
-            let frame = Frame::new(picture, Stamp::now(), previous.as_ref());
-            self.ring.push(frame.clone());
-            self.tell(News::Frame(Arc::clone(&frame.thumbnail)));
-            (previous, *delivered) = (Some(frame), delivered.saturating_add(1));
-        };
+        let result = self.deliver(self.spawn_reader(), &mut interrupt, first_shown);
         interrupt();
         result
     }
 
-    /// Opening and reading can block for ever, so they get a thread that can be left behind.
+    fn deliver(
+        &self,
+        deliveries: Receiver<Delivery>,
+        interrupt: &mut Box<dyn Fn() + Send>,
+        first_shown: &mut Option<Instant>,
+    ) -> Result<()> {
+        let CaptureConfig { first_frame_seconds, stall_seconds, late_seconds, .. } = self.config;
+        let (mut pace, mut previous) = (Pace::new(self.fps), None::<Frame>);
+        // Since when there has been no good frame, how long that may last, and what came in its place.
+        let (mut since, mut patience, mut fault) =
+            (Instant::now(), first_frame_seconds, "no frame");
+        loop {
+            let (picture, notes) =
+                match self.receive(&deliveries, since + Duration::from_secs_f64(patience)) {
+                    None => bail!("it sent {fault} for {patience} s"),
+                    Some(Delivery::Ended(result)) => return result,
+                    Some(Delivery::Picture(picture, notes)) => (picture, notes),
+                    Some(Delivery::Opened(interrupter)) => {
+                        *interrupt = interrupter;
+                        continue;
+                    }
+                };
+            if self.address.is_live() && patience != stall_seconds {
+                (since, patience) = (Instant::now(), stall_seconds);
+            }
+            let (due, behind) = pace.next(notes.clock, Instant::now());
+            if !self.wait_until(due) {
+                return Ok(());
+            }
+            let is_filler =
+                || previous.as_ref().is_some_and(|last| last.picture.as_deref() == Some(&picture));
+            if notes.is_damaged {
+                fault = "only corrupt frames";
+            } else if late_seconds > 0.0
+                && (behind.as_secs_f64() > late_seconds || (behind > FILLER && is_filler()))
+            {
+                fault = "only old frames (see capture.late_seconds)";
+            } else {
+                let frame = Frame::new(picture, Stamp::now(), previous.as_ref());
+                self.ring.push(frame.clone());
+                self.tell(News::Frame(Arc::clone(&frame.thumbnail)));
+                (previous, since, fault) = (Some(frame), Instant::now(), "no frame");
+                first_shown.get_or_insert(since);
+            }
+        }
+    }
+
+    /// Opening and reading can block or panic, so they get a thread that can be left behind.
     fn spawn_reader(&self) -> Receiver<Delivery> {
         let (sender, deliveries) = bounded(1);
-        let (address, sampling) = (self.address.clone(), self.sampling);
-        let size = (self.config.width, self.config.height);
+        let (open, rotation) = (Arc::clone(&self.open), self.config.rotation);
         thread::spawn(move || {
             let send = |delivery| sender.send(delivery).is_ok();
-            let result = open(&address, size, sampling).and_then(|mut source| {
+            let result = open().and_then(|mut source| {
                 let mut is_wanted = send(Delivery::Opened(source.interrupter()));
                 while is_wanted && let Some(picture) = source.next_picture()? {
-                    is_wanted = send(Delivery::Picture(picture));
+                    heartbeat::drill("reader");
+                    is_wanted = send(Delivery::Picture(picture.turned(rotation), source.notes()));
                 }
                 Ok(())
             });
@@ -149,34 +185,24 @@ impl Capture {
         deliveries
     }
 
-    fn receive(&self, deliveries: &Receiver<Delivery>, is_first: bool) -> Delivery {
-        let is_patient = is_first || !self.address.is_live();
-        let seconds =
-            if is_patient { self.config.first_frame_seconds } else { self.config.stall_seconds };
-        select! {
-            recv(deliveries) -> delivery => {
-                delivery.unwrap_or_else(|_| Delivery::Ended(Err(anyhow!("its reader crashed"))))
+    /// `None` at the deadline.
+    fn receive(&self, deliveries: &Receiver<Delivery>, deadline: Instant) -> Option<Delivery> {
+        loop {
+            self.heart.beat();
+            let left = deadline.checked_duration_since(Instant::now())?;
+            select! {
+                recv(deliveries) -> delivery => {
+                    return Some(delivery.unwrap_or_else(|_| Delivery::Ended(Err(anyhow!("its reader crashed")))));
+                }
+                recv(self.stop) -> _ => return Some(Delivery::Ended(Ok(()))),
+                default(left.min(heartbeat::PERIOD)) => {}
             }
-            recv(self.stop) -> _ => Delivery::Ended(Ok(())),
-            default(Duration::from_secs_f64(seconds)) => {
-                Delivery::Ended(Err(anyhow!("it sent no frame for {seconds} s")))
-            }
-        }
-    }
-
-    /// How long after the first frame this one may be shown.
-    fn due(&self, frame: u32) -> Duration {
-        let time = Duration::from_secs_f64(f64::from(frame) / self.sampling.fps);
-        match self.address {
-            Address::File(_) => time,
-            Address::Stream(_) => time.div_f64(STREAM_SPEED).saturating_sub(STREAM_LEAD),
-            Address::FirstCamera | Address::Camera(_) => Duration::ZERO,
         }
     }
 
     /// This and `tell` return false if it is time to stop.
     fn wait_until(&self, deadline: Instant) -> bool {
-        self.stop.recv_deadline(deadline) == Err(RecvTimeoutError::Timeout)
+        self.heart.receive_by(&self.stop, Some(deadline)) == Err(RecvTimeoutError::Timeout)
     }
 
     fn tell(&self, news: News) -> bool {
@@ -184,14 +210,5 @@ impl Capture {
             send(self.news, news) -> sent => sent.is_ok(),
             recv(self.stop) -> _ => false,
         }
-    }
-}
-
-fn open(address: &Address, size: (u32, u32), sampling: Sampling) -> Result<Box<dyn Source>> {
-    match address {
-        Address::FirstCamera => camera::open(&camera::devices(), size, sampling),
-        Address::Camera(device) => camera::open(std::slice::from_ref(device), size, sampling),
-        Address::File(path) => file::open(path, sampling),
-        Address::Stream(url) => Ok(Box::new(Ffmpeg::stream(url, sampling)?)),
     }
 }

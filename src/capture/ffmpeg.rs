@@ -1,60 +1,77 @@
 //! Frames from an `ffmpeg` child, which sends them upright, scaled and at a fixed rate.
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::picture::MAX_ASPECT;
-use super::{Picture, Sampling, Source, Url};
+use super::{Clock, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Notes, Picture, Sampling, Source, Url};
+use crate::child::{GRACE, Program};
+use crate::secret;
 
-/// How many of ffmpeg's last complaints are kept for quoting.
-const COMPLAINTS: usize = 3;
+/// What a decoder says when it has made up part of a frame.
+const DAMAGE: &[&str] = &[
+    "concealing",
+    "corrupt decoded frame",
+    "error while decoding MB",
+    "error y=",
+    "Could not find ref",
+];
+/// The frames that follow a damaged one are built on it.
+const DAMAGE_LASTS: Duration = Duration::from_secs(1);
+/// Formats without times, for which ffmpeg makes up 25 frames a second.
+const UNTIMED: &[&str] = &["mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"];
 
 pub struct Ffmpeg {
-    child: Arc<Mutex<Child>>,
+    /// Closed first, or ffmpeg could be too busy writing to end.
     frames: BufReader<ChildStdout>,
-    complaints: Option<JoinHandle<VecDeque<String>>>,
-    url: Option<Url>,
+    program: Arc<Program>,
+    log: Arc<Mutex<Log>>,
+    /// With its password. Empty unless it is a stream.
+    url: String,
     max_side: u32,
     delivered: bool,
+}
+
+/// What ffmpeg has said of the source so far.
+struct Log {
+    clock: Clock,
+    damaged_at: Option<Instant>,
+    is_too_large: bool,
 }
 
 impl Ffmpeg {
     /// The file goes in as standard input, so that no name is read as an option, a protocol or a
     /// numbered sequence, and no extension decides the format.
     pub fn file(file: File, sampling: Sampling) -> Result<Self> {
-        let mut command = command();
+        let mut command = command(MAX_FILE_PIXELS);
         command.args(["-protocol_whitelist", "file", "-i", "file:/dev/stdin"]).stdin(file);
-        Self::spawn(command, sampling, None)
+        Self::spawn(command, sampling, Clock::File, "")
     }
 
     pub fn stream(url: &Url, sampling: Sampling) -> Result<Self> {
-        let mut command = command();
+        let mut command = command(MAX_LIVE_PIXELS);
         if url.is_rtsp() {
             command.args(["-rtsp_flags", "prefer_tcp"]);
         }
         command.args(["-analyzeduration", "1000000", "-i", url.with_password()]);
-        Self::spawn(command, sampling, Some(url.clone()))
+        let clock = if url.is_rtsp() { Clock::Live } else { Clock::LiveOrFile };
+        Self::spawn(command, sampling, clock, url.with_password())
     }
 
     pub fn camera(device: &Path, (width, height): (u32, u32), sampling: Sampling) -> Result<Self> {
-        let mut command = command();
+        let mut command = command(MAX_LIVE_PIXELS);
         command.args(["-f", "v4l2", "-video_size", &format!("{width}x{height}"), "-i"]).arg(device);
-        Self::spawn(command, sampling, None)
+        Self::spawn(command, sampling, Clock::Live, "")
     }
 
-    fn spawn(
-        mut command: Command,
-        Sampling { side, fps }: Sampling,
-        url: Option<Url>,
-    ) -> Result<Self> {
+    fn spawn(mut command: Command, sampling: Sampling, clock: Clock, url: &str) -> Result<Self> {
+        let Sampling { side, fps } = sampling;
         let max_side = side * MAX_ASPECT;
         // `dar` is the shape on display, so pixels that are not square are stretched to be.
         let height = format!("min(max({side},{side}/dar),min({max_side},{max_side}/dar))");
@@ -63,33 +80,15 @@ impl Ffmpeg {
         );
         // A capital V leaves out the cover art of a sound file.
         command.args(["-map", "0:V:0", "-vf", &filter, "-pix_fmt", "rgb24"]);
-        command.args([
-            "-c:v",
-            "ppm",
-            "-threads",
-            "1",
-            "-f",
-            "image2pipe",
-            "-flush_packets",
-            "1",
-            "-",
-        ]);
-        let mut child = match command.spawn() {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                bail!("ffmpeg is not installed (apt install ffmpeg)")
-            }
-            spawned => spawned.context("cannot start ffmpeg")?,
-        };
-        let pipes = child.stdout.take().zip(child.stderr.take());
-        let (stdout, stderr) = pipes.context("ffmpeg has no pipes")?;
-        Ok(Self {
-            child: Arc::new(Mutex::new(child)),
-            frames: BufReader::new(stdout),
-            complaints: Some(thread::spawn(|| last_lines(stderr))),
-            url,
-            max_side,
-            delivered: false,
-        })
+        command.args("-c:v ppm -threads 1 -f image2pipe -flush_packets 1 -".split(' '));
+        let log = Arc::new(Mutex::new(Log { clock, damaged_at: None, is_too_large: false }));
+        let written = Arc::clone(&log);
+        let read =
+            move |line: &str| written.lock().unwrap_or_else(PoisonError::into_inner).read(line);
+        let grace = if clock == Clock::File { Duration::ZERO } else { GRACE };
+        let program = Arc::new(Program::start(command, grace, read)?);
+        let frames = BufReader::new(program.take_output()?);
+        Ok(Self { frames, program, log, url: url.into(), max_side, delivered: false })
     }
 
     /// Reads one PPM image: three lines of header, then the pixels. `None` once they stop.
@@ -116,18 +115,20 @@ impl Ffmpeg {
 
     /// Says why the frames stopped, unless they simply ran out.
     fn finish(&mut self) -> Result<()> {
-        let lines =
-            self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
-        let status = self.child.lock().unwrap_or_else(PoisonError::into_inner).wait()?;
-        let mut said = Vec::from(lines).join("; ");
-        if let Some(url) = &self.url {
-            said = url.hide_password_in(&said);
+        let (status, said) = self.program.finish()?;
+        let said = secret::hidden_from(&self.url, &said);
+        let log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        if log.is_too_large && !self.delivered {
+            let most = if log.clock == Clock::File { MAX_FILE_PIXELS } else { MAX_LIVE_PIXELS };
+            bail!("its frames are over the limit of {} megapixels", most / 1_000_000);
         }
         if said.contains("matches no streams") {
             bail!("it has no video stream");
         }
         match (status.success(), self.delivered) {
             (true, true) if said.is_empty() => {}
+            // A stream that drops a thousand times in a week would fill the log.
+            (true, true) if log.clock != Clock::File => bail!("it has ended (ffmpeg: {said})"),
             (true, true) => log::warn!("part of the video is damaged or missing (ffmpeg: {said})"),
             (true, false) if said.is_empty() => bail!("it has no frames"),
             (false, _) if said.is_empty() => bail!("ffmpeg ended with {status}"),
@@ -151,43 +152,43 @@ impl Source for Ffmpeg {
         Ok(picture)
     }
 
+    fn notes(&self) -> Notes {
+        let Log { clock, damaged_at, .. } =
+            *self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_damaged =
+            clock != Clock::File && damaged_at.is_some_and(|at| at.elapsed() < DAMAGE_LASTS);
+        Notes { clock, is_damaged }
+    }
+
     fn interrupter(&self) -> Box<dyn Fn() + Send> {
-        let child = Arc::clone(&self.child);
-        Box::new(move || end(&child))
+        let program = Arc::clone(&self.program);
+        Box::new(move || program.end())
     }
 }
 
-impl Drop for Ffmpeg {
-    fn drop(&mut self) {
-        end(&self.child);
-    }
-}
-
-fn command() -> Command {
-    let mut command = Command::new("ffmpeg");
-    command.args(["-nostdin", "-hide_banner", "-loglevel", "error"]);
-    // In a group of its own, Ctrl-C reaches it through us and is not mistaken for a fault.
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    command
-}
-
-fn end(child: &Mutex<Child>) {
-    let mut child = child.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Err(error) = child.kill().and_then(|()| child.wait()) {
-        log::warn!("cannot end ffmpeg: {error}");
-    }
-}
-
-/// Drains standard error, and keeps its last lines without their `[demuxer @ address]` prefixes.
-pub fn last_lines(stderr: ChildStderr) -> VecDeque<String> {
-    let mut lines = VecDeque::new();
-    for bytes in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&bytes).replace("file:/dev/stdin: ", "");
-        let unprefixed = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
-        lines.push_back(unprefixed.map_or(line.as_str(), |(_, rest)| rest).trim().to_owned());
-        if lines.len() > COMPLAINTS {
-            lines.pop_front();
+impl Log {
+    /// Returns whether the line is a complaint.
+    fn read(&mut self, line: &str) -> bool {
+        let format = line.strip_prefix("[info] Input #0, ").and_then(|rest| rest.split(',').next());
+        if self.clock == Clock::LiveOrFile && format.is_some_and(|format| UNTIMED.contains(&format))
+        {
+            self.clock = Clock::None;
         }
+        // A line of the source's own, such as its title, has no decoder's name before it.
+        if !line.starts_with("[info]") && DAMAGE.iter().any(|words| line.contains(words)) {
+            self.damaged_at = Some(Instant::now());
+        }
+        self.is_too_large |= line.contains("max pixel count");
+        ["[error] ", "[fatal] "].iter().any(|level| line.contains(level))
+            && !line.contains("Conversion failed")
     }
-    lines
+}
+
+fn command(most_pixels: u64) -> Command {
+    let mut command = Command::new("ffmpeg");
+    command.args("-nostdin -hide_banner -nostats -loglevel repeat+level+info".split(' '));
+    command.args(["-max_pixels", &most_pixels.to_string()]).env("AV_LOG_FORCE_NOCOLOR", "1");
+    // With this set, ffmpeg would keep a log of its own, with the password in it.
+    command.env_remove("FFREPORT").stdin(Stdio::null()).stdout(Stdio::piped());
+    command
 }

@@ -55,7 +55,8 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
             );
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
-            return Ok(Box::new(Still(Some(still::decode(&bytes)?.scaled(sampling.side)?))));
+            let picture = still::decode(&bytes, super::MAX_FILE_PIXELS)?;
+            return Ok(Box::new(Still(Some(picture.scaled(sampling.side)?))));
         }
     }
     Ok(Box::new(Ffmpeg::file(file, sampling)?))

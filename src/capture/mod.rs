@@ -5,8 +5,10 @@ mod camera;
 mod feed;
 mod ffmpeg;
 mod file;
+mod gstreamer;
+mod pace;
 mod picture;
-mod pixels;
+pub mod pixels;
 mod ring;
 mod still;
 #[cfg(test)]
@@ -14,17 +16,25 @@ mod tests;
 mod thumbnail;
 mod window;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 pub use address::{Address, Url};
-pub use feed::{Feed, News};
-pub use ffmpeg::last_lines;
+pub use camera::devices;
+pub use feed::{Feed, News, Opener};
 pub use file::{Footage, read_footage};
+use pace::Clock;
+pub use pace::Thinner;
 pub use picture::Picture;
 pub use ring::Ring;
 pub use thumbnail::Thumbnail;
 use window::evenly_spaced;
 pub use window::{Frame, Stamp, Window};
+
+use crate::config::CaptureConfig;
+
+/// The largest frame of a live source, which is over 8K, and of a file.
+const MAX_LIVE_PIXELS: u64 = 40_000_000;
+const MAX_FILE_PIXELS: u64 = 250_000_000;
 
 /// How many pictures are held for an engine to choose `keyframes` from. Each takes up to 3 MB.
 fn candidates(keyframes: usize) -> usize {
@@ -32,7 +42,7 @@ fn candidates(keyframes: usize) -> usize {
 }
 
 /// What a source is asked to deliver.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Sampling {
     /// The short side, in pixels.
     pub side: u32,
@@ -40,12 +50,47 @@ pub struct Sampling {
     pub fps: f64,
 }
 
+/// What a source knows of the picture that it has just given.
+#[derive(Default)]
+pub struct Notes {
+    clock: Clock,
+    is_damaged: bool,
+}
+
 pub trait Source {
     /// Waits for the next picture. `None` is the end.
     fn next_picture(&mut self) -> Result<Option<Picture>>;
+
+    fn notes(&self) -> Notes {
+        Notes::default()
+    }
 
     /// Makes a waiting `next_picture` return, from another thread, where that is possible.
     fn interrupter(&self) -> Box<dyn Fn() + Send> {
         Box::new(|| {})
     }
+}
+
+pub fn open(
+    address: &Address,
+    config: &CaptureConfig,
+    sampling: Sampling,
+) -> Result<Box<dyn Source>> {
+    match address {
+        Address::FirstCamera => camera::open(&devices(), config, sampling),
+        Address::Camera(device) => camera::open(std::slice::from_ref(device), config, sampling),
+        Address::File(path) => file::open(path, sampling),
+        Address::Stream(url) => Ok(Box::new(ffmpeg::Ffmpeg::stream(url, sampling)?)),
+        Address::Pipeline(text) => Ok(Box::new(gstreamer::Pipeline::start(text, sampling)?)),
+    }
+}
+
+fn check_size(width: u64, height: u64, most: u64) -> Result<()> {
+    ensure!(width > 0 && height > 0, "a frame of {width}x{height} is empty");
+    ensure!(
+        width.saturating_mul(height) <= most,
+        "{width}x{height} is over the limit of {} megapixels",
+        most / 1_000_000
+    );
+    Ok(())
 }

@@ -44,6 +44,26 @@ impl Picture {
         self.cropped_to(scaled(self.width), scaled(self.height))
     }
 
+    /// Turned clockwise, by a multiple of 90 degrees.
+    pub fn turned(self, degrees: u32) -> Self {
+        let (across, down) = self.size();
+        let (width, height) = match degrees {
+            0 => return self,
+            180 => (across, down),
+            _ => (down, across),
+        };
+        let pixels = self.rgb.as_chunks::<3>().0;
+        let pixel = |at: u32| {
+            let (x, y) = match (degrees, at % width, at / width) {
+                (90, x, y) => (y, down - 1 - x),
+                (180, x, y) => (across - 1 - x, down - 1 - y),
+                (_, x, y) => (across - 1 - y, x),
+            };
+            pixels[(y * across + x) as usize]
+        };
+        Self { width, height, rgb: (0..width * height).flat_map(pixel).collect() }
+    }
+
     /// The largest central part that has the proportions asked for, scaled to that size.
     pub fn cropped_to(&self, width: u32, height: u32) -> Result<Self> {
         self.resized(width, height, ResizeOptions::new().fit_into_destination(None))
@@ -69,6 +89,19 @@ impl Picture {
 #[cfg(test)]
 mod tests {
     use crate::testing::picture;
+
+    #[test]
+    fn turning_is_clockwise() {
+        for (degrees, width, shades) in [
+            (0, 3, [0, 1, 2, 3, 4, 5]),
+            (90, 2, [3, 0, 4, 1, 5, 2]),
+            (180, 3, [5, 4, 3, 2, 1, 0]),
+            (270, 2, [2, 5, 1, 4, 0, 3]),
+        ] {
+            let turned = picture((3, 2), |x, y| (3 * y + x) as u8).turned(degrees);
+            assert!(turned == picture((width, 6 / width), |x, y| shades[(width * y + x) as usize]));
+        }
+    }
 
     #[test]
     fn scaling_keeps_the_proportions() {

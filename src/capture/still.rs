@@ -10,23 +10,18 @@ use super::Picture;
 
 const JPEG: &[u8] = b"\xff\xd8\xff";
 const PNG: &[u8] = b"\x89PNG";
-const MAX_PIXELS: u64 = 250_000_000;
 
 pub fn is_still(head: &[u8]) -> bool {
     head.starts_with(JPEG) || head.starts_with(PNG)
 }
 
 /// Decodes a picture and turns it as its EXIF data says. What is transparent becomes white.
-pub fn decode(bytes: &[u8]) -> Result<Picture> {
+pub fn decode(bytes: &[u8], most_pixels: u64) -> Result<Picture> {
     // The JPEG decoder paints a missing end grey, which would be captioned as if it were there.
     ensure!(!bytes.starts_with(JPEG) || has_its_end(bytes), "the JPEG data is cut short");
     let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
-    ensure!(
-        u64::from(width) * u64::from(height) <= MAX_PIXELS,
-        "{width}x{height} is over the limit of {} megapixels",
-        MAX_PIXELS / 1_000_000
-    );
+    super::check_size(width.into(), height.into(), most_pixels)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
@@ -65,7 +60,7 @@ mod tests {
         let mut png = Cursor::new(Vec::new());
         let image = RgbaImage::from_fn(2, 1, |x, _| Rgba([10, 20, 30, 255 * x as u8]));
         image.write_to(&mut png, ImageFormat::Png).unwrap();
-        assert_eq!(decode(png.get_ref()).unwrap().rgb(), [255, 255, 255, 10, 20, 30]);
+        assert_eq!(decode(png.get_ref(), 2).unwrap().rgb(), [255, 255, 255, 10, 20, 30]);
     }
 
     #[test]
@@ -74,7 +69,8 @@ mod tests {
         let image = RgbImage::from_fn(64, 48, |x, y| Rgb([(x * y) as u8, x as u8, 0]));
         image.write_to(&mut jpeg, ImageFormat::Jpeg).unwrap();
         let jpeg = jpeg.into_inner();
-        assert_eq!(decode(&jpeg).unwrap().size(), (64, 48));
-        assert!((0..jpeg.len()).all(|end| decode(&jpeg[..end]).is_err()));
+        assert_eq!(decode(&jpeg, 3072).unwrap().size(), (64, 48));
+        assert!(decode(&jpeg, 3071).is_err());
+        assert!((0..jpeg.len()).all(|end| decode(&jpeg[..end], 3072).is_err()));
     }
 }

@@ -58,7 +58,7 @@ impl Args {
                 if matches!(kind, Kind::Error { code: ErrorCode::BadInput, .. }) {
                     code = ExitCode::FAILURE;
                 }
-                let file = Some(path.to_string_lossy().into_owned());
+                let file = Some(crate::secret::hidden(&path.to_string_lossy()));
                 terminal::print(&Event { file, ..kind.into() }, style)?;
             }
         }

@@ -8,8 +8,9 @@ use crate::capture::Address;
 
 pub fn run(settings: &Settings) -> Result<ExitCode> {
     let mut config = settings.load()?;
-    if let stream @ Address::Stream(_) = Address::parse(&config.source).map_err(usage)? {
-        config.source = stream.to_string();
+    let address = Address::parse(&config.source).map_err(usage)?;
+    if matches!(address, Address::Stream(_) | Address::Pipeline(_)) {
+        config.source = address.to_string();
     }
     write!(std::io::stdout(), "{}", toml::to_string(&config)?)?;
     Ok(ExitCode::SUCCESS)

@@ -2,9 +2,12 @@
 
 mod bench;
 mod caption;
+mod completions;
 mod config;
+mod doctor;
 mod eval;
 mod hear;
+mod manual;
 mod models;
 mod run;
 mod settings;
@@ -15,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::text::printable;
+use crate::{secret, text};
 use settings::{Settings, UsageError};
 
 /// Watches a camera and says what it sees. Captions can be wrong: this is not a safety aid.
@@ -34,6 +37,8 @@ enum Subcommands {
     Caption(caption::Args),
     /// Pass recordings through the listening path, and print what is heard
     Hear(hear::Args),
+    /// Check the config, models, GPU, permissions, camera, microphone and speaker, and say how to mend each
+    Doctor(doctor::Args),
     /// Check the settings, and print those in force
     Config,
     /// Fetch, list and verify pretrained models
@@ -46,25 +51,34 @@ enum Subcommands {
     Eval(eval::Args),
     /// Time each stage from a frame to its caption, or compare the CPU with the GPU
     Bench(bench::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Write the man pages to a folder
+    #[command(hide = true)]
+    Manual(manual::Args),
 }
 
 /// Runs docent with the arguments of this process, and returns its exit code.
 ///
 /// Call it before starting any thread: only then can it tune candle's thread pools.
 pub fn main() -> ExitCode {
-    let matches = Settings::add_everywhere(Cli::command()).get_matches();
+    let interface = || Settings::add_everywhere(Cli::command());
+    let matches = interface().try_get_matches().unwrap_or_else(|error| refuse(&error));
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let settings = Settings::gather(&matches);
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("DOCENT_LOG", "docent=info"))
         .format(|out, record| {
             let level = record.level().as_str().to_lowercase();
-            writeln!(out, "docent: {level}: {}", printable(&record.args().to_string()))
+            writeln!(out, "docent: {level}: {}", shown(&record.args().to_string()))
         })
         .init();
     let result = match command {
         Subcommands::Run(args) => args.run(&settings),
         Subcommands::Caption(args) => args.run(&settings),
         Subcommands::Hear(args) => args.run(&settings),
+        Subcommands::Doctor(args) => args.run(&settings),
+        Subcommands::Completions(args) => args.run(interface()),
+        Subcommands::Manual(args) => args.run(interface()),
         Subcommands::Config => config::run(&settings),
         Subcommands::Models(action) => action.run(&settings),
         Subcommands::Train(network) => network.run(&settings),
@@ -77,7 +91,21 @@ pub fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         // Not through the log, which can be switched off. With standard error gone, the code is all that is left.
-        writeln!(std::io::stderr(), "docent: error: {}", printable(&format!("{error:#}"))).ok();
+        writeln!(std::io::stderr(), "docent: error: {}", shown(&format!("{error:#}"))).ok();
         ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
     })
+}
+
+fn shown(message: &str) -> String {
+    text::printable(&secret::hidden(message))
+}
+
+/// clap quotes what it does not understand, which may be a stream's address.
+fn refuse(error: &clap::Error) -> ! {
+    let message = error.to_string();
+    if secret::hidden(&message) == message {
+        error.exit()
+    }
+    write!(std::io::stderr(), "{}", secret::hidden(&message)).ok();
+    std::process::exit(error.exit_code())
 }

@@ -1,10 +1,10 @@
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::Settings;
-use crate::config::{EngineKind, ListeningMode};
 use crate::engine::store::{Model, ModelName, Store};
 
 #[derive(clap::Subcommand)]
@@ -12,7 +12,12 @@ pub enum Action {
     /// Show each model and where it is kept
     List,
     /// Fetch models that are missing or damaged [default: those that the config uses]
-    Pull { names: Vec<ModelName> },
+    Pull {
+        names: Vec<ModelName>,
+        /// Copy them from another machine's model folder, with no network
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<PathBuf>,
+    },
     /// Check models against their checksums [default: all that are present, and the engine's]
     Verify { names: Vec<ModelName> },
 }
@@ -22,18 +27,11 @@ impl Action {
         let config = settings.load()?;
         let store = Store::new(&config.models)?;
         let is_present = |name| store.path(&Model::of(name)).exists();
-        let used = match config.engine {
-            EngineKind::Vlm => Some(config.vlm.model.into()),
-            EngineKind::Scvc => {
-                config.scvc.backbone_file().is_none().then(|| config.scvc.backbone.into())
-            }
-        };
-        let whisper =
-            (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into());
+        let (used, whisper) = (ModelName::for_engine(&config), ModelName::for_listening(&config));
         let is_used = |name| Some(name) == used;
         let chosen = |name: &ModelName| match &self {
             Self::List => true,
-            Self::Pull { names } | Self::Verify { names } if !names.is_empty() => {
+            Self::Pull { names, .. } | Self::Verify { names } if !names.is_empty() => {
                 names.contains(name)
             }
             Self::Pull { .. } => is_used(*name) || Some(*name) == whisper,
@@ -41,9 +39,9 @@ impl Action {
         };
         let mut code = ExitCode::SUCCESS;
         for model in ModelName::ALL.iter().copied().filter(chosen).map(Model::of) {
-            let state = match self {
+            let state = match &self {
                 Self::List => Ok(if is_present(model.name) { "present" } else { "missing" }),
-                Self::Pull { .. } => store.pull(&model).map(|_| "ok"),
+                Self::Pull { from, .. } => store.pull(&model, from.as_deref()).map(|_| "ok"),
                 Self::Verify { .. } => store.verify(&model).map(|_| "ok"),
             };
             let state = state.unwrap_or_else(|error| {

@@ -4,14 +4,14 @@ use anyhow::Result;
 
 use super::settings::{Settings, usage};
 use crate::capture::Address;
-use crate::config::EngineKind;
-use crate::daemon;
+use crate::config::{Config, EngineKind};
+use crate::daemon::{self, Setup};
 use crate::detail::DetailMode;
 use crate::link::terminal::Style;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// auto, a camera's number or path, a file, or an rtsp:// or http:// stream
+    /// auto, a camera's number or path, a file, an rtsp:// or http:// stream, or gst:PIPELINE
     #[arg(long)]
     source: Option<String>,
     /// vlm or scvc
@@ -30,11 +30,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
-        let mut config = settings.load()?;
+        let style = if self.json { Style::Json } else { Style::Sentences };
+        daemon::run(self.over(settings.load()?)?, &|| self.over(settings.read()?), style)
+    }
+
+    fn over(&self, mut config: Config) -> Result<Setup> {
         config.engine = self.engine.unwrap_or(config.engine);
         config.detail = self.detail.unwrap_or(config.detail);
-        let address =
-            Address::parse(self.source.as_ref().unwrap_or(&config.source)).map_err(usage)?;
-        daemon::run(&config, &address, if self.json { Style::Json } else { Style::Sentences })
+        config.source = self.source.clone().unwrap_or(config.source);
+        Ok(Setup { address: Address::parse(&config.source).map_err(usage)?, config })
     }
 }

@@ -37,10 +37,17 @@ impl Settings {
         Self { config: config.cloned(), set: set.cloned().collect() }
     }
 
+    pub fn file(&self) -> Option<PathBuf> {
+        self.config.clone().or_else(Config::usual_file)
+    }
+
+    pub fn read(&self) -> Result<Config> {
+        Config::load(self.file().as_deref(), &self.set).map_err(usage)
+    }
+
     /// Call it once: it also starts the threads that compute.
     pub fn load(&self) -> Result<Config> {
-        let file = self.config.clone().or_else(Config::usual_file);
-        let config = Config::load(file.as_deref(), &self.set).map_err(usage)?;
+        let config = self.read()?;
         threads::start(config.threads).context("cannot start the threads that compute")?;
         Ok(config)
     }

@@ -37,6 +37,10 @@ choice! {
 }
 
 choice! {
+    CameraFormatKind { Auto = "auto", Yuyv = "yuyv", Nv12 = "nv12", Mjpeg = "mjpeg" }
+}
+
+choice! {
     ListeningMode { Wake = "wake", Push = "push", Open = "open", Off = "off" }
 }
 
@@ -62,6 +66,7 @@ pub struct Config {
     pub wording: WordingConfig,
     pub listening: ListeningConfig,
     pub speech: SpeechConfig,
+    pub service: ServiceConfig,
     pub models: ModelsConfig,
     pub vlm: VlmConfig,
     pub scvc: ScvcConfig,
@@ -71,8 +76,17 @@ pub struct Config {
 pub struct CaptureConfig {
     pub width: u32,
     pub height: u32,
+    pub format: CameraFormatKind,
+    pub rotation: u32,
     pub stall_seconds: f64,
     pub first_frame_seconds: f64,
+    pub frozen_seconds: f64,
+    pub late_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServiceConfig {
+    pub hang_seconds: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,6 +173,12 @@ impl Config {
         within(self.capture.height, 16..=8192)?;
         within(self.capture.stall_seconds, 0.5..=3600.0)?;
         within(self.capture.first_frame_seconds, 0.5..=3600.0)?;
+        within(self.capture.frozen_seconds, 0.0..=3600.0)?;
+        within(self.capture.late_seconds, 0.0..=3600.0)?;
+        if ![0, 90, 180, 270].contains(&self.capture.rotation) {
+            return Err(format!("{} is not 0, 90, 180 or 270", self.capture.rotation));
+        }
+        within(self.service.hang_seconds, 2.0..=3600.0)?;
         within(self.window.frames, 1..=1000)?;
         within(self.window.fps, 0.5..=120.0)?;
         within(self.narration.interval_seconds, 0.0..=3600.0)?;

@@ -1,51 +1,68 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
+mod reload;
+mod service;
 mod voice;
 pub mod worker;
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded, never, select};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::capture::{Address, Feed, News, Ring, Sampling};
+use crate::capture::{self, Address, Feed, News, Opener, Ring, Sampling};
 use crate::command::Request;
 use crate::config::Config;
-use crate::event::{ErrorCode, Kind, State};
+use crate::event::{ErrorCode, Event, Kind, State};
+use crate::heartbeat;
 use crate::link::button;
 use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
 use crate::narrator::{Input, Narrator, Output};
 use crate::notice::Notice;
+use reload::Candidate;
+use service::Service;
 use voice::Voice;
 use worker::{Asked, Report, SharedScene, Worker};
 
 /// The longest that the narrator goes without being told the time.
 const TICK: Duration = Duration::from_millis(100);
-/// The loop never blocks, so these only smooth bursts; a sender waits, and nothing is dropped.
+/// The loop never blocks, so this only smooths bursts; a sender waits, and nothing is dropped.
 const QUEUED: usize = 16;
 
+pub struct Setup {
+    pub config: Config,
+    pub address: Address,
+}
+
+/// The fields end in this order: the terminal is given back first, and the slowest comes last.
 struct Daemon<'a> {
-    config: &'a Config,
-    address: &'a Address,
+    keyboard: Option<Keyboard>,
+    setup: Setup,
+    read_setup: &'a dyn Fn() -> Result<Setup>,
+    service: &'a mut Service,
     narrator: Narrator<SharedScene>,
     worker: Worker,
+    candidate: Option<Candidate>,
     voice: Voice,
-    keyboard: Option<Keyboard>,
     ring: Ring,
-    feed: Option<Feed>,
+    /// The short side of the frames that the feed delivers.
+    side: u32,
     news: Receiver<News>,
+    /// Why the source was last lost, while it still is.
+    lost_because: Option<String>,
     commands: Receiver<Request>,
     printer: &'a mut Printer,
     code: ExitCode,
+    feed: Option<Feed>,
 }
 
 /// Narrates until a file ends, a signal comes, or standard output is closed.
-pub fn run(config: &Config, address: &Address, style: Style) -> Result<ExitCode> {
+/// SIGHUP calls `read_setup` for new settings.
+pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -> Result<ExitCode> {
+    let Setup { config, address } = &setup;
     // A mistyped name should not have to wait for a download.
     if let Address::File(path) = address
         && let Err(error) = path.metadata()
@@ -54,48 +71,59 @@ pub fn run(config: &Config, address: &Address, style: Style) -> Result<ExitCode>
         terminal::print(&kind.into(), style)?;
         return Ok(ExitCode::FAILURE);
     }
-    let is_ending = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&is_ending))?;
-    }
-    let mut printer = Printer::start(style);
-    printer.send(Kind::status(State::Loading).into());
+    let (mut service, mut printer) = (Service::start()?, Printer::start(style));
     let (sender, commands) = bounded(QUEUED);
     if let Some(device) = config.listening.button() {
         button::listen(device, config.listening.button_code, sender.clone());
     }
-    let keyboard = terminal::listen(sender);
     let ring = Ring::new(config.window, config.most_keyframes());
     let worker = Worker::start(config.clone(), ring.clone());
-    let daemon = Daemon {
-        config,
-        address,
-        narrator: Narrator::new(config),
+    let mut daemon = Daemon {
+        keyboard: terminal::listen(sender),
+        narrator: Narrator::new(config, address.is_live()),
         voice: Voice::start(config, &worker),
+        setup,
+        read_setup,
+        service: &mut service,
         worker,
-        keyboard,
+        candidate: None,
         ring,
-        feed: None,
+        side: 0,
         news: never(),
+        lost_because: None,
         commands,
         printer: &mut printer,
         code: ExitCode::SUCCESS,
+        feed: None,
     };
-    let result = daemon.serve(&is_ending);
+    let result = daemon.serve();
+    daemon.service.stopping(result.as_ref().err());
+    daemon.feed.iter_mut().for_each(Feed::stop);
+    drop(daemon);
     let printed = printer.finish(|| {
         std::thread::sleep(TICK / 2);
-        !is_ending.load(Ordering::Relaxed)
+        !service.is_ending()
     });
     result.and_then(|code| Ok(printed.map(|()| code)?))
 }
 
+impl Setup {
+    pub fn opener(&self, side: u32) -> Opener {
+        let (address, config) = (self.address.clone(), self.config.capture.clone());
+        let sampling = Sampling { side, fps: self.config.window.fps };
+        Arc::new(move || capture::open(&address, &config, sampling))
+    }
+}
+
 impl Daemon<'_> {
-    fn serve(mut self, is_ending: &AtomicBool) -> Result<ExitCode> {
-        while !is_ending.load(Ordering::Relaxed) && !self.printer.has_failed() {
-            if self.code == ExitCode::FAILURE
-                || (self.narrator.is_done() && self.commands.is_empty())
-            {
-                break;
+    fn serve(&mut self) -> Result<ExitCode> {
+        self.publish(Kind::status(State::Loading).into());
+        while !self.is_over() {
+            let patience = Duration::from_secs_f64(self.setup.config.service.hang_seconds);
+            let is_loading = self.feed.is_none() || self.candidate.is_some();
+            self.service.supervise(patience, is_loading)?;
+            if !is_loading && self.service.take_reload() {
+                self.begin_reload();
             }
             self.keyboard.iter().for_each(Keyboard::keep);
             let input = self.next_input()?;
@@ -104,10 +132,20 @@ impl Daemon<'_> {
         Ok(self.code)
     }
 
+    /// A closed terminal's SIGHUP is no reload.
+    fn is_over(&self) -> bool {
+        self.service.is_ending()
+            || self.printer.has_failed()
+            || self.code == ExitCode::FAILURE
+            || (self.narrator.is_done() && self.commands.is_empty())
+            || self.keyboard.as_ref().is_some_and(Keyboard::is_gone)
+    }
+
     fn next_input(&mut self) -> Result<Input<SharedScene>> {
         // News of the microphone comes after `ready`.
         let heard = if self.feed.is_some() { self.voice.news() } else { never() };
         let spoken = self.voice.progress();
+        let loaded = self.candidate.as_ref().map_or_else(never, |new| new.worker.reports.clone());
         Ok(select! {
             recv(heard) -> notice => {
                 let notice = notice.context("the listening thread crashed")?;
@@ -124,20 +162,33 @@ impl Daemon<'_> {
             ),
             recv(self.news) -> news => self.on_news(news.context("the capture thread crashed")?),
             recv(self.worker.reports) -> report => self.on_report(report.context("the inference thread crashed")??),
+            recv(loaded) -> report => {
+                self.on_candidate(report.context("the inference thread crashed")?);
+                Input::Tick
+            }
             default(TICK) => Input::Tick,
         })
     }
 
     fn on_news(&mut self, news: News) -> Input<SharedScene> {
         match news {
-            News::Frame(thumbnail) => Input::Frame(thumbnail),
-            News::Lost => Input::CameraLost,
+            News::Frame(thumbnail) => {
+                self.lost_because = None;
+                Input::Frame(thumbnail)
+            }
+            News::Lost(reason) => {
+                if self.lost_because.as_ref() != Some(&reason) {
+                    log::warn!("{reason}; trying again until it is back");
+                }
+                self.lost_because = Some(reason);
+                Input::CameraLost
+            }
             News::Ended(Ok(())) => {
                 self.news = never();
                 Input::Ended
             }
             News::Ended(Err(error)) => {
-                self.printer.send(Kind::error(ErrorCode::BadInput, format!("{error:#}")).into());
+                self.publish(Kind::error(ErrorCode::BadInput, format!("{error:#}")).into());
                 self.code = ExitCode::FAILURE;
                 Input::Tick
             }
@@ -147,12 +198,9 @@ impl Daemon<'_> {
     fn on_report(&mut self, report: Report) -> Input<SharedScene> {
         match report {
             Report::Loaded { side, device } => {
-                let (sender, news) = bounded(QUEUED);
-                let (address, capture) = (self.address.clone(), self.config.capture.clone());
-                let sampling = Sampling { side, fps: self.config.window.fps };
-                self.feed =
-                    Some(Feed::start(address, capture, sampling, self.ring.clone(), sender));
-                self.news = news;
+                self.start_feed(side);
+                self.service.ready();
+                heartbeat::begin_drill();
                 Input::Loaded(device)
             }
             Report::Looked(sight) => Input::Looked(sight),
@@ -160,11 +208,21 @@ impl Daemon<'_> {
         }
     }
 
+    fn start_feed(&mut self, side: u32) {
+        // The old one must let go of the camera first.
+        self.feed = None;
+        self.ring.clear();
+        let Setup { config, address } = &self.setup;
+        let feed = Feed::start(address.clone(), self.setup.opener(side), config, self.ring.clone());
+        (self.news, self.side) = (feed.news.clone(), side);
+        self.feed = Some(feed);
+    }
+
     fn tell_narrator(&mut self, input: Input<SharedScene>) {
         for output in self.narrator.handle(input, Instant::now()) {
             // If the worker has gone, its last report says why.
             match output {
-                Output::Event(event) => self.printer.send(event),
+                Output::Event(event) => self.publish(event),
                 Output::Ask { scene, question, is_answer } => {
                     drop(self.worker.questions.send(Asked { scene, question, is_answer }))
                 }
@@ -175,5 +233,12 @@ impl Daemon<'_> {
                 Output::Look => drop(self.worker.looks.send(())),
             }
         }
+    }
+
+    fn publish(&mut self, event: Event) {
+        if let Kind::Status { text, .. } = event.kind {
+            self.service.show(text);
+        }
+        self.printer.send(event);
     }
 }

@@ -7,6 +7,7 @@ use crate::config::{Config, ListeningMode, SpeechOutput};
 use crate::notice::Notice;
 use crate::voice::{Ear, OwnVoice, Speaker};
 
+#[derive(Default)]
 pub struct Voice {
     pub ear: Option<Ear>,
     pub speaker: Option<Speaker>,
@@ -21,6 +22,16 @@ impl Voice {
             ear: (config.listening.mode != ListeningMode::Off).then(ear),
             speaker: (config.speech.output != SpeechOutput::Off).then(speaker),
         }
+    }
+
+    pub fn differs(old: &Config, new: &Config) -> bool {
+        (&old.listening, &old.speech, &old.models, old.device)
+            != (&new.listening, &new.speech, &new.models, new.device)
+    }
+
+    /// Lets go of the microphone and the speaker, for another to open them.
+    pub fn close(&mut self) {
+        std::mem::take(self).ear.into_iter().for_each(Ear::close);
     }
 
     pub fn news(&self) -> Receiver<Notice> {

@@ -11,7 +11,9 @@ use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::choice::choice;
-use crate::config::{BackboneKind, ModelsConfig, VlmSize, WhisperSize};
+use crate::config::{
+    BackboneKind, Config, EngineKind, ListeningMode, ModelsConfig, VlmSize, WhisperSize,
+};
 use crate::files;
 use crate::progress::Progress;
 
@@ -56,6 +58,21 @@ pub struct Checked {
 pub struct Store {
     dir: PathBuf,
     may_download: bool,
+}
+
+impl ModelName {
+    pub fn for_engine(config: &Config) -> Option<Self> {
+        match config.engine {
+            EngineKind::Vlm => Some(config.vlm.model.into()),
+            EngineKind::Scvc => {
+                config.scvc.backbone_file().is_none().then(|| config.scvc.backbone.into())
+            }
+        }
+    }
+
+    pub fn for_listening(config: &Config) -> Option<Self> {
+        (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into())
+    }
 }
 
 impl From<BackboneKind> for ModelName {
@@ -161,9 +178,9 @@ impl Store {
         model.each(|part| self.verify_part(model, part))
     }
 
-    /// Fetches each file unless a whole copy is there.
-    pub fn pull(&self, model: &Model) -> Result<Checked> {
-        model.each(|part| self.pull_part(model, part))
+    /// Fetches each file unless a whole copy is there: `from` another store's folder, or from the hub.
+    pub fn pull(&self, model: &Model, from: Option<&Path>) -> Result<Checked> {
+        model.each(|part| self.pull_part(model, part, from))
     }
 
     fn path_of(&self, model: &Model, part: Part) -> PathBuf {
@@ -172,7 +189,7 @@ impl Store {
 
     fn get_part(&self, model: &Model, part: Part) -> Result<Checked> {
         if self.may_download && !self.path_of(model, part).exists() {
-            return self.pull_part(model, part);
+            return self.pull_part(model, part, None);
         }
         self.verify_part(model, part)
     }
@@ -193,7 +210,7 @@ impl Store {
         Ok(Checked { path, sha256 })
     }
 
-    fn pull_part(&self, model: &Model, part: Part) -> Result<Checked> {
+    fn pull_part(&self, model: &Model, part: Part, from: Option<&Path>) -> Result<Checked> {
         let path = self.path_of(model, part);
         let folder = self.folder(model);
         // The lock on the folder makes a second docent wait for the first one's download.
@@ -204,7 +221,14 @@ impl Store {
             return Ok(checked);
         }
         let partial = path.with_extension("partial");
-        let fetched = download(model, part, &partial).and_then(|sha256| {
+        let fetched = match from {
+            Some(folder) => copy(&folder.join(model.repository).join(part.file), part, &partial),
+            None => download(model, part, &partial).with_context(|| {
+                let (name, file, path) = (model.repository, part.file, path.display());
+                format!("cannot download {name} (without a network, copy its {file} to {path})")
+            }),
+        };
+        let fetched = fetched.and_then(|sha256| {
             files::write_whole(&path.with_extension("sha256"), sha256.as_bytes())?;
             fs::rename(&partial, &path)?;
             Ok(Checked { path: path.clone(), sha256 })
@@ -213,19 +237,30 @@ impl Store {
             // Nothing ever reads a partial file, so one that stays only wastes space.
             fs::remove_file(&partial).ok();
         }
-        fetched.with_context(|| {
-            format!(
-                "cannot download {} (without a network, copy its {} to {})",
-                model.repository,
-                part.file,
-                path.display()
-            )
-        })
+        fetched
     }
 }
 
 pub fn read_tokenizer(path: &Path) -> Result<Tokenizer> {
     Tokenizer::from_file(path).map_err(|error| anyhow!("cannot read {}: {error}", path.display()))
+}
+
+fn copy(source: &Path, part: Part, target: &Path) -> Result<String> {
+    let write = || {
+        let (mut from, mut to) = (File::open(source)?, File::create(target)?);
+        std::io::copy(&mut from, &mut to).and_then(|_| to.sync_all())
+    };
+    write().with_context(|| format!("cannot copy {}", source.display()))?;
+    let (sha256, kept) =
+        (files::sha256_of_file(target)?, fs::read_to_string(source.with_extension("sha256")));
+    ensure!(
+        part.sha256
+            .or(kept.as_deref().map(str::trim).ok())
+            .is_none_or(|expected| expected == sha256),
+        "{} is damaged or cut short; run `docent models pull` where it came from, and copy it again",
+        source.display()
+    );
+    Ok(sha256)
 }
 
 /// Writes the file to `target`, and returns its checksum once that is known to be right.

@@ -43,6 +43,11 @@ impl Keyboard {
         keyboard.pass_keys().then_some(keyboard)
     }
 
+    /// Whether the terminal has been closed.
+    pub fn is_gone(&self) -> bool {
+        termios::tcgetattr(io::stdin()).is_err()
+    }
+
     pub fn keep(&self) {
         if self.was_resumed.swap(false, Ordering::Relaxed) {
             self.pass_keys();
@@ -99,7 +104,7 @@ impl<R: Read, W: Write> Keys<R, W> {
             }
             ([0x7f | 8], _) => self.erase(1),
             ([ERASE_LINE], _) => self.erase(usize::MAX),
-            (&[byte], _) if byte >= b' ' => {
+            (&[byte], _) if byte >= b' ' && self.typed.len() <= super::wire::MAX_BYTES => {
                 self.bytes.push(byte);
                 let is_unfinished =
                     str::from_utf8(&self.bytes).is_err_and(|error| error.error_len().is_none());

@@ -2,18 +2,18 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use crossbeam_channel::{Sender, TrySendError, bounded};
 
 use super::keys::{Keyboard, Keys};
-use super::wire;
+use super::wire::{self, MAX_BYTES};
 use crate::command::Request;
 use crate::event::{ErrorCode, Event, Kind};
+use crate::heartbeat::{self, Heart};
 use crate::text::printable;
 
-const MAX_LINE_BYTES: usize = 4096;
 /// Events that may wait for a reader. Beyond that, new ones are dropped.
 const MAX_UNREAD: usize = 1024;
 
@@ -47,12 +47,12 @@ impl Style {
 pub fn listen(commands: Sender<Request>) -> Option<Keyboard> {
     let keyboard = Keyboard::take();
     let has_keys = keyboard.is_some();
-    thread::spawn(move || {
+    heartbeat::spawn("input", move |heart| {
         let mut input: Box<dyn BufRead> = match has_keys {
             true => Box::new(BufReader::new(Keys::new(io::stdin(), echo()))),
             false => Box::new(io::stdin().lock()),
         };
-        while let Ok(Some(request)) = next_request(&mut input) {
+        while let Ok(Some(request)) = heart.excused(|| next_request(&mut input)) {
             if commands.send(request).is_err() {
                 break;
             }
@@ -73,17 +73,15 @@ fn next_request(input: &mut impl BufRead) -> io::Result<Option<Request>> {
     let mut line = Vec::new();
     while line.trim_ascii().is_empty() {
         line.clear();
-        if input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        if input.by_ref().take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
             return Ok(None);
         }
     }
     let began = Instant::now();
-    if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+    if line.len() > MAX_BYTES && !line.ends_with(b"\n") {
         input.skip_until(b'\n')?;
-        let command = Err(format!("A command has at most {MAX_LINE_BYTES} bytes."));
-        return Ok(Some(Request { command, id: None, began }));
     }
-    Ok(Some(wire::request(&String::from_utf8_lossy(&line), began)))
+    Ok(Some(wire::request(line.strip_suffix(b"\n").unwrap_or(&line), began)))
 }
 
 /// As a sentence, the error for a bad file goes to standard error, so that it is not taken for a caption.
@@ -103,7 +101,11 @@ pub fn print(event: &Event, style: Style) -> io::Result<()> {
 impl Printer {
     pub fn start(style: Style) -> Self {
         let (events, queue) = bounded(MAX_UNREAD);
-        let thread = thread::spawn(move || queue.iter().try_for_each(|event| print(&event, style)));
+        let print_all = move |heart: Heart| {
+            let mut events = std::iter::from_fn(|| heart.receive(&queue));
+            events.try_for_each(|event| heart.excused(|| print(&event, style)))
+        };
+        let thread = heartbeat::spawn("output", print_all);
         Self { events, thread, is_dropping: false }
     }
 

@@ -7,7 +7,14 @@ use serde_json::Value;
 
 use crate::command::{Command, Prompt, Request};
 
-pub fn request(line: &str, began: Instant) -> Request {
+pub const MAX_BYTES: usize = 4096;
+
+pub fn request(line: &[u8], began: Instant) -> Request {
+    if line.len() > MAX_BYTES {
+        let command = Err(format!("A command has at most {MAX_BYTES} bytes."));
+        return Request { command, id: None, began };
+    }
+    let line = String::from_utf8_lossy(line);
     let line = line.trim_start_matches('\u{feff}').trim();
     let (command, id) = if line.starts_with('{') {
         match serde_json::from_str::<Value>(line) {
@@ -34,7 +41,7 @@ mod tests {
 
     #[test]
     fn a_json_prompt_is_never_a_command_word() {
-        let read = |line| request(line, Instant::now());
+        let read = |line: &str| request(line.as_bytes(), Instant::now());
         assert_eq!(read(r#"{"text":"stop it"}"#).command, Ok(Command::Stop));
         let prompt = Prompt::parse("stop it").unwrap();
         assert_eq!(read(r#"{"prompt":"stop it"}"#).command, Ok(Command::Prompt(prompt)));
@@ -42,9 +49,9 @@ mod tests {
 
     #[test]
     fn a_refusal_keeps_the_request_id() {
-        let refused = request(r#"{"text":5,"request_id":"a"}"#, Instant::now());
+        let refused = request(br#"{"text":5,"request_id":"a"}"#, Instant::now());
         assert!(refused.command.is_err());
         assert_eq!(refused.id, Some("a".into()));
-        assert!(request("{more", Instant::now()).command.is_err());
+        assert!(request(b"{more", Instant::now()).command.is_err());
     }
 }

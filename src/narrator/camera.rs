@@ -4,15 +4,23 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::capture::Thumbnail;
+use crate::config::Config;
 use crate::event::State;
 
 /// A view must be blank, or no longer blank, for this long before it is said to be.
 const CONFIRM: Duration = Duration::from_millis(500);
 /// One kind of blank must follow another for this long before it is announced.
 const CONFIRM_ANOTHER: Duration = Duration::from_secs(3);
+/// A live view is no longer the present once its next frame is this late, and two of its usual gaps.
+const OVERDUE: Duration = Duration::from_secs(1);
+const MAX_GAP: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Camera {
+    /// The least gap between frames, for a live source.
+    period: Option<Duration>,
+    freezes_after: Option<Duration>,
+    is_overdue: bool,
     /// What the listener has been told is wrong.
     fault: Option<State>,
     view: Option<View>,
@@ -21,6 +29,10 @@ pub struct Camera {
 struct View {
     thumbnail: Arc<Thumbnail>,
     at: Instant,
+    /// Since when the pixels have been the very same, and how long those before them lasted.
+    new_at: Instant,
+    gap: Duration,
+    /// Why it cannot be described.
     blank: Option<State>,
     /// Since when it has been blank, or has not been.
     since: Instant,
@@ -31,15 +43,31 @@ struct View {
 }
 
 impl Camera {
+    pub fn configure(&mut self, config: &Config, is_live: bool) {
+        let frozen = config.capture.frozen_seconds;
+        self.period = is_live.then(|| Duration::from_secs_f64(1.0 / config.window.fps));
+        self.freezes_after = (is_live && frozen > 0.0).then(|| Duration::from_secs_f64(frozen));
+    }
+
+    /// The source is another, or has been opened again on purpose.
+    pub fn forget(&mut self) {
+        self.view = None;
+    }
+
+    pub fn age(&mut self, now: Instant) {
+        let is_late =
+            |(view, period): (&View, Duration)| now > view.at + OVERDUE + 2 * view.gap.max(period);
+        self.is_overdue = self.view.as_ref().zip(self.period).is_some_and(is_late);
+    }
+
     pub fn fault(&self) -> Option<State> {
         self.fault
     }
 
     /// The newest frame, if it can be described.
     pub fn view(&self) -> Option<&Thumbnail> {
-        let view =
-            self.view.as_ref().filter(|view| view.blank.is_none() && self.fault.is_none())?;
-        Some(&view.thumbnail)
+        let view = self.view.as_ref().filter(|view| view.blank.is_none())?;
+        (self.fault.is_none() && !self.is_overdue).then_some(&view.thumbnail)
     }
 
     pub fn still_since(&self) -> Option<Instant> {
@@ -53,11 +81,21 @@ impl Camera {
 
     /// This and the other methods that take news return the status to announce, if there is one.
     pub fn saw(&mut self, thumbnail: Arc<Thumbnail>, now: Instant) -> Option<State> {
-        let blank = thumbnail.blank();
+        let (new_at, gap) = match &self.view {
+            Some(before) if Arc::ptr_eq(&before.thumbnail, &thumbnail) => {
+                (before.new_at, before.gap)
+            }
+            Some(before) => (now, (now - before.new_at).min(MAX_GAP)),
+            None => (now, Duration::ZERO),
+        };
+        let is_frozen = self.freezes_after.is_some_and(|after| now >= new_at + after);
+        let blank = thumbnail.blank().or(is_frozen.then_some(State::Frozen));
         let mut view = View {
             anchor: (Arc::clone(&thumbnail), now),
             thumbnail,
             at: now,
+            new_at,
+            gap,
             blank,
             since: now,
             same_since: now,
@@ -73,7 +111,7 @@ impl Camera {
                 view.anchor = before.anchor;
             }
         }
-        self.view = Some(view);
+        (self.view, self.is_overdue) = (Some(view), false);
         self.fault.take_if(|fault| *fault == State::CameraLost).map(|_| State::CameraBack)
     }
 
@@ -87,6 +125,7 @@ impl Camera {
     pub fn judge(&mut self, now: Instant, is_final: bool) -> Option<State> {
         let view = self.view.as_ref().filter(|view| view.blank != self.fault)?;
         let is_confirmed = match (self.fault, view.blank) {
+            (_, Some(State::Frozen)) => true,
             (Some(_), Some(_)) => now >= view.same_since + CONFIRM_ANOTHER,
             _ => is_final || now >= view.since + CONFIRM,
         };

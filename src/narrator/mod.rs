@@ -31,6 +31,8 @@ use history::{History, Told};
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
 const MAX_WAITING: usize = 64;
+/// So is one more than this in a second, unless it is `stop`.
+const MAX_IN_A_SECOND: usize = 200;
 
 /// An encoded window. The narrator only passes its `scene` around, so that can be of any type.
 #[derive(Clone)]
@@ -75,6 +77,12 @@ pub enum Output<S> {
     Listen,
 }
 
+/// What a reload has started afresh.
+pub struct Restarted {
+    pub source: bool,
+    pub voice: bool,
+}
+
 /// Why the question that is under way was asked.
 enum Purpose<S> {
     Narrate(Sight<S>, Detail),
@@ -109,6 +117,8 @@ pub struct Narrator<S> {
     can_speak: bool,
     history: History<S>,
     waiting: VecDeque<Request>,
+    /// When each command of the last second came.
+    received: VecDeque<Instant>,
     asking: Option<Purpose<S>>,
     looking: Looking,
     /// A look's result that nothing has been asked of yet.
@@ -144,7 +154,9 @@ impl<S> Sight<S> {
 }
 
 impl<S: Clone> Narrator<S> {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, is_live: bool) -> Self {
+        let mut camera = Camera::default();
+        camera.configure(config, is_live);
         Self {
             engine: config.engine,
             wording: Wording::new(&config.wording),
@@ -153,7 +165,7 @@ impl<S: Clone> Narrator<S> {
             mode: config.detail,
             is_stopped: false,
             has_ended: false,
-            camera: Camera::default(),
+            camera,
             floor: Floor::new(
                 config.speech.output != SpeechOutput::Off,
                 Duration::from_secs_f64(config.speech.quiet_seconds),
@@ -162,6 +174,7 @@ impl<S: Clone> Narrator<S> {
             can_speak: true,
             history: History::new(),
             waiting: VecDeque::new(),
+            received: VecDeque::new(),
             asking: None,
             looking: Looking::No,
             unread: None,
@@ -173,7 +186,29 @@ impl<S: Clone> Narrator<S> {
         }
     }
 
+    /// Goes on with new settings and a new engine, which owes no result. Commands keep waiting, and
+    /// what the listener has chosen stays unless its setting has changed.
+    pub fn reload(&mut self, (old, new): (&Config, &Config), is_live: bool, restarted: &Restarted) {
+        let before = std::mem::replace(self, Self::new(new, is_live));
+        (self.is_stopped, self.last_id, self.waiting) =
+            (before.is_stopped, before.last_id, before.waiting);
+        self.camera = before.camera;
+        self.camera.configure(new, is_live);
+        if old.detail == new.detail {
+            self.mode = before.mode;
+        }
+        match restarted.source {
+            true => self.camera.forget(),
+            false => self.has_ended = before.has_ended,
+        }
+        if !restarted.voice {
+            (self.floor, self.deafness, self.can_speak) =
+                (before.floor, before.deafness, before.can_speak);
+        }
+    }
+
     pub fn handle(&mut self, input: Input<S>, now: Instant) -> Vec<Output<S>> {
+        self.camera.age(now);
         match input {
             Input::Loaded(device) => self.say(Kind::ready(device)),
             Input::Voice(news) => self.on_voice(news, now),
@@ -187,7 +222,7 @@ impl<S: Clone> Narrator<S> {
                 self.announce(status);
             }
             Input::Ended => self.has_ended = true,
-            Input::Command(request) => self.receive(request),
+            Input::Command(request) => self.receive(request, now),
             Input::Looked(sight) => {
                 let is_wanted = std::mem::replace(&mut self.looking, Looking::No) == Looking::Yes;
                 (self.unread, self.was_held) = (sight.filter(|_| is_wanted), false);
@@ -216,7 +251,14 @@ impl<S: Clone> Narrator<S> {
             && self.floor.is_silent()
     }
 
-    fn receive(&mut self, mut request: Request) {
+    fn receive(&mut self, mut request: Request, now: Instant) {
+        self.received.retain(|&at| now < at + Duration::from_secs(1));
+        if self.received.len() < MAX_IN_A_SECOND {
+            self.received.push_back(now);
+        } else if request.command != Ok(Command::Stop) {
+            let text = format!("I take at most {MAX_IN_A_SECOND} commands in a second.");
+            return self.reply(Kind::error(ErrorCode::Busy, text), request.id);
+        }
         if let Ok(Command::Prompt(prompt)) = &request.command {
             request.command = self.wording.prompt(prompt).map(Command::Prompt);
         }

@@ -1,17 +1,17 @@
 //! The listening thread: it keeps the microphone open, and passes what it hears through the listener.
 
 use std::sync::Arc;
-use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
-use crossbeam_channel::{Receiver, Sender, bounded};
+use anyhow::{Result, anyhow, bail};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
 use super::echo::Canceller;
 use super::microphone::Microphone;
 use super::{Job, Listener, OwnVoice, Recogniser, Transcript};
 use crate::config::Config;
 use crate::engine::device;
+use crate::heartbeat::{self, Heart};
 use crate::notice::Notice;
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
@@ -33,7 +33,7 @@ impl<F: FnMut(&Arc<Recogniser>, Job) -> Result<(Transcript, Duration)> + Send + 
 {
 }
 
-/// Dropping it ends the thread, which is not waited for.
+/// Dropping it ends the thread.
 pub struct Ear {
     pushes: Sender<()>,
     pub news: Receiver<Notice>,
@@ -46,6 +46,7 @@ struct Listening<C> {
     pushes: Receiver<()>,
     news: Sender<Notice>,
     allowance: Allowance,
+    heart: Heart,
 }
 
 /// The time that is left for bystanders.
@@ -58,15 +59,24 @@ impl Ear {
     pub fn start(config: Config, own: OwnVoice, compute: impl Compute) -> Self {
         let ((pusher, pushes), (teller, news)) = (bounded(1), bounded(16));
         let allowance = Allowance { seconds: MOST_SAVED, at: Instant::now() };
-        let mut listening = Listening { config, own, compute, pushes, news: teller, allowance };
-        thread::spawn(move || {
+        heartbeat::spawn("listening", move |heart| {
+            let mut listening =
+                Listening { config, own, compute, pushes, news: teller, allowance, heart };
             if let Err(error) = listening.run()
+                && listening.pushes.try_recv() != Err(TryRecvError::Disconnected)
                 && listening.tell(Notice::Deaf).is_ok()
             {
                 log::error!("cannot listen: {error:#}");
             }
         });
         Self { pushes: pusher, news }
+    }
+
+    /// Ends the thread, and gives it a moment to let go of the microphone.
+    pub fn close(self) {
+        drop(self.pushes);
+        let deadline = Instant::now() + Duration::from_millis(500);
+        while self.news.recv_deadline(deadline).is_ok() {}
     }
 
     /// Makes the next utterance count.
@@ -83,10 +93,9 @@ impl<C: Compute> Listening<C> {
             let reason = match Microphone::open(&self.config.listening.microphone) {
                 // Whisper is fetched only on a machine that can use it. What was said meanwhile is old.
                 Ok(_) if loaded.is_none() => {
-                    loaded = Some(Arc::new(Recogniser::load(
-                        &self.config,
-                        &device::find(self.config.device)?,
-                    )?));
+                    let load =
+                        || Recogniser::load(&self.config, &device::find(self.config.device)?);
+                    loaded = Some(Arc::new(self.heart.excused(load)?));
                     continue;
                 }
                 Ok(microphone) => {
@@ -106,7 +115,12 @@ impl<C: Compute> Listening<C> {
                 log::warn!("cannot use the microphone: {reason:#}; trying again until it is there");
                 self.tell(Notice::Microphone { is_working: false })?;
             }
-            if self.pushes.recv_timeout(delay).is_err_and(|error| error.is_disconnected()) {
+            let retry = Some(Instant::now() + delay);
+            if self
+                .heart
+                .receive_by(&self.pushes, retry)
+                .is_err_and(|error| error.is_disconnected())
+            {
                 return Ok(());
             }
             delay = SLOWEST_RETRY.min(2 * delay);
@@ -125,8 +139,11 @@ impl<C: Compute> Listening<C> {
             if let Err(error) = microphone.wait() {
                 return Ok(error);
             }
-            if self.pushes.try_recv().is_ok() {
-                listener.wake(Instant::now());
+            self.heart.beat();
+            match self.pushes.try_recv() {
+                Ok(()) => listener.wake(Instant::now()),
+                Err(TryRecvError::Empty) => {}
+                Err(TryRecvError::Disconnected) => bail!("nobody is listening"),
             }
             while (!self.own.is_behind() || microphone.backlog() > MOST_HELD_BACK)
                 && let Some((heard, time)) = microphone.next_frame()
@@ -156,7 +173,7 @@ impl<C: Compute> Listening<C> {
             log::debug!("passed over an utterance, for want of time");
             return Ok(None);
         }
-        let (transcript, took) = (self.compute)(recogniser, job)?;
+        let (transcript, took) = self.heart.excused(|| (self.compute)(recogniser, job))?;
         if !is_asked_for && transcript.after_wake.is_none() {
             self.allowance.seconds -= took.as_secs_f64();
         }

@@ -60,6 +60,14 @@ impl Microphone {
         self.converter.push(&interleaved, &mut self.samples)
     }
 
+    /// The loudest sample of the next second, where 1 is full scale.
+    pub fn peak(mut self) -> Result<f32> {
+        while self.samples.len() < RATE {
+            self.wait()?;
+        }
+        Ok(self.samples.iter().fold(0.0, |peak, sample| sample.abs().max(peak)))
+    }
+
     /// Frames that are ready.
     pub fn backlog(&self) -> usize {
         self.samples.len() / FRAME

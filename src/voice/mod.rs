@@ -25,6 +25,7 @@ mod wav;
 
 pub use ear::Ear;
 pub use listener::Listener;
+pub use microphone::Microphone;
 pub use own::OwnVoice;
 pub use recogniser::{Job, Recogniser, Transcript};
 pub use recording::hear_file;

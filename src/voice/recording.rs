@@ -1,16 +1,17 @@
 //! Passing a sound file through the listening path.
 
 use std::fs::File;
-use std::io::{BufReader, ErrorKind, Read};
+use std::io::{BufReader, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::convert::Converter;
 use super::wav::Wav;
 use super::{FRAME, Listener, RATE, Recogniser, duration};
+use crate::child::Program;
 use crate::notice::Notice;
 
 /// The inner error is this file's fault, and comes after all that could be heard of it.
@@ -43,19 +44,10 @@ fn decode(path: &Path, mut take: impl FnMut(&[f32]) -> Result<()>) -> Result<()>
     // As standard input, so that no name is read as an option or a protocol.
     command.args("-nostdin -v error -protocol_whitelist file -i file:/dev/stdin".split(' '));
     command.args("-map 0:a:0 -c:a pcm_f32le -f wav -".split(' '));
-    let mut child = match command.stdin(file).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
-    {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            bail!("ffmpeg is not installed (apt install ffmpeg)")
-        }
-        spawned => spawned.context("cannot start ffmpeg")?,
-    };
-    let (stdout, stderr) =
-        child.stdout.take().zip(child.stderr.take()).context("ffmpeg has no pipes")?;
-    let complaints = std::thread::spawn(|| crate::capture::last_lines(stderr));
-    let result = convert(BufReader::new(stdout), &mut take);
-    let (status, said) =
-        (child.wait()?, Vec::from(complaints.join().unwrap_or_default()).join("; "));
+    command.stdin(file).stdout(Stdio::piped());
+    let program = Program::start(command, Duration::ZERO, |_| true)?;
+    let result = convert(BufReader::new(program.take_output()?), &mut take);
+    let (status, said) = program.finish()?;
     ensure!(!said.contains("matches no streams"), "it has no sound");
     ensure!(status.success(), "it is not a recording, or it is damaged (ffmpeg: {said})");
     if !said.is_empty() {

@@ -1,18 +1,19 @@
 //! The speaking thread. It does one order at a time, and each new one cuts off the last.
 
 use std::io::Read;
-use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use crossbeam_channel::{Receiver, Sender, bounded};
+use anyhow::{Context, Result, ensure};
+use crossbeam_channel::{Receiver, Sender, bounded, never};
 
 use super::player::{Playing, Sound};
 use super::speechd::Dispatcher;
-use super::synthesiser::{ESPEAK, Program, Synthesiser};
+use super::synthesiser::{self, ESPEAK, Synthesiser};
 use super::{FRAME, OwnVoice, RATE, duration, wav};
+use crate::child::Program;
 use crate::config::{SpeechConfig, SpeechOutput};
+use crate::heartbeat::{self, Heart};
 use crate::notice::Notice;
 use crate::order::{Order, Urgency};
 
@@ -40,25 +41,29 @@ struct Speaking {
     next: Option<Order>,
     dispatcher: Option<Dispatcher>,
     is_lost: bool,
+    heart: Heart,
 }
 
 impl Speaker {
     pub fn start(config: SpeechConfig, own: OwnVoice) -> Self {
         let ((sender, orders), (teller, progress)) = (bounded(1), bounded(16));
-        let mut speaking = Speaking {
-            config,
-            own,
-            orders: orders.clone(),
-            next: None,
-            dispatcher: None,
-            is_lost: false,
-        };
-        thread::spawn(move || {
-            while let Some(order) = speaking.next.take().or_else(|| speaking.orders.recv().ok()) {
+        let unread = orders.clone();
+        heartbeat::spawn("speaking", move |heart| {
+            let mut speaking = Speaking::new(config, own, orders, heart.clone());
+            while let Some(order) = speaking.next.take().or_else(|| heart.receive(&speaking.orders))
+            {
                 speaking.obey(order).into_iter().for_each(|progress| drop(teller.send(progress)));
             }
         });
-        Self { orders: sender, unread: orders, progress }
+        Self { orders: sender, unread, progress }
+    }
+
+    /// Says one sentence to its end, or says why it cannot.
+    pub fn check(config: SpeechConfig, text: &'static str) -> Result<()> {
+        let say = move |heart| {
+            Speaking::new(config, OwnVoice::default(), never(), heart).say(text, Urgency::Answer)
+        };
+        heartbeat::spawn("speaking", say).join().ok().context("the speaking thread crashed")?
     }
 
     pub fn order(&self, order: Order) {
@@ -78,6 +83,10 @@ impl Drop for Speaker {
 }
 
 impl Speaking {
+    fn new(config: SpeechConfig, own: OwnVoice, orders: Receiver<Order>, heart: Heart) -> Self {
+        Self { config, own, orders, next: None, dispatcher: None, is_lost: false, heart }
+    }
+
     fn obey(&mut self, order: Order) -> Option<Notice> {
         let (number, result) = match order {
             Order::Hush => return None,
@@ -119,11 +128,11 @@ impl Speaking {
     }
 
     fn synthesise(&mut self, command: &[impl AsRef<str>], text: &str) -> Result<()> {
-        let mut synthesiser = Synthesiser::start(command, text)?;
+        let synthesiser = Synthesiser::start(command, text)?;
         // It may be playing the sentence itself.
         self.own.begin(text, Instant::now());
         let monitor = (!self.config.command.is_empty()).then(|| self.monitor());
-        let has_ended = self.until(|| synthesiser.has_ended())?;
+        let has_ended = self.until(|| Ok(synthesiser.has_ended()))?;
         drop(monitor);
         self.own.end(Instant::now());
         match has_ended.then(|| synthesiser.finish()).transpose()?.flatten() {
@@ -157,11 +166,11 @@ impl Speaking {
     /// While it lasts, the ear is given the sound that another program plays.
     fn monitor(&self) -> Option<Program> {
         let arguments: Vec<&str> = MONITOR.split(' ').collect();
-        let started = Program::start(&arguments, Stdio::null());
-        let mut program = started
+        let started = synthesiser::start(&arguments);
+        let program = started
             .inspect_err(|error| log::debug!("the echo is not cancelled: {error:#}"))
             .ok()?;
-        let (mut stdout, own) = (program.0.stdout.take()?, self.own.clone());
+        let (mut stdout, own) = (program.take_output().ok()?, self.own.clone());
         thread::spawn(move || {
             let mut bytes = [0; 2 * FRAME];
             while stdout.read_exact(&mut bytes).is_ok() {
@@ -178,6 +187,7 @@ impl Speaking {
     fn until(&mut self, mut is_done: impl FnMut() -> Result<bool>) -> Result<bool> {
         let began = Instant::now();
         while self.next.is_none() && !is_done()? {
+            self.heart.beat();
             ensure!(began.elapsed() < LONGEST, "one sentence has taken {} s", LONGEST.as_secs());
             self.next = match self.orders.recv_timeout(POLL) {
                 Err(error) => error.is_disconnected().then_some(Order::Hush),

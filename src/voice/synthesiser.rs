@@ -1,79 +1,58 @@
 //! A program that is given a sentence on standard input, and writes a WAV or plays it itself.
 
-use std::io::{ErrorKind, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{Pid, Signal, kill_process_group};
+use anyhow::{Context, Result, ensure};
 
 use super::convert::Converter;
 use super::player::Sound;
 use super::wav::Wav;
-use crate::capture::last_lines;
+use crate::child::Program;
 
 pub const ESPEAK: [&str; 4] = ["espeak-ng", "-b", "1", "--stdout"];
 const MOST_BYTES: u64 = 64 << 20;
 
-/// A child process. Dropping it ends the child, and any that it started.
-pub struct Program(pub Child);
-
 pub struct Synthesiser {
-    name: String,
     program: Program,
-    output: JoinHandle<(std::io::Result<Vec<u8>>, String)>,
+    output: JoinHandle<std::io::Result<Vec<u8>>>,
 }
 
-impl Program {
-    pub fn start(arguments: &[impl AsRef<str>], complaints: Stdio) -> Result<Self> {
-        let name = arguments.first().context("the command is empty")?.as_ref();
-        let mut command = Command::new(name);
-        command.args(arguments[1..].iter().map(AsRef::as_ref)).process_group(0);
-        match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(complaints).spawn() {
-            Err(error) if error.kind() == ErrorKind::NotFound => bail!("{name} is not installed"),
-            spawned => spawned.map(Self).with_context(|| format!("cannot start {name}")),
-        }
-    }
-}
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        // Once it has been waited for, its number may be another's.
-        if matches!(self.0.try_wait(), Ok(None)) {
-            kill_process_group(Pid::from_child(&self.0), Signal::KILL).ok();
-            self.0.wait().ok();
-        }
-    }
+/// With pipes to and from it. It is killed at once when it is dropped.
+pub fn start(arguments: &[impl AsRef<str>]) -> Result<Program> {
+    let mut command = Command::new(arguments.first().context("the command is empty")?.as_ref());
+    command
+        .args(arguments[1..].iter().map(AsRef::as_ref))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    Program::start(command, Duration::ZERO, |_| true)
 }
 
 impl Synthesiser {
     pub fn start(arguments: &[impl AsRef<str>], text: &str) -> Result<Self> {
-        let mut program = Program::start(arguments, Stdio::piped())?;
-        let Child { stdin, stdout, stderr, .. } = &mut program.0;
-        let pipes = stdin.take().zip(stdout.take()).zip(stderr.take());
-        let ((mut stdin, stdout), stderr) = pipes.context("it has no pipes")?;
+        let program = start(arguments)?;
+        let (mut stdin, stdout) = (program.take_input()?, program.take_output()?);
         let line = format!("{text}\n");
         let output = thread::spawn(move || {
-            let complaints = thread::spawn(|| last_lines(stderr));
             // One that does not read its input says so by its exit code, if it minds.
             stdin.write_all(line.as_bytes()).ok();
             drop(stdin);
             let mut bytes = Vec::new();
-            let read = stdout.take(MOST_BYTES).read_to_end(&mut bytes).map(|_| bytes);
-            (read, Vec::from(complaints.join().unwrap_or_default()).join("; "))
+            stdout.take(MOST_BYTES).read_to_end(&mut bytes).map(|_| bytes)
         });
-        Ok(Self { name: arguments[0].as_ref().into(), program, output })
+        Ok(Self { program, output })
     }
 
-    pub fn has_ended(&mut self) -> Result<bool> {
-        Ok(self.output.is_finished() && self.program.0.try_wait()?.is_some())
+    pub fn has_ended(&self) -> bool {
+        self.output.is_finished() && self.program.has_ended()
     }
 
     /// `None` if it wrote nothing, and so has played the sentence itself.
-    pub fn finish(mut self) -> Result<Option<Sound>> {
-        let (bytes, said) = self.output.join().ok().context("its reader crashed")?;
-        let (status, bytes, name) = (self.program.0.wait()?, bytes?, self.name);
+    pub fn finish(self) -> Result<Option<Sound>> {
+        let bytes = self.output.join().ok().context("its reader crashed")??;
+        let ((status, said), name) = (self.program.finish()?, self.program.name());
         ensure!(status.success(), "{name} ended with {status}: {said}");
         let read = || {
             let mut wav = Wav::new(&bytes[..])?;

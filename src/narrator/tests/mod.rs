@@ -38,7 +38,7 @@ impl Room {
         let config = Config::load(None, &settings).unwrap();
         let now = Instant::now();
         Self {
-            narrator: Narrator::new(&config),
+            narrator: Narrator::new(&config, true),
             ring: Ring::new(config.window, config.most_keyframes()),
             start: now,
             now,

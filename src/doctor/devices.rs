@@ -1,0 +1,100 @@
+//! The camera, the microphone and the speaker, each opened for real.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::{Check, Finding};
+use crate::capture::{Address, Feed, News, Ring};
+use crate::child::Program;
+use crate::config::{Config, ListeningMode, SpeechOutput};
+use crate::daemon::Setup;
+use crate::event::Kind;
+use crate::voice::{Microphone, Speaker};
+
+/// Frames that a camera gets to settle its exposure in.
+const SETTLING: usize = 30;
+const SIDE: u32 = 224;
+
+pub fn ffmpeg() -> Finding {
+    let version = || -> Result<String> {
+        let mut command = Command::new("ffmpeg");
+        command.arg("-version").stdin(Stdio::null()).stdout(Stdio::piped());
+        let program = Program::start(command, Duration::ZERO, |_| false)?;
+        let said = std::io::read_to_string(program.take_output()?)?;
+        Ok(said.split_whitespace().skip(1).take(2).collect::<Vec<_>>().join(" "))
+    };
+    match version() {
+        Ok(version) => Check("ffmpeg").ok(version),
+        Err(error) => Check("ffmpeg").failed(&error, "sudo apt install ffmpeg"),
+    }
+}
+
+pub fn camera(setup: &Setup) -> Finding {
+    let (check, address) = (Check("camera"), &setup.address);
+    let error = match blankness(setup) {
+        Ok(None) => return check.ok(format!("{address} sends pictures")),
+        Ok(Some(blank)) => {
+            return check
+                .warning(&format!("{address}: {blank}"), "uncover the lens, and light the scene");
+        }
+        Err(error) => error.to_string(),
+    };
+    let fix = match address {
+        _ if error.contains("busy") => {
+            "another program has it; if that is the service, `sudo systemctl stop docent`"
+        }
+        _ if error.contains("401") => "correct the user name and password in source",
+        Address::FirstCamera | Address::Camera(_) => {
+            "plug it in, and set source to one of /dev/v4l/by-id/*; a CSI camera needs jetson.toml"
+        }
+        Address::File(_) => "set source to a video or a picture that this user can read",
+        Address::Stream(_) => {
+            "check the address and the network; for a slow start, raise capture.first_frame_seconds"
+        }
+        Address::Pipeline(_) => {
+            "try it with `gst-launch-1.0 PIPELINE ! fakesink`; on a Jetson, restart nvargus-daemon"
+        }
+    };
+    check.failed(&error, fix)
+}
+
+/// Why the source's frames show nothing, if they do not.
+fn blankness(setup: &Setup) -> Result<Option<Kind>> {
+    let ring = Ring::new(setup.config.window, 1);
+    let feed = Feed::start(setup.address.clone(), setup.opener(SIDE), &setup.config, ring);
+    let mut blank = None;
+    for news in feed.news.iter().take(SETTLING) {
+        match news {
+            News::Frame(thumbnail) if thumbnail.blank().is_none() => return Ok(None),
+            News::Frame(thumbnail) => blank = thumbnail.blank(),
+            News::Lost(reason) => bail!(reason),
+            News::Ended(result) => result.map_err(|error| anyhow::anyhow!("{error:#}"))?,
+        }
+    }
+    Ok(blank.map(Kind::status))
+}
+
+pub fn microphone(config: &Config) -> Finding {
+    let check = Check("microphone");
+    if config.listening.mode == ListeningMode::Off {
+        return check.skipped("listening.mode is off");
+    }
+    match Microphone::open(&config.listening.microphone).and_then(Microphone::peak) {
+        Ok(0.0) => check.warning("it sends pure silence", "unmute it, or set listening.microphone to another of `arecord -L`"),
+        Ok(peak) => check.ok(format!("it hears sound, at up to {:.0} dB", 20.0 * peak.log10())),
+        Err(error) => check.failed(&error, "plug one in and set listening.microphone to a name from `arecord -L`, or set listening.mode = \"off\""),
+    }
+}
+
+pub fn speaker(config: &Config) -> Finding {
+    let check = Check("speaker");
+    if config.speech.output == SpeechOutput::Off {
+        return check.skipped("speech.output is off");
+    }
+    match Speaker::check(config.speech.clone(), "This is docent.") {
+        Ok(()) => check.ok("you should have heard \"This is docent.\""),
+        Err(error) => check.failed(&error, "install espeak-ng and set speech.speaker to a name from `aplay -L`, or set speech.output = \"off\""),
+    }
+}

@@ -1,0 +1,138 @@
+//! `docent doctor`: tries each part as `docent run` would, and says how to mend those that fail.
+
+mod devices;
+mod permissions;
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::capture::Address;
+use crate::choice::choice;
+use crate::config::{Config, DeviceKind};
+use crate::daemon::Setup;
+use crate::engine::store::{Model, ModelName, Store};
+use crate::engine::{Engine, device};
+use crate::kernel::Isa;
+use crate::{secret, text};
+
+choice! {
+    Verdict { Ok = "ok", Skipped = "skipped", Warning = "warning", Failed = "failed" }
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    check: &'static str,
+    pub verdict: Verdict,
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+/// One part's name, from which its findings are made.
+#[derive(Clone, Copy)]
+struct Check(&'static str);
+
+/// Downloads nothing. `report` is given each finding as it is made.
+pub fn examine(
+    config: Result<Config>,
+    file: Option<&Path>,
+    report: &mut dyn FnMut(Finding) -> Result<()>,
+) -> Result<()> {
+    let setup =
+        config.and_then(|config| Ok(Setup { address: Address::parse(&config.source)?, config }));
+    let mut setup = match setup {
+        Ok(setup) => setup,
+        Err(error) => {
+            let fix = "correct that setting, and run `docent doctor` again for the other checks";
+            return report(Check("config").failed(&error, fix));
+        }
+    };
+    setup.config.models.download = false;
+    report(
+        Check("config")
+            .ok(file.map_or("no file, so the defaults".into(), |file| file.display().to_string())),
+    )?;
+    permissions::check(&setup, file).into_iter().try_for_each(&mut *report)?;
+    report(gpu(&setup.config))?;
+    report(models(&setup.config))?;
+    report(devices::ffmpeg())?;
+    report(devices::camera(&setup))?;
+    report(devices::microphone(&setup.config))?;
+    report(devices::speaker(&setup.config))
+}
+
+fn gpu(config: &Config) -> Finding {
+    let (check, has_cuda) = (Check("gpu"), cfg!(feature = "cuda"));
+    let has_gpu =
+        ["/dev/nvidia0", "/etc/nv_tegra_release"].iter().any(|sign| Path::new(sign).exists());
+    let install = "install the docent-cuda package, or set device = \"cpu\"";
+    match device::find(config.device) {
+        Ok(device) if !device.is_cpu() => check.ok("CUDA is in use"),
+        Ok(_) if has_gpu && config.device == DeviceKind::Auto => {
+            check.warning("this machine has an NVIDIA GPU, which this build cannot use", install)
+        }
+        Ok(_) => check.ok(format!("none is used; the CPU's kernels are {}", Isa::chosen().name)),
+        Err(error) if has_cuda => check.failed(&error, "check the driver with nvidia-smi, and that this user is in the video and render groups"),
+        Err(error) => check.failed(&error, install),
+    }
+}
+
+fn models(config: &Config) -> Finding {
+    let check = Check("models");
+    let names =
+        [ModelName::for_engine(config), ModelName::for_listening(config)].into_iter().flatten();
+    let verified =
+        names.map(|name| Store::new(&config.models)?.verify(&Model::of(name)).map(|_| name.name()));
+    let whole = match verified.collect::<Result<Vec<_>>>() {
+        Ok(whole) => whole,
+        Err(error) => {
+            return check.failed(
+                &error,
+                "run `docent models pull` as this user; with no network, add --from FOLDER",
+            );
+        }
+    };
+    // A GPU's fault has a finding of its own.
+    let mut on_cpu = config.clone();
+    on_cpu.device = DeviceKind::Cpu;
+    match Engine::load(&on_cpu) {
+        Ok(_) => {
+            check.ok(format!("{} loads, and these are whole: {}", config.engine, whole.join(", ")))
+        }
+        Err(error) => {
+            check.failed(&error, "copy that file again, or set its key to \"\" for the usual one")
+        }
+    }
+}
+
+impl Check {
+    fn ok(self, text: impl AsRef<str>) -> Finding {
+        self.found(Verdict::Ok, text.as_ref(), None)
+    }
+
+    fn skipped(self, text: &str) -> Finding {
+        self.found(Verdict::Skipped, text, None)
+    }
+
+    fn warning(self, text: &str, fix: &str) -> Finding {
+        self.found(Verdict::Warning, text, Some(fix))
+    }
+
+    fn failed(self, why: &dyn fmt::Display, fix: &str) -> Finding {
+        self.found(Verdict::Failed, &format!("{why:#}"), Some(fix))
+    }
+
+    fn found(self, verdict: Verdict, text: &str, fix: Option<&str>) -> Finding {
+        Finding { check: self.0, verdict, text: secret::hidden(text), fix: fix.map(str::to_owned) }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:8} {:12} {}", self.verdict, self.check, text::printable(&self.text))?;
+        self.fix.iter().try_for_each(|fix| write!(f, "\n{:21} Fix: {}", "", text::printable(fix)))
+    }
+}

@@ -1,0 +1,85 @@
+//! Keeps the passwords in addresses and pipelines out of all that is shown.
+
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+
+const MASK: &str = "***";
+/// How the names of secret parameters end, in cameras' addresses and GStreamer's properties.
+const NAMES: &[&str] =
+    &["pw=", "pwd=", "pas=", "pass=", "passwd=", "password=", "passphrase=", "token=", "secret="];
+
+/// `text` without the user name and password of any address in it, or the value of any secret parameter.
+pub fn hidden(text: &str) -> String {
+    let (mut shown, mut done) = (String::new(), 0);
+    for place in places(text) {
+        if place.start >= done {
+            shown += &text[done..place.start];
+            shown += MASK;
+        }
+        done = done.max(place.end);
+    }
+    shown + &text[done..]
+}
+
+/// What a program said of `source`. It may have cut the address anywhere, and may quote any piece.
+pub fn hidden_from(source: &str, said: &str) -> String {
+    let mut pieces = Vec::new();
+    for place in places(source) {
+        let is_login = source[place.end..].starts_with('@');
+        let secret = &source[place];
+        let password = secret.split_once(':').filter(|_| is_login).map_or(secret, |(_, rest)| rest);
+        pieces.push(percent_decode_str(password).decode_utf8_lossy().into_owned());
+        pieces.extend(password.split(['@', '#', '/', '?', ':', '"']).map(str::to_owned));
+    }
+    pieces.retain(|piece| !piece.is_empty());
+    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+    pieces.iter().fold(hidden(said), |said, piece| said.replace(piece, MASK))
+}
+
+/// In order of their starts. They may overlap.
+fn places(text: &str) -> Vec<Range<usize>> {
+    let word_from = |start: usize| text[start..].split(char::is_whitespace).next().unwrap_or("");
+    // One slash, so that a mistyped address is covered too.
+    let logins = text.match_indices(":/").filter_map(|(at, _)| {
+        let start = text.len() - text[at + 1..].trim_start_matches('/').len();
+        let login = word_from(start).rsplit_once('@')?.0;
+        let is_path = login.split(':').next().is_some_and(|user| user.contains('/'));
+        (!is_path).then_some(start..start + login.len())
+    });
+    let lower = text.to_ascii_lowercase();
+    let values = NAMES.iter().flat_map(|name| lower.match_indices(name)).map(|(at, name)| {
+        let start = at + name.len();
+        let quoted = text[start..].strip_prefix('"').and_then(|rest| rest.find('"'));
+        let plain = || word_from(start).split('&').next().map_or(0, str::len);
+        start..start + quoted.map_or_else(plain, |length| length + 2)
+    });
+    let mut places: Vec<_> = logins.chain(values).filter(|place| !place.is_empty()).collect();
+    places.sort_by_key(|place| place.start);
+    places
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_giving_a_password_is_hidden() {
+        for (text, shown) in [
+            ("see rtsp://me:a@b#c/d@cam/live now", "see rtsp://***@cam/live now"),
+            ("rtsp:/me:secret@cam", "rtsp:/***@cam"),
+            ("rtsp://me:x:/y@cam", "rtsp://***@cam"),
+            ("http://cam/v?user=me&PWD=é#1&n=2", "http://cam/v?user=me&PWD=***&n=2"),
+            ("rtspsrc user-pw=\"a b\" ! decodebin", "rtspsrc user-pw=*** ! decodebin"),
+            ("http://cam/photo@2x.jpg", "http://cam/photo@2x.jpg"),
+        ] {
+            assert_eq!(hidden(text), shown);
+        }
+    }
+
+    #[test]
+    fn a_piece_of_one_is_hidden_wherever_it_is_quoted() {
+        let said = hidden_from("rtsp://me:top@se#c%2Fret@cam", "no host 'c%2Fret'; top@se#c/ret");
+        assert_eq!(said, "no host '***'; ***");
+    }
+}
