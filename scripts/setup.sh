@@ -41,6 +41,29 @@ install_rust() {
     export RUSTUP_TOOLCHAIN=stable
 }
 
+# Puts conda-forge's packages in the folder $1, unless that has been done.
+conda_install() {
+    [[ ! -e $1/installed ]] || return 0
+    command -v micromamba >/dev/null || { echo "Install micromamba, which fetches ${*:2}" >&2 && return 1; }
+    micromamba create -y -q -p "$1" -c conda-forge "${@:2}" >&2
+    touch "$1/installed"
+}
+
+# Prints the path of the file $2 from the Debian package $1, without installing that.
+unpacked() {
+    local file=$target/sample/$2 work
+    if [[ ! -s $file ]]; then
+        work=$(mktemp -d)
+        (cd "$work" && { apt-get -qq download "$1" ||
+            { as_root apt-get -qq update && apt-get -qq download "$1"; }; }) >&2
+        dpkg-deb -x "$work/$1"_*.deb "$work"
+        mkdir -p "$target/sample"
+        cp "$(find "$work" -type f -name "$2" -size +100k -print -quit)" "$file"
+        rm -rf "$work"
+    fi
+    [[ -s $file ]] && echo "$file"
+}
+
 install_scorer() {
     install_packages python3-venv
     command -v java >/dev/null || install_packages default-jre-headless
@@ -48,18 +71,9 @@ install_scorer() {
     "$target/score/bin/pip" install --quiet pycocoevalcap==1.2
 }
 
-# Prints the path of 14 seconds of a cockatoo, taken from a Debian package without installing it.
+# Prints the path of 14 seconds of a cockatoo.
 sample_clip() {
-    local clip=$target/sample/cockatoo.mp4 work
-    if [[ ! -s $clip ]]; then
-        work=$(mktemp -d)
-        (cd "$work" && { apt-get -qq download python3-imageio ||
-            { as_root apt-get -qq update && apt-get -qq download python3-imageio; }; }) >&2
-        dpkg-deb -x "$work"/python3-imageio_*.deb "$work"
-        install -D -m 644 "$(find "$work" -type f -name cockatoo.mp4 -print -quit)" "$clip"
-        rm -rf "$work"
-    fi
-    [[ -s $clip ]] && echo "$clip"
+    unpacked python3-imageio cockatoo.mp4
 }
 
 install_packages build-essential ca-certificates curl ffmpeg libasound2-dev libclang-dev pkg-config

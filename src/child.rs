@@ -15,7 +15,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 pub const GRACE: Duration = Duration::from_millis(1200);
 /// Leads the child's process group, and ends all of it once its input closes, as it does even when
 /// docent is killed. The kernel's parent-death signal would miss grandchildren.
-const GUARD: &str = "trap '' INT; read -r _; kill -INT 0; sleep 2; kill -KILL 0";
+const GUARD: &str = "trap '' INT HUP; read -r _; kill -INT 0; sleep 2; kill -KILL 0";
 const POLL: Duration = Duration::from_millis(2);
 /// How many of a program's last complaints are kept for quoting, and how much of each.
 const COMPLAINTS: usize = 3;

@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 
 use crate::detail::DetailMode;
+use crate::event::Event;
 use crate::{phrase, text};
 
 const MAX_PROMPT_WORDS: usize = 4;
@@ -35,7 +36,11 @@ pub struct Request {
     pub id: Option<serde_json::Value>,
     /// When the listener began to ask, which settles the caption that they meant.
     pub began: Instant,
+    /// For a sender who waits for the answer, which every listener gets too.
+    pub answer_to: Option<Answers>,
 }
+
+pub type Answers = tokio::sync::mpsc::Sender<Event>;
 
 /// The first one to four words of a refined caption.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,6 +59,12 @@ const QUESTIONS: &[&str] = &[
     "is it",
     "what about",
 ];
+
+impl Request {
+    pub fn new(command: Result<Command, String>, began: Instant) -> Self {
+        Self { command, id: None, began, answer_to: None }
+    }
+}
 
 impl Command {
     /// Whether `words` are a command other than a prompt.
@@ -145,7 +156,30 @@ fn plain_words(typed: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    const WORD: &str =
+        "more|less|stop|detail|high|is there|any|a|the|dog|please|thank|you|[a-zé0-9']{1,45}";
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2048))]
+
+        #[test]
+        fn any_text_is_a_command_or_a_refusal_and_a_prompt_is_a_few_plain_words(typed in "(?s).{0,60}") {
+            if let Ok(Command::Prompt(prompt)) = Command::parse(&typed) {
+                prop_assert!((1..=MAX_PROMPT_WORDS).contains(&prompt.words().len()));
+                prop_assert!(prompt.words().concat().chars().all(|c| c.is_alphanumeric() || c == '\''));
+            }
+        }
+
+        #[test]
+        fn case_marks_and_courtesy_change_nothing(words in prop::collection::vec(WORD, 0..6), mark in "[ ,.!?\\t-]{1,3}") {
+            let fancy = format!("Please{mark}{}{mark}thanks", words.join(&mark).to_uppercase());
+            prop_assert_eq!(Command::parse(&fancy).ok(), Command::parse(&words.join(" ")).ok());
+        }
+    }
 
     #[test]
     fn commands_are_understood_as_people_say_them() {

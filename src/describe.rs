@@ -41,7 +41,8 @@ impl<'a> Describer<'a> {
         };
         let clip = Clip::evenly(encoder.features_of_all(&seen.pictures)?)?;
         let scene = self.engine.scene(clip, &mut || Ok(()))?;
-        let timing = || Timing { frame_time: seen.taken.wall, latency: began.elapsed() };
+        let timing =
+            || Timing { frame_time: seen.taken.wall, stamp: None, latency: began.elapsed() };
         let mut events = Vec::new();
         for &detail in levels {
             let (id, caption) = (self.next_id(), scene.caption(detail)?);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::command::Prompt;
 use crate::config::EngineKind;
@@ -80,9 +80,18 @@ pub struct Timing {
     /// When the newest frame of the scene was taken.
     #[serde(serialize_with = "rfc3339")]
     pub frame_time: SystemTime,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<SourceTime>,
     /// Since that frame for narration, and since the command for an answer.
     #[serde(rename = "latency_ms", serialize_with = "milliseconds")]
     pub latency: Duration,
+}
+
+/// A frame's time by its source's own clock, as ROS gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceTime {
+    pub sec: i32,
+    pub nanosec: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -188,8 +197,19 @@ impl fmt::Display for Kind {
             Self::Status { text, .. } | Self::Help { text } => (*text, false, false),
             Self::Error { text, .. } | Self::Heard { text } => (text.as_str(), false, false),
         };
-        let mark = |applies, word| if applies { word } else { "" };
-        write!(f, "{}{}{text}", mark(stale, "Earlier: "), mark(unsure, "Possibly: "))
+        f.write_str(&marked(text, stale, unsure))
+    }
+}
+
+pub fn marked(text: &str, stale: bool, unsure: bool) -> String {
+    let mark = |applies, word| if applies { word } else { "" };
+    format!("{}{}{text}", mark(stale, "Earlier: "), mark(unsure, "Possibly: "))
+}
+
+impl Event {
+    pub fn to_json(&self) -> String {
+        // Only a map with keys that are not text could fail.
+        serde_json::to_string(self).unwrap_or_default()
     }
 }
 
@@ -209,6 +229,7 @@ mod tests {
     fn events_keep_their_wire_format() {
         let timing = Timing {
             frame_time: humantime::parse_rfc3339("2026-12-25T10:00:00.12Z").unwrap(),
+            stamp: None,
             latency: Duration::from_millis(180),
         };
         let (text, detail) = ("A road runs.".to_owned(), Detail::Medium);

@@ -28,6 +28,7 @@ mod phrase;
 mod progress;
 mod question;
 mod secret;
+mod standing;
 #[cfg(test)]
 mod testing;
 mod text;

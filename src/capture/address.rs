@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::config::is_ros_name;
 use crate::secret;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
@@ -18,6 +19,8 @@ pub enum Address {
     Stream(Url),
     /// GStreamer's elements, without a sink.
     Pipeline(String),
+    /// A ROS 2 topic.
+    Topic(String),
 }
 
 /// A stream's address, with its password.
@@ -38,7 +41,13 @@ impl Address {
                 ensure!(!rest.is_empty(), "gst: needs a pipeline, such as gst:videotestsrc");
                 return Ok(Self::Pipeline(rest.into()));
             }
-            Some((kind, _)) if kind == "ros" => bail!("ros: sources are not supported"),
+            Some((kind, rest)) if kind == "ros" => {
+                ensure!(
+                    is_ros_name(rest),
+                    "{rest:?} is not a topic's name, such as /camera/image_raw"
+                );
+                return Ok(Self::Topic(rest.into()));
+            }
             _ => {}
         }
         if let Some((scheme, rest)) = typed.trim().split_once("://") {
@@ -96,6 +105,7 @@ impl fmt::Display for Address {
             Self::FirstCamera => f.write_str("the first camera"),
             Self::Camera(path) | Self::File(path) => path.display().fmt(f),
             Self::Stream(url) => f.write_str(&secret::hidden(&url.0)),
+            Self::Topic(topic) => write!(f, "ros:{topic}"),
             Self::Pipeline(text) => write!(f, "gst:{}", secret::hidden(text)),
         }
     }

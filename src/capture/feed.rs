@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, select};
 
 use super::pace::Pace;
-use super::{Address, Frame, Notes, Picture, Ring, Source, Stamp, Thumbnail};
+use super::{Address, Frame, Notes, Picture, Ring, Source, Stamp};
 use crate::config::{CaptureConfig, Config};
 use crate::heartbeat::{self, Heart};
 
@@ -24,7 +24,9 @@ pub type Opener = Arc<dyn Fn() -> Result<Box<dyn Source>> + Send + Sync>;
 
 pub enum News {
     /// A frame has gone into the ring.
-    Frame(Arc<Thumbnail>),
+    Frame(Frame),
+    /// One has not, for this reason.
+    Dropped(&'static str),
     /// A live source has failed for this reason, and will be tried again.
     Lost(String),
     /// A file has run out, or could not be read.
@@ -152,14 +154,17 @@ impl Capture {
                 || previous.as_ref().is_some_and(|last| last.picture.as_deref() == Some(&picture));
             if notes.is_damaged {
                 fault = "only corrupt frames";
+                self.tell(News::Dropped("corrupt"));
             } else if late_seconds > 0.0
                 && (behind.as_secs_f64() > late_seconds || (behind > FILLER && is_filler()))
             {
                 fault = "only old frames (see capture.late_seconds)";
+                self.tell(News::Dropped("late"));
             } else {
-                let frame = Frame::new(picture, Stamp::now(), previous.as_ref());
+                let taken = Stamp { source: notes.time, ..Stamp::now() };
+                let frame = Frame::new(picture, taken, previous.as_ref());
                 self.ring.push(frame.clone());
-                self.tell(News::Frame(Arc::clone(&frame.thumbnail)));
+                self.tell(News::Frame(frame.clone()));
                 (previous, since, fault) = (Some(frame), Instant::now(), "no frame");
                 first_shown.get_or_insert(since);
             }

@@ -157,7 +157,7 @@ impl Source for Ffmpeg {
             *self.log.lock().unwrap_or_else(PoisonError::into_inner);
         let is_damaged =
             clock != Clock::File && damaged_at.is_some_and(|at| at.elapsed() < DAMAGE_LASTS);
-        Notes { clock, is_damaged }
+        Notes { clock, is_damaged, time: None }
     }
 
     fn interrupter(&self) -> Box<dyn Fn() + Send> {

@@ -16,7 +16,7 @@ mod tests;
 mod thumbnail;
 mod window;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 pub use address::{Address, Url};
 pub use camera::devices;
@@ -31,6 +31,7 @@ use window::evenly_spaced;
 pub use window::{Frame, Stamp, Window};
 
 use crate::config::CaptureConfig;
+use crate::event::SourceTime;
 
 /// The largest frame of a live source, which is over 8K, and of a file.
 const MAX_LIVE_PIXELS: u64 = 40_000_000;
@@ -55,6 +56,13 @@ pub struct Sampling {
 pub struct Notes {
     clock: Clock,
     is_damaged: bool,
+    time: Option<SourceTime>,
+}
+
+impl Notes {
+    pub fn taken_at(time: Option<SourceTime>) -> Self {
+        Self { time, ..Self::default() }
+    }
 }
 
 pub trait Source {
@@ -82,6 +90,7 @@ pub fn open(
         Address::File(path) => file::open(path, sampling),
         Address::Stream(url) => Ok(Box::new(ffmpeg::Ffmpeg::stream(url, sampling)?)),
         Address::Pipeline(text) => Ok(Box::new(gstreamer::Pipeline::start(text, sampling)?)),
+        Address::Topic(_) => bail!("only the ROS 2 link can open a topic"),
     }
 }
 

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{PixelType, ResizeOptions, Resizer};
+use image::ExtendedColorType;
+use image::codecs::jpeg::JpegEncoder;
 
 /// A panorama is scaled until its long side is at most this many times the wanted short side.
 pub const MAX_ASPECT: u32 = 4;
@@ -31,6 +33,17 @@ impl Picture {
 
     pub fn rgb(&self) -> &[u8] {
         &self.rgb
+    }
+
+    pub fn to_jpeg(&self) -> Result<Vec<u8>> {
+        let mut jpeg = Vec::new();
+        JpegEncoder::new_with_quality(&mut jpeg, 80).encode(
+            &self.rgb,
+            self.width,
+            self.height,
+            ExtendedColorType::Rgb8,
+        )?;
+        Ok(jpeg)
     }
 
     /// The whole picture in its own proportions, with a short side of `side`.

@@ -12,6 +12,10 @@ pub enum Format {
     Nv12,
     /// A plane of Y, then one of U and one of V, each with half the stride.
     I420,
+    /// U, Y, V, Y.
+    Uyvy,
+    /// Pixels of this many bytes, with red, green and blue at these places.
+    Packed(usize, [usize; 3]),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +44,13 @@ pub fn convert(bytes: &[u8], layout: Layout) -> Result<Picture> {
             let pair = &bytes[y * stride + x / 2 * 4..];
             rgb_of(pair[x % 2 * 2], pair[1], pair[3])
         }),
+        Format::Uyvy => each(layout, |x, y| {
+            let pair = &bytes[y * stride + x / 2 * 4..];
+            rgb_of(pair[x % 2 * 2 + 1], pair[0], pair[2])
+        }),
+        Format::Packed(size, places) => {
+            each(layout, |x, y| places.map(|place| bytes[y * stride + x * size + place]))
+        }
         Format::Nv12 => each(layout, |x, y| {
             let chroma = &bytes[(height + y / 2) * stride + x / 2 * 2..];
             rgb_of(bytes[y * stride + x], chroma[0], chroma[1])
@@ -56,7 +67,8 @@ impl Layout {
     fn least(self) -> (usize, usize) {
         let Self { width, height, .. } = self;
         match self.format {
-            Format::Yuyv => (4 * width.div_ceil(2), height),
+            Format::Yuyv | Format::Uyvy => (4 * width.div_ceil(2), height),
+            Format::Packed(size, _) => (size * width, height),
             Format::Nv12 | Format::I420 => (width.next_multiple_of(2), height + height.div_ceil(2)),
         }
     }
@@ -86,7 +98,8 @@ mod tests {
 
     use super::*;
 
-    const FORMATS: &[Format] = &[Format::Yuyv, Format::Nv12, Format::I420];
+    const FORMATS: &[Format] =
+        &[Format::Yuyv, Format::Uyvy, Format::Nv12, Format::I420, Format::Packed(3, [2, 1, 0])];
 
     /// The standard's own equations, the other way.
     fn yuv_of(rgb: [u8; 3]) -> [u8; 3] {
@@ -126,6 +139,12 @@ mod tests {
             Format::Nv12 => {
                 [luma, plane(halves, pairs, stride, &|x, y| yuv(2 * x, 2 * y)[1..].to_vec())]
                     .concat()
+            }
+            Format::Uyvy => {
+                plane(height, 2 * pairs, stride, &|x, y| vec![yuv(x, y)[1 + x % 2], yuv(x, y)[0]])
+            }
+            Format::Packed(..) => {
+                plane(height, width, stride, &|x, y| colour(seed, x, y).into_iter().rev().collect())
             }
             Format::I420 => [luma, chroma(1), chroma(2)].concat(),
         }

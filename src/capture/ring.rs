@@ -73,9 +73,38 @@ impl Ring {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::capture::Stamp;
     use crate::testing::{picture, view};
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(64))]
+
+        #[test]
+        fn a_window_is_bounded_in_order_and_of_the_present_place(
+            frames in 1..40usize, fps in 0.5..60.0f64, keyframes in 1..8usize,
+            steps in prop::collection::vec((0..400u64, prop_oneof![12 => Just(1u64), 1 => 0..3u64], 0..3u32), 1..80),
+        ) {
+            let config = WindowConfig { frames, fps };
+            let (ring, mut taken) = (Ring::new(config, keyframes), Stamp::now());
+            let (mut last, mut here) = (None, (0, taken.instant));
+            for (milliseconds, place, spot) in steps {
+                taken.instant += Duration::from_millis(milliseconds);
+                here = if here.0 == place { here } else { (place, taken.instant) };
+                let shown = if place == 0 { picture((64, 64), |_, _| 0) } else { view(place, spot) };
+                let frame = Frame::new(shown, taken, last.as_ref());
+                ring.push(last.insert(frame).clone());
+                prop_assert_eq!(ring.window().is_none(), place == 0);
+                let Some(window) = ring.window() else { continue };
+                let times: Vec<_> = window.frames().iter().map(|frame| frame.taken.instant).collect();
+                prop_assert!(times.len() <= frames && times.is_sorted() && window.newest().taken == taken);
+                prop_assert!(times[0] >= here.1 && times[0] + config.span() >= taken.instant);
+                prop_assert!(window.newest().picture.is_some());
+            }
+        }
+    }
 
     #[test]
     fn only_as_many_pictures_are_kept_as_the_engine_can_use() {

@@ -5,17 +5,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Picture, Thumbnail};
+use crate::event::SourceTime;
 
 /// When something was true: for measuring delays, and by the wall clock for reporting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp {
     pub instant: Instant,
     pub wall: SystemTime,
+    pub source: Option<SourceTime>,
 }
 
 impl Stamp {
     pub fn now() -> Self {
-        Self { instant: Instant::now(), wall: SystemTime::now() }
+        Self { instant: Instant::now(), wall: SystemTime::now(), source: None }
     }
 }
 
@@ -83,7 +85,21 @@ pub fn evenly_spaced(len: usize, count: usize) -> impl Iterator<Item = usize> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(1024))]
+
+        #[test]
+        fn each_equal_part_gives_one_index(len in 0..2000usize, count in 0..200usize) {
+            let chosen: Vec<usize> = evenly_spaced(len, count).collect();
+            let parts = chosen.len();
+            prop_assert!(parts == count.min(len) && chosen.is_sorted_by(|a, b| a < b));
+            prop_assert!(chosen.iter().enumerate().all(|(part, &at)| part * len < (at + 1) * parts && at * parts < (part + 1) * len));
+        }
+    }
 
     #[test]
     fn spacing_is_even_and_never_repeats() {

@@ -12,6 +12,6 @@ pub fn run(settings: &Settings) -> Result<ExitCode> {
     if matches!(address, Address::Stream(_) | Address::Pipeline(_)) {
         config.source = address.to_string();
     }
-    write!(std::io::stdout(), "{}", toml::to_string(&config)?)?;
+    write!(std::io::stdout(), "{}", toml::to_string(&config.without_secrets())?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,6 +11,7 @@ mod manual;
 mod models;
 mod run;
 mod settings;
+mod tell;
 mod train;
 
 use std::io::{ErrorKind, Write};
@@ -35,6 +36,8 @@ enum Subcommands {
     Run(run::Args),
     /// Describe video files and still images
     Caption(caption::Args),
+    /// Send a command to the running daemon, and print its answer
+    Tell(tell::Args),
     /// Pass recordings through the listening path, and print what is heard
     Hear(hear::Args),
     /// Check the config, models, GPU, permissions, camera, microphone and speaker, and say how to mend each
@@ -75,6 +78,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         Subcommands::Run(args) => args.run(&settings),
         Subcommands::Caption(args) => args.run(&settings),
+        Subcommands::Tell(args) => args.run(&settings),
         Subcommands::Hear(args) => args.run(&settings),
         Subcommands::Doctor(args) => args.run(&settings),
         Subcommands::Completions(args) => args.run(interface()),

@@ -3,15 +3,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::settings::{Settings, usage};
-use crate::capture::Address;
-use crate::config::{Config, EngineKind};
+use crate::config::{Config, EngineKind, Listen};
 use crate::daemon::{self, Setup};
 use crate::detail::DetailMode;
 use crate::link::terminal::Style;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// auto, a camera's number or path, a file, an rtsp:// or http:// stream, or gst:PIPELINE
+    /// auto, a camera's number or path, a file, an rtsp:// or http:// stream, gst:PIPELINE or ros:TOPIC
     #[arg(long)]
     source: Option<String>,
     /// vlm or scvc
@@ -23,9 +22,9 @@ pub struct Args {
     /// Print each event as a JSON object
     #[arg(long)]
     json: bool,
-    /// Only "off": there is no HTTP server
-    #[arg(long, value_name = "off", value_parser = ["off"], hide_possible_values = true)]
-    listen: Option<String>,
+    /// Where to serve the console and HTTP, such as 127.0.0.1:7878, or off
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<Listen>,
 }
 
 impl Args {
@@ -38,6 +37,7 @@ impl Args {
         config.engine = self.engine.unwrap_or(config.engine);
         config.detail = self.detail.unwrap_or(config.detail);
         config.source = self.source.clone().unwrap_or(config.source);
-        Ok(Setup { address: Address::parse(&config.source).map_err(usage)?, config })
+        config.http.listen = self.listen.unwrap_or(config.http.listen);
+        Setup::new(config).map_err(usage)
     }
 }

@@ -11,8 +11,15 @@ use crate::{choice, files};
 
 const DEFAULTS: &str = include_str!("../../config/docent.toml");
 const MAX_BYTES: u64 = 1 << 20;
-const PATH_KEYS: &[&str] =
-    &["models.dir", "vlm.weights", "scvc.backbone_file", "scvc.weights", "listening.button"];
+const PATH_KEYS: &[&str] = &[
+    "models.dir",
+    "vlm.weights",
+    "scvc.backbone_file",
+    "scvc.weights",
+    "listening.button",
+    "mqtt.ca_file",
+];
+const SECRET_KEYS: &[&str] = &["http.token", "mqtt.password"];
 
 impl Config {
     /// The defaults, then `file`, then each `KEY=VALUE` of `overrides`.
@@ -91,7 +98,12 @@ impl Layers {
             (_, Value::String(path)) if PATH_KEYS.contains(&key) && !path.is_empty() => {
                 resolve(&path, folder).into()
             }
-            (_, Value::Integer(camera)) if key == "source" => camera.to_string().into(),
+            (_, Value::Integer(number)) if key == "source" || key == "http.listen" => {
+                number.to_string().into()
+            }
+            (_, secret) if SECRET_KEYS.contains(&key) && !secret.is_str() => {
+                bail!("{key} is not text in quotes")
+            }
             (_, Value::String(source)) if key == "source" && names_a_file(&source) => {
                 resolve(&source, folder).into()
             }

@@ -1,5 +1,6 @@
 //! Settings. `config/docent.toml` is the one place that holds their defaults and descriptions.
 
+mod links;
 mod load;
 
 use std::fmt::Display;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::choice::choice;
 use crate::detail::DetailMode;
+pub use links::{Broker, HttpConfig, Listen, MqttConfig, RosConfig, is_ros_name};
 
 const VERSION: u32 = 1;
 
@@ -66,6 +68,9 @@ pub struct Config {
     pub wording: WordingConfig,
     pub listening: ListeningConfig,
     pub speech: SpeechConfig,
+    pub http: HttpConfig,
+    pub ros: RosConfig,
+    pub mqtt: MqttConfig,
     pub service: ServiceConfig,
     pub models: ModelsConfig,
     pub vlm: VlmConfig,
@@ -163,6 +168,16 @@ impl Config {
         }
     }
 
+    pub fn without_secrets(mut self) -> Self {
+        for secret in [&mut self.http.token, &mut self.mqtt.password]
+            .into_iter()
+            .filter(|secret| !secret.is_empty())
+        {
+            *secret = "***".into();
+        }
+        Self { source: crate::secret::hidden(&self.source), ..self }
+    }
+
     /// Each limit concerns one key, so that the loader can name the line that broke it.
     fn check(&self) -> Result<(), String> {
         if self.version != VERSION {
@@ -178,6 +193,9 @@ impl Config {
         if ![0, 90, 180, 270].contains(&self.capture.rotation) {
             return Err(format!("{} is not 0, 90, 180 or 270", self.capture.rotation));
         }
+        self.http.check()?;
+        self.ros.check()?;
+        self.mqtt.check()?;
         within(self.service.hang_seconds, 2.0..=3600.0)?;
         within(self.window.frames, 1..=1000)?;
         within(self.window.fps, 0.5..=120.0)?;

@@ -1,7 +1,9 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
+mod links;
 mod reload;
 mod service;
+mod setup;
 mod voice;
 pub mod worker;
 
@@ -12,30 +14,27 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded, never, select};
 
-use crate::capture::{self, Address, Feed, News, Opener, Ring, Sampling};
+use crate::capture::{Address, Feed, News, Ring};
 use crate::command::Request;
-use crate::config::Config;
 use crate::event::{ErrorCode, Event, Kind, State};
 use crate::heartbeat;
+use crate::link::board::Board;
 use crate::link::button;
 use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
 use crate::narrator::{Input, Narrator, Output};
 use crate::notice::Notice;
+use links::Links;
 use reload::Candidate;
 use service::Service;
+pub use setup::Setup;
 use voice::Voice;
 use worker::{Asked, Report, SharedScene, Worker};
 
 /// The longest that the narrator goes without being told the time.
 const TICK: Duration = Duration::from_millis(100);
-/// The loop never blocks, so this only smooths bursts; a sender waits, and nothing is dropped.
-const QUEUED: usize = 16;
-
-pub struct Setup {
-    pub config: Config,
-    pub address: Address,
-}
+/// The loop never blocks, so this only smooths bursts. Past it a sender waits, or is told `busy`.
+const QUEUED: usize = 256;
 
 /// The fields end in this order: the terminal is given back first, and the slowest comes last.
 struct Daemon<'a> {
@@ -45,7 +44,12 @@ struct Daemon<'a> {
     service: &'a mut Service,
     narrator: Narrator<SharedScene>,
     worker: Worker,
+    /// When the look and the question that are under way began, and the question's stage.
+    looking: Option<Instant>,
+    asking: Option<(Instant, &'static str)>,
     candidate: Option<Candidate>,
+    board: Arc<Board>,
+    links: Links,
     voice: Voice,
     ring: Ring,
     /// The short side of the frames that the feed delivers.
@@ -73,6 +77,9 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     }
     let (mut service, mut printer) = (Service::start()?, Printer::start(style));
     let (sender, commands) = bounded(QUEUED);
+    let narrator = Narrator::new(config, address.is_live());
+    let board = Arc::new(Board::new(config.clone(), narrator.standing(Instant::now())));
+    let links = Links::start(&setup, Arc::clone(&board), sender.clone())?;
     if let Some(device) = config.listening.button() {
         button::listen(device, config.listening.button_code, sender.clone());
     }
@@ -80,13 +87,17 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     let worker = Worker::start(config.clone(), ring.clone());
     let mut daemon = Daemon {
         keyboard: terminal::listen(sender),
-        narrator: Narrator::new(config, address.is_live()),
+        narrator,
         voice: Voice::start(config, &worker),
         setup,
         read_setup,
         service: &mut service,
         worker,
+        looking: None,
+        asking: None,
         candidate: None,
+        board,
+        links,
         ring,
         side: 0,
         news: never(),
@@ -105,14 +116,6 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
         !service.is_ending()
     });
     result.and_then(|code| Ok(printed.map(|()| code)?))
-}
-
-impl Setup {
-    pub fn opener(&self, side: u32) -> Opener {
-        let (address, config) = (self.address.clone(), self.config.capture.clone());
-        let sampling = Sampling { side, fps: self.config.window.fps };
-        Arc::new(move || capture::open(&address, &config, sampling))
-    }
 }
 
 impl Daemon<'_> {
@@ -153,13 +156,7 @@ impl Daemon<'_> {
                 Input::Voice(notice)
             }
             recv(spoken) -> notice => Input::Voice(notice.context("the speaking thread crashed")?),
-            recv(self.commands) -> request => request.map_or_else(
-                |_end_of_input| {
-                    self.commands = never();
-                    Input::Tick
-                },
-                Input::Command,
-            ),
+            recv(self.commands) -> request => Input::Command(request?),
             recv(self.news) -> news => self.on_news(news.context("the capture thread crashed")?),
             recv(self.worker.reports) -> report => self.on_report(report.context("the inference thread crashed")??),
             recv(loaded) -> report => {
@@ -172,9 +169,15 @@ impl Daemon<'_> {
 
     fn on_news(&mut self, news: News) -> Input<SharedScene> {
         match news {
-            News::Frame(thumbnail) => {
-                self.lost_because = None;
+            News::Frame(frame) => {
+                self.board.metrics.frames.inc();
+                let thumbnail = Arc::clone(&frame.thumbnail);
+                (self.lost_because, self.board.posted().frame) = (None, Some(frame));
                 Input::Frame(thumbnail)
+            }
+            News::Dropped(reason) => {
+                self.board.metrics.drop_frame(reason);
+                Input::Tick
             }
             News::Lost(reason) => {
                 if self.lost_because.as_ref() != Some(&reason) {
@@ -199,12 +202,23 @@ impl Daemon<'_> {
         match report {
             Report::Loaded { side, device } => {
                 self.start_feed(side);
+                self.board.posted().device = Some(device);
                 self.service.ready();
                 heartbeat::begin_drill();
                 Input::Loaded(device)
             }
-            Report::Looked(sight) => Input::Looked(sight),
-            Report::Replied(reply) => Input::Replied(reply),
+            Report::Looked(sight) => {
+                self.looking
+                    .take()
+                    .inspect(|began| self.board.metrics.time("encode", began.elapsed()));
+                Input::Looked(sight)
+            }
+            Report::Replied(reply) => {
+                self.asking
+                    .take()
+                    .inspect(|(began, stage)| self.board.metrics.time(stage, began.elapsed()));
+                Input::Replied(reply)
+            }
         }
     }
 
@@ -212,33 +226,51 @@ impl Daemon<'_> {
         // The old one must let go of the camera first.
         self.feed = None;
         self.ring.clear();
-        let Setup { config, address } = &self.setup;
-        let feed = Feed::start(address.clone(), self.setup.opener(side), config, self.ring.clone());
+        self.board.posted().frame = None;
+        let feed = self.setup.feed(side, self.links.node(), self.ring.clone());
         (self.news, self.side) = (feed.news.clone(), side);
         self.feed = Some(feed);
     }
 
     fn tell_narrator(&mut self, input: Input<SharedScene>) {
-        for output in self.narrator.handle(input, Instant::now()) {
+        let now = Instant::now();
+        let outputs = self.narrator.handle(input, now);
+        // First, so that whoever is answered finds the state that they have asked for.
+        self.post(now);
+        for output in outputs {
             // If the worker has gone, its last report says why.
             match output {
                 Output::Event(event) => self.publish(event),
+                Output::Answer(waiter, event) => drop(waiter.try_send(event)),
                 Output::Ask { scene, question, is_answer } => {
+                    self.asking = Some((now, if is_answer { "answer" } else { "caption" }));
                     drop(self.worker.questions.send(Asked { scene, question, is_answer }))
                 }
                 Output::Speak(order) => {
                     self.voice.speaker.iter().for_each(|speaker| speaker.order(order.clone()))
                 }
                 Output::Listen => self.voice.ear.iter().for_each(|ear| ear.push_to_talk()),
-                Output::Look => drop(self.worker.looks.send(())),
+                Output::Look => self.looking = self.worker.looks.send(()).ok().map(|()| now),
             }
         }
+    }
+
+    fn post(&self, now: Instant) {
+        let mut posted = self.board.posted();
+        (posted.standing, posted.at) = (self.narrator.standing(now), now);
+        posted.working_since =
+            self.looking.into_iter().chain(self.asking.map(|(began, _)| began)).min();
+        posted.hang = self.service.trouble.map(|trouble| trouble.to_string());
+        self.voice.ear.iter().for_each(|ear| ear.cover(posted.is_robot_heard()));
     }
 
     fn publish(&mut self, event: Event) {
         if let Kind::Status { text, .. } = event.kind {
             self.service.show(text);
         }
-        self.printer.send(event);
+        self.board.publish(event.clone());
+        if !self.printer.send(event) {
+            self.board.metrics.drop_events("stdout", 1);
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! New settings, without a restart. They take over only once all that can fail has been tried.
 
+use std::time::Instant;
+
 use anyhow::{Context, Result};
 
 use super::voice::Voice;
@@ -56,10 +58,14 @@ impl Daemon<'_> {
 
     fn adopt(&mut self, candidate: Candidate, side: u32, device: &'static str) -> Result<()> {
         let Candidate { setup, ring, worker } = candidate;
+        self.links.change(Some(&self.setup), &setup)?;
+        let has_other_node =
+            matches!(setup.address, Address::Topic(_)) && self.setup.ros() != setup.ros();
         let (old, new) = (&self.setup.config, &setup.config);
         let restarted = Restarted {
-            source: (&old.source, &old.capture, shape(old), self.side)
-                != (&new.source, &new.capture, shape(new), side),
+            source: has_other_node
+                || (&old.source, &old.capture, shape(old), self.side)
+                    != (&new.source, &new.capture, shape(new), side),
             voice: Voice::differs(old, new),
         };
         let fixed = |config: &Config| {
@@ -71,7 +77,11 @@ impl Daemon<'_> {
             );
         }
         self.narrator.reload((old, new), setup.address.is_live(), &restarted);
+        self.board.posted().config = new.clone().without_secrets();
+        self.board.posted().device = Some(device);
         (self.setup, self.ring, self.worker) = (setup, ring, worker);
+        (self.looking, self.asking) = (None, None);
+        self.post(Instant::now());
         if restarted.source {
             self.start_feed(side);
         }

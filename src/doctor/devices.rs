@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Check, Finding};
-use crate::capture::{Address, Feed, News, Ring};
+use crate::capture::{Address, News, Ring};
 use crate::child::Program;
 use crate::config::{Config, ListeningMode, SpeechOutput};
 use crate::daemon::Setup;
@@ -53,6 +53,9 @@ pub fn camera(setup: &Setup) -> Finding {
         Address::Stream(_) => {
             "check the address and the network; for a slow start, raise capture.first_frame_seconds"
         }
+        Address::Topic(_) => {
+            "compare with `ros2 topic list`, and give docent the publisher's ROS_DOMAIN_ID"
+        }
         Address::Pipeline(_) => {
             "try it with `gst-launch-1.0 PIPELINE ! fakesink`; on a Jetson, restart nvargus-daemon"
         }
@@ -63,12 +66,13 @@ pub fn camera(setup: &Setup) -> Finding {
 /// Why the source's frames show nothing, if they do not.
 fn blankness(setup: &Setup) -> Result<Option<Kind>> {
     let ring = Ring::new(setup.config.window, 1);
-    let feed = Feed::start(setup.address.clone(), setup.opener(SIDE), &setup.config, ring);
+    let feed = setup.feed(SIDE, setup.join_ros()?, ring);
     let mut blank = None;
-    for news in feed.news.iter().take(SETTLING) {
+    for news in feed.news.iter().filter(|news| !matches!(news, News::Dropped(_))).take(SETTLING) {
         match news {
-            News::Frame(thumbnail) if thumbnail.blank().is_none() => return Ok(None),
-            News::Frame(thumbnail) => blank = thumbnail.blank(),
+            News::Frame(frame) if frame.thumbnail.blank().is_none() => return Ok(None),
+            News::Frame(frame) => blank = frame.thumbnail.blank(),
+            News::Dropped(_) => {}
             News::Lost(reason) => bail!(reason),
             News::Ended(result) => result.map_err(|error| anyhow::anyhow!("{error:#}"))?,
         }

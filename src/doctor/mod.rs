@@ -1,6 +1,7 @@
 //! `docent doctor`: tries each part as `docent run` would, and says how to mend those that fail.
 
 mod devices;
+mod links;
 mod permissions;
 
 use std::fmt;
@@ -9,7 +10,6 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::capture::Address;
 use crate::choice::choice;
 use crate::config::{Config, DeviceKind};
 use crate::daemon::Setup;
@@ -41,9 +41,7 @@ pub fn examine(
     file: Option<&Path>,
     report: &mut dyn FnMut(Finding) -> Result<()>,
 ) -> Result<()> {
-    let setup =
-        config.and_then(|config| Ok(Setup { address: Address::parse(&config.source)?, config }));
-    let mut setup = match setup {
+    let mut setup = match config.and_then(Setup::new) {
         Ok(setup) => setup,
         Err(error) => {
             let fix = "correct that setting, and run `docent doctor` again for the other checks";
@@ -61,7 +59,8 @@ pub fn examine(
     report(devices::ffmpeg())?;
     report(devices::camera(&setup))?;
     report(devices::microphone(&setup.config))?;
-    report(devices::speaker(&setup.config))
+    report(devices::speaker(&setup.config))?;
+    links::check(&setup).into_iter().try_for_each(report)
 }
 
 fn gpu(config: &Config) -> Finding {

@@ -11,7 +11,6 @@ use super::{Check, Finding};
 use crate::capture::{self, Address};
 use crate::config::{DeviceKind, ListeningMode, SpeechOutput};
 use crate::daemon::Setup;
-use crate::secret;
 
 const GPU_DEVICES: &[&str] =
     &["/dev/nvidiactl", "/dev/nvmap", "/dev/nvhost-ctrl-gpu", "/dev/dri/renderD128"];
@@ -38,7 +37,7 @@ pub fn check(setup: &Setup, file: Option<&Path>) -> Vec<Finding> {
         check.failed(&format!("{user} may not open {}", device.display()), &fix)
     };
     let mut findings: Vec<_> = forbidden.into_iter().map(refusal).collect();
-    let has_secret = secret::hidden(&setup.config.source) != setup.config.source;
+    let has_secret = setup.config.clone().without_secrets() != setup.config;
     if let Some(file) = file.filter(|_| has_secret)
         && file.metadata().is_ok_and(|found| found.mode() & 0o004 != 0)
     {

@@ -1,6 +1,19 @@
 //! Links turn their wire format into a `Request`, and an `Event` into their wire format.
 
+pub mod board;
 pub mod button;
+pub mod http;
 pub mod keys;
+pub mod metrics;
+pub mod mqtt;
+pub mod ros;
+mod task;
 pub mod terminal;
 mod wire;
+
+pub use task::Task;
+
+fn host_name() -> String {
+    let name = std::fs::read_to_string("/proc/sys/kernel/hostname");
+    name.map_or("localhost".into(), |name| name.trim().to_lowercase())
+}

@@ -87,7 +87,7 @@ fn next_request(input: &mut impl BufRead) -> io::Result<Option<Request>> {
 /// As a sentence, the error for a bad file goes to standard error, so that it is not taken for a caption.
 pub fn print(event: &Event, style: Style) -> io::Result<()> {
     let line = match (style, &event.kind, &event.file) {
-        (Style::Json, ..) => serde_json::to_string(event)?,
+        (Style::Json, ..) => event.to_json(),
         (_, Kind::Error { code: ErrorCode::BadInput, text }, _) => {
             return writeln!(io::stderr(), "docent: error: {}", printable(text));
         }
@@ -109,12 +109,14 @@ impl Printer {
         Self { events, thread, is_dropping: false }
     }
 
-    pub fn send(&mut self, event: Event) {
+    /// Returns whether there was room for it.
+    pub fn send(&mut self, event: Event) -> bool {
         let is_full = matches!(self.events.try_send(event), Err(TrySendError::Full(_)));
         if is_full && !self.is_dropping {
             log::warn!("standard output is not being read, so events are being dropped");
         }
         self.is_dropping = is_full || (self.is_dropping && !self.events.is_empty());
+        !is_full
     }
 
     /// Whether writing has failed; `finish` says how.

@@ -3,16 +3,17 @@
 use std::time::Instant;
 
 use anyhow::{Result, bail};
+use crossbeam_channel::Sender;
 use serde_json::Value;
 
 use crate::command::{Command, Prompt, Request};
+use crate::event::{ErrorCode, Event, Kind};
 
 pub const MAX_BYTES: usize = 4096;
 
 pub fn request(line: &[u8], began: Instant) -> Request {
     if line.len() > MAX_BYTES {
-        let command = Err(format!("A command has at most {MAX_BYTES} bytes."));
-        return Request { command, id: None, began };
+        return Request::new(Err(too_long()), began);
     }
     let line = String::from_utf8_lossy(line);
     let line = line.trim_start_matches('\u{feff}').trim();
@@ -24,7 +25,18 @@ pub fn request(line: &[u8], began: Instant) -> Request {
     } else {
         (Command::parse(line), None)
     };
-    Request { command: command.map_err(|why| why.to_string()), id, began }
+    Request { id, ..Request::new(command.map_err(|why| why.to_string()), began) }
+}
+
+pub fn too_long() -> String {
+    format!("A command has at most {MAX_BYTES} bytes.")
+}
+
+/// For a link that must not wait. Returns the answer if the request cannot be taken.
+pub fn offer(commands: &Sender<Request>, request: Request) -> Option<Event> {
+    let request_id = commands.try_send(request).err()?.into_inner().id;
+    let kind = Kind::error(ErrorCode::Busy, "I am still reading earlier commands.");
+    Some(Event { request_id, ..kind.into() })
 }
 
 fn command(object: &Value) -> Result<Command> {

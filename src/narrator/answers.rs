@@ -24,8 +24,8 @@ impl<S: Clone> Narrator<S> {
 
     /// Answers the first waiting command.
     pub(super) fn answer(&mut self, kind: Kind) {
-        let request_id = self.waiting.pop_front().and_then(|request| request.id);
-        self.reply(kind, request_id);
+        let request = self.waiting.pop_front();
+        self.reply(kind, request);
     }
 
     /// The answer, or `None` after starting the work that it needs. It is called again until then.
@@ -164,7 +164,7 @@ impl<S: Clone> Narrator<S> {
         self.history.push(Told { at: now, was_asked_for: true, ..told });
     }
 
-    fn is_stale(&self, told: &Told<S>, now: Instant) -> bool {
+    pub(super) fn is_stale(&self, told: &Told<S>, now: Instant) -> bool {
         told.is_stale(self.camera.view(), self.span, now)
     }
 }

@@ -8,6 +8,7 @@ mod camera;
 mod floor;
 mod history;
 mod narration;
+mod state;
 #[cfg(test)]
 mod tests;
 mod voice;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::capture::{Stamp, Thumbnail, Window};
-use crate::command::{Command, Prompt, Request};
+use crate::command::{Answers, Command, Prompt, Request};
 use crate::config::{Config, EngineKind, ListeningMode, SpeechOutput};
 use crate::detail::{Detail, DetailMode};
 use crate::event::{Caption, ErrorCode, Event, Kind, State, Timing};
@@ -28,6 +29,7 @@ use crate::wording::Wording;
 use camera::Camera;
 use floor::Floor;
 use history::{History, Told};
+pub use state::Restarted;
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
 const MAX_WAITING: usize = 64;
@@ -65,6 +67,8 @@ pub enum Input<S> {
 
 pub enum Output<S> {
     Event(Event),
+    /// The event just before, for the sender who waits for it.
+    Answer(Answers, Event),
     /// Encode the newest window.
     Look,
     Ask {
@@ -75,12 +79,6 @@ pub enum Output<S> {
     Speak(Order),
     /// Make the next utterance count.
     Listen,
-}
-
-/// What a reload has started afresh.
-pub struct Restarted {
-    pub source: bool,
-    pub voice: bool,
 }
 
 /// Why the question that is under way was asked.
@@ -149,7 +147,8 @@ impl<S> Sight<S> {
     }
 
     fn timing(&self, since: Instant, now: Instant) -> Timing {
-        Timing { frame_time: self.taken.wall, latency: now.saturating_duration_since(since) }
+        let latency = now.saturating_duration_since(since);
+        Timing { frame_time: self.taken.wall, stamp: self.taken.source, latency }
     }
 }
 
@@ -183,27 +182,6 @@ impl<S: Clone> Narrator<S> {
             last_active: None,
             last_id: 0,
             outputs: Vec::new(),
-        }
-    }
-
-    /// Goes on with new settings and a new engine, which owes no result. Commands keep waiting, and
-    /// what the listener has chosen stays unless its setting has changed.
-    pub fn reload(&mut self, (old, new): (&Config, &Config), is_live: bool, restarted: &Restarted) {
-        let before = std::mem::replace(self, Self::new(new, is_live));
-        (self.is_stopped, self.last_id, self.waiting) =
-            (before.is_stopped, before.last_id, before.waiting);
-        self.camera = before.camera;
-        self.camera.configure(new, is_live);
-        if old.detail == new.detail {
-            self.mode = before.mode;
-        }
-        match restarted.source {
-            true => self.camera.forget(),
-            false => self.has_ended = before.has_ended,
-        }
-        if !restarted.voice {
-            (self.floor, self.deafness, self.can_speak) =
-                (before.floor, before.deafness, before.can_speak);
         }
     }
 
@@ -257,7 +235,7 @@ impl<S: Clone> Narrator<S> {
             self.received.push_back(now);
         } else if request.command != Ok(Command::Stop) {
             let text = format!("I take at most {MAX_IN_A_SECOND} commands in a second.");
-            return self.reply(Kind::error(ErrorCode::Busy, text), request.id);
+            return self.reply(Kind::error(ErrorCode::Busy, text), Some(request));
         }
         if let Ok(Command::Prompt(prompt)) = &request.command {
             request.command = self.wording.prompt(prompt).map(Command::Prompt);
@@ -271,12 +249,12 @@ impl<S: Clone> Narrator<S> {
             }
         } else if request.command == Ok(Command::Listen) {
             let answer = self.listen();
-            self.reply(answer, request.id);
+            self.reply(answer, Some(request));
         } else if self.waiting.len() < MAX_WAITING {
             self.waiting.push_back(request);
         } else {
             let kind = Kind::error(ErrorCode::Busy, "I am still answering earlier commands.");
-            self.reply(kind, request.id);
+            self.reply(kind, Some(request));
         }
     }
 
@@ -323,9 +301,13 @@ impl<S: Clone> Narrator<S> {
         self.outputs.push(Output::Event(kind.into()));
     }
 
-    fn reply(&mut self, kind: Kind, request_id: Option<serde_json::Value>) {
+    fn reply(&mut self, kind: Kind, request: Option<Request>) {
         self.floor.tell(&kind, true);
-        self.outputs.push(Output::Event(Event { request_id, ..kind.into() }));
+        let (request_id, waiter) =
+            request.map_or((None, None), |asked| (asked.id, asked.answer_to));
+        let event = Event { request_id, ..kind.into() };
+        self.outputs.push(Output::Event(event.clone()));
+        self.outputs.extend(waiter.map(|waiter| Output::Answer(waiter, event)));
     }
 
     fn next_id(&mut self) -> u64 {

@@ -19,7 +19,7 @@ impl<S: Clone> Narrator<S> {
             Notice::Heard { words, began } => {
                 let command = Command::parse(&words).map_err(|why| why.to_string());
                 self.say(Kind::Heard { text: words });
-                self.receive(Request { command, id: None, began }, now);
+                self.receive(Request::new(command, began), now);
             }
             Notice::NotCaught => self.reply(Kind::not_caught(), None),
             Notice::Microphone { is_working } => {

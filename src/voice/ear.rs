@@ -1,6 +1,7 @@
 //! The listening thread: it keeps the microphone open, and passes what it hears through the listener.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
@@ -36,6 +37,7 @@ impl<F: FnMut(&Arc<Recogniser>, Job) -> Result<(Transcript, Duration)> + Send + 
 /// Dropping it ends the thread.
 pub struct Ear {
     pushes: Sender<()>,
+    is_covered: Arc<AtomicBool>,
     pub news: Receiver<Notice>,
 }
 
@@ -44,6 +46,7 @@ struct Listening<C> {
     own: OwnVoice,
     compute: C,
     pushes: Receiver<()>,
+    is_covered: Arc<AtomicBool>,
     news: Sender<Notice>,
     allowance: Allowance,
     heart: Heart,
@@ -59,9 +62,19 @@ impl Ear {
     pub fn start(config: Config, own: OwnVoice, compute: impl Compute) -> Self {
         let ((pusher, pushes), (teller, news)) = (bounded(1), bounded(16));
         let allowance = Allowance { seconds: MOST_SAVED, at: Instant::now() };
+        let is_covered = Arc::<AtomicBool>::default();
+        let ear = Self { pushes: pusher, is_covered: Arc::clone(&is_covered), news };
         heartbeat::spawn("listening", move |heart| {
-            let mut listening =
-                Listening { config, own, compute, pushes, news: teller, allowance, heart };
+            let mut listening = Listening {
+                config,
+                own,
+                compute,
+                pushes,
+                is_covered,
+                news: teller,
+                allowance,
+                heart,
+            };
             if let Err(error) = listening.run()
                 && listening.pushes.try_recv() != Err(TryRecvError::Disconnected)
                 && listening.tell(Notice::Deaf).is_ok()
@@ -69,7 +82,12 @@ impl Ear {
                 log::error!("cannot listen: {error:#}");
             }
         });
-        Self { pushes: pusher, news }
+        ear
+    }
+
+    /// While it is covered, it hears silence.
+    pub fn cover(&self, is_covered: bool) {
+        self.is_covered.store(is_covered, Ordering::Relaxed);
     }
 
     /// Ends the thread, and gives it a moment to let go of the microphone.
@@ -146,8 +164,11 @@ impl<C: Compute> Listening<C> {
                 Err(TryRecvError::Disconnected) => bail!("nobody is listening"),
             }
             while (!self.own.is_behind() || microphone.backlog() > MOST_HELD_BACK)
-                && let Some((heard, time)) = microphone.next_frame()
+                && let Some((mut heard, time)) = microphone.next_frame()
             {
+                if self.is_covered.load(Ordering::Relaxed) {
+                    heard.fill(0.0);
+                }
                 let (played, is_new) = self.own.played(time);
                 if is_new {
                     canceller.restart();

@@ -1,7 +1,7 @@
 //! Runs docent in a folder of its own, with a cache of its own and a config that chooses the
-//! `scvc` engine, which starts faster, and has no voice.
+//! `scvc` engine, which starts faster, and has no voice and no HTTP.
 
-#![allow(dead_code, reason = "two test programs each use a part of it")]
+#![allow(dead_code, reason = "each test program uses a part of it")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -18,6 +19,9 @@ const DOCENT: &str = env!("CARGO_BIN_EXE_docent");
 const PATIENCE: Duration = Duration::from_secs(180);
 
 pub struct Home(TempDir);
+
+/// Another program, which ends with the test.
+pub struct Peer(pub Child);
 
 pub struct Finished {
     pub code: Option<i32>,
@@ -28,6 +32,8 @@ pub struct Finished {
 pub struct Running {
     child: Child,
     lines: Receiver<String>,
+    /// All that `next` has given.
+    pub seen: Vec<Value>,
 }
 
 /// A file of the public data sets.
@@ -39,6 +45,9 @@ pub fn data(name: &str) -> String {
 pub fn models() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
+        if let Some(given) = std::env::var_os("DOCENT_TEST_MODELS") {
+            return given.into();
+        }
         let pulled = finish(Command::new(DOCENT).args([
             "models",
             "pull",
@@ -65,11 +74,21 @@ pub fn finish(command: &mut Command) -> Finished {
 impl Home {
     pub fn new() -> Self {
         let home = Self(tempfile::tempdir().unwrap());
-        home.write(
-            "config/docent/docent.toml",
-            format!("engine = 'scvc'\nlistening.mode = 'off'\nspeech.output = 'off'\n[models]\ndir = {:?}\ndownload = false", models()),
-        );
+        home.configure("");
         home
+    }
+
+    /// Writes the config, with `more` before the usual lines, which give way to it.
+    pub fn configure(&self, more: &str) {
+        let usual = format!(
+            "engine = 'scvc'\nlistening.mode = 'off'\nspeech.output = 'off'\nhttp.listen = 'off'\nmodels.dir = {:?}\nmodels.download = false",
+            models()
+        );
+        let is_set =
+            |line: &&str| more.lines().any(|own| own.split(' ').next() == line.split(' ').next());
+        let lines: Vec<&str> =
+            more.lines().chain(usual.lines().filter(|line| !is_set(line))).collect();
+        self.write("config/docent/docent.toml", lines.join("\n"));
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -106,6 +125,16 @@ impl Home {
     pub fn run(&self, source: &str, arguments: &str) -> Running {
         Running::start(self.command(&format!("run --json {arguments} --source")).arg(source))
     }
+
+    /// Starts `command` with its log, at its fullest, kept for `log`.
+    pub fn logged(&self, command: &mut Command) -> Running {
+        let log = std::fs::File::create(self.path("log")).unwrap();
+        Running::start(command.env("DOCENT_LOG", "docent=debug").stderr(log))
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.path("log")).unwrap()
+    }
 }
 
 impl Finished {
@@ -134,7 +163,7 @@ impl Running {
         std::thread::spawn(move || {
             stdout.lines().map_while(Result::ok).all(|line| sender.send(line).is_ok())
         });
-        Self { child, lines }
+        Self { child, lines, seen: Vec::new() }
     }
 
     /// The events of the next `seconds`.
@@ -149,11 +178,23 @@ impl Running {
         self.child.id()
     }
 
+    pub fn signal(&self, sent: Signal) {
+        signal(self.id(), sent);
+    }
+
+    /// The id and the name of each.
+    pub fn children(&self) -> Vec<(u32, String)> {
+        let ids = std::fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let is_child = |&id: &u32| status_of(id, "PPid") == Some(self.id().to_string());
+        ids.filter(is_child).filter_map(|id| Some((id, status_of(id, "Name")?))).collect()
+    }
+
     /// The most that has been resident, mapped files included, in millions of bytes.
     pub fn peak_megabytes(&self) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+        megabytes(self.id(), "VmHWM")
     }
 
     pub fn say(&mut self, line: &str) {
@@ -172,14 +213,18 @@ impl Running {
 
     #[track_caller]
     pub fn next(&mut self) -> Value {
-        serde_json::from_str(&self.lines.recv_timeout(PATIENCE).expect("no more events")).unwrap()
+        let line = self.lines.recv_timeout(PATIENCE).expect("no more events");
+        self.seen.push(serde_json::from_str(&line).unwrap());
+        self.seen.last().unwrap().clone()
     }
 
     /// The next event whose `field` is `value`.
     #[track_caller]
     pub fn until(&mut self, field: &str, value: &str) -> Value {
+        let deadline = Instant::now() + PATIENCE;
         loop {
             let event = self.next();
+            assert!(Instant::now() < deadline, "{field} was never {value}");
             if event[field] == value {
                 return event;
             }
@@ -197,6 +242,23 @@ impl Running {
     }
 }
 
+impl Peer {
+    pub fn start(command: &mut Command) -> Self {
+        Self(
+            command
+                .stdin(Stdio::null())
+                .spawn()
+                .unwrap_or_else(|error| panic!("{command:?}: {error}")),
+        )
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         self.child.kill().and_then(|()| self.child.wait()).unwrap();
@@ -205,4 +267,45 @@ impl Drop for Running {
 
 pub fn text(event: &Value) -> &str {
     event["text"].as_str().unwrap()
+}
+
+/// Each event's state, or else its type.
+pub fn kinds(events: &[Value]) -> Vec<&str> {
+    events.iter().map(|event| event["state"].as_str().or(event["type"].as_str()).unwrap()).collect()
+}
+
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never came to hold");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub fn signal(id: u32, sent: Signal) {
+    kill_process(Pid::from_raw(id as i32).unwrap(), sent).unwrap();
+}
+
+pub fn status_of(id: u32, field: &str) -> Option<String> {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    status.lines().find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().into()))
+}
+
+pub fn megabytes(id: u32, field: &str) -> f64 {
+    status_of(id, field).unwrap().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6
+}
+
+pub fn is_gone(id: u32) -> bool {
+    status_of(id, "State").is_none_or(|state| state.starts_with('Z'))
+}
+
+/// On loopback. It is below those that the system hands out, and no other test is given it.
+pub fn free_port() -> u16 {
+    static TAKEN: std::sync::atomic::AtomicU16 = std::sync::atomic::AtomicU16::new(0);
+    let first = 10_000 + (std::process::id() % 100) as u16 * 200;
+    let next = || first + TAKEN.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+    std::iter::repeat_with(next)
+        .find(|&port| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .unwrap()
 }

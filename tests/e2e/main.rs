@@ -2,12 +2,18 @@
 
 mod bench;
 mod budget;
+mod cameras;
 mod caption;
+mod client;
+mod doctor;
 mod harness;
 mod hear;
+mod http;
 mod models;
+mod mqtt;
 mod run;
 mod server;
+mod service;
 mod settings;
 mod train;
 mod vlm;

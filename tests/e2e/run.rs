@@ -1,18 +1,11 @@
-use std::io::Write;
-use std::process::{Command, Stdio};
-use std::sync::mpsc::channel;
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::harness::{Home, data, finish, text};
-use crate::server::serve;
+use crate::harness::{Home, data, finish, kinds, text};
 
 const STILL: &str = "testsrc=d=1:r=1,loop=-1:1,trim=duration=";
-
-fn kinds(events: &[Value]) -> Vec<&str> {
-    events.iter().map(|event| event["state"].as_str().or(event["type"].as_str()).unwrap()).collect()
-}
 
 fn taken(event: &Value) -> std::time::SystemTime {
     humantime::parse_rfc3339(event["frame_time"].as_str().unwrap()).unwrap()
@@ -106,46 +99,18 @@ fn a_bad_file_is_one_error_and_exit_code_1() {
 }
 
 #[test]
-fn an_absent_camera_is_reported_and_is_the_answer() {
-    let home = Home::new();
-    let mut docent = home.run("/dev/v4l/by-id/docent-test-absent", "");
-    docent.until("state", "camera_lost");
-    assert_eq!(docent.ask("describe")["state"], "camera_lost");
-}
-
-#[test]
-fn a_stream_that_stalls_is_lost_and_comes_back() {
-    let home = Home::new();
-    home.draw("clip.ts", "testsrc=r=20:d=600:s=64x48");
-    let clip = std::fs::read(home.path("clip.ts")).unwrap();
-    let (mut stalled, (connected, connections)) = (Vec::new(), channel());
-    let server = serve(move |_, mut connection| {
-        connected.send(()).unwrap();
-        let part = if stalled.is_empty() { &clip[..clip.len() / 100] } else { &clip };
-        connection.write_all(&[b"HTTP/1.0 200 OK\r\n\r\n", part].concat()).ok();
-        stalled.push(connection);
-    });
-    let mut docent = home.run(&format!("http://{server}/live"), "--set capture.stall_seconds=2");
-    docent.until("state", "camera_lost");
-    assert_eq!(kinds(&[docent.next(), docent.next()]), ["camera_back", "caption"]);
-    assert_eq!(connections.try_iter().count(), 2);
-}
-
-#[test]
-fn a_signal_ends_it_cleanly_with_its_child() {
+fn a_flood_of_commands_is_refused_in_part_and_each_is_answered() {
     let home = Home::new();
     home.draw("still.mp4", &format!("{STILL}600"));
     let mut docent = home.run("still.mp4", "");
     docent.until("type", "caption");
-    let processes = std::fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-    let is_child = |status: String| status.contains(&format!("\nPPid:\t{}\n", docent.id()));
-    let children: Vec<_> = processes
-        .filter(|path| std::fs::read_to_string(path.join("status")).is_ok_and(is_child))
-        .collect();
-    assert_eq!(children.len(), 1);
-    finish(Command::new("sh").args(["-c", &format!("kill -TERM {}", docent.id())])).expect(0);
-    assert_eq!(docent.end().0, Some(0));
-    assert!(!children[0].exists());
+    docent.say(&["help"; 900].join("\n"));
+    docent.say("stop");
+    docent.until("state", "stopped");
+    let count =
+        |field: &str, value: &str| docent.seen.iter().filter(|event| event[field] == value).count();
+    let (helped, refused) = (count("type", "help"), count("code", "busy"));
+    assert!(helped >= 200 && refused > 0 && helped + refused == 900, "{helped}, {refused}");
 }
 
 #[test]

@@ -2,8 +2,8 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use crate::harness::{finish, text};
-use crate::room::{Room, eventually};
+use crate::harness::{eventually, finish, text};
+use crate::room::Room;
 
 fn kinds(events: &[Value]) -> Vec<&str> {
     events.iter().map(|event| event["state"].as_str().or(event["type"].as_str()).unwrap()).collect()
@@ -135,4 +135,20 @@ fn without_the_speech_model_it_says_so_and_narrates() {
     assert!(text(&docent.until("state", "microphone_lost")).contains("speech model"));
     assert_eq!(docent.ask("describe")["type"], "caption");
     assert!(room.log().contains("docent models pull whisper-base"), "{}", room.log());
+}
+
+#[test]
+fn a_reload_keeps_it_listening_and_can_change_the_wake_word() {
+    let room = Room::new();
+    let mut docent = room.settled_docent(&["speech.output=off"]);
+    for (settings, wake_word, times_opened) in
+        [("", "robot", 1), ("listening.wake_word = 'computer'", "computer", 2)]
+    {
+        room.home.configure(settings);
+        docent.signal(rustix::process::Signal::HUP);
+        docent.until("state", "reloaded");
+        eventually(|| room.log().matches("listening, in").count() == times_opened);
+        room.say(&format!("{wake_word}, help"));
+        docent.until("type", "help");
+    }
 }

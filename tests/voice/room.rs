@@ -1,35 +1,15 @@
 //! A private PulseAudio server, whose two null sinks are a microphone and a speaker.
 
 use std::fs::File;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
-use crate::harness::{Home, Running, finish};
+use crate::harness::{Home, Peer, Running, eventually, finish};
 
 pub struct Room {
-    server: Option<Started>,
+    server: Option<Peer>,
     pub home: Home,
     _turn: MutexGuard<'static, ()>,
-}
-
-/// A child that is ended with its owner.
-pub struct Started(Child);
-
-impl Drop for Started {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
-
-/// Waits for something that only a fault keeps from happening.
-#[track_caller]
-pub fn eventually(mut has_happened: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !has_happened() {
-        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 impl Room {
@@ -66,7 +46,7 @@ impl Room {
             "-L",
             &format!("module-native-protocol-unix auth-anonymous=1 socket={}", socket.display()),
         ]);
-        self.server = Some(Started(server.stderr(Stdio::null()).spawn().unwrap()));
+        self.server = Some(Peer(server.stderr(Stdio::null()).spawn().unwrap()));
         eventually(|| finish(&mut self.command("pactl set-default-sink spk")).code == Some(0));
     }
 
@@ -82,7 +62,7 @@ impl Room {
         command
     }
 
-    fn place(&self, command: &mut Command) {
+    pub fn place(&self, command: &mut Command) {
         command.current_dir(self.home.path(""));
         command.env("HOME", self.home.path("")).env("XDG_RUNTIME_DIR", self.home.path(""));
         command.env("XDG_CONFIG_HOME", self.home.path("config")).env_remove("SPEECHD_ADDRESS");
@@ -90,8 +70,8 @@ impl Room {
         command.env("ALSA_CONFIG_PATH", self.home.path("alsa.conf"));
     }
 
-    pub fn start(&self, words: &str) -> Started {
-        Started(self.command(words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    pub fn start(&self, words: &str) -> Peer {
+        Peer(self.command(words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
     }
 
     /// `docent run` on a still scene, with its voice on.
@@ -126,13 +106,12 @@ impl Room {
     }
 
     /// Records the speaker as 16-bit samples at 16 kHz.
-    pub fn record(&self) -> Started {
+    pub fn record(&self) -> Peer {
         let mut parec = self.command(
             "parec -d spk.monitor --format=s16le --rate=16000 --channels=1 --latency-msec=20",
         );
-        let started = Started(
-            parec.stdout(File::create(self.home.path("recorded")).unwrap()).spawn().unwrap(),
-        );
+        let started =
+            Peer(parec.stdout(File::create(self.home.path("recorded")).unwrap()).spawn().unwrap());
         eventually(|| !self.loudness().is_empty());
         started
     }

@@ -1,9 +1,9 @@
-use crate::harness::{finish, text};
+use crate::harness::{Peer, eventually, finish, text};
 use crate::listening::check_the_echo;
-use crate::room::{Room, Started, eventually};
+use crate::room::Room;
 
 /// A real speech-dispatcher, whose user has chosen `rate`.
-fn dispatcher(room: &Room, rate: i32) -> Started {
+fn dispatcher(room: &Room, rate: i32) -> Peer {
     let config = format!(
         "AudioOutputMethod \"pulse\"\nAddModule \"espeak-ng\" \"sd_espeak-ng\" \"espeak-ng.conf\"\nDefaultLanguage \"en-US\"\nDefaultRate {rate}\n"
     );
@@ -70,4 +70,17 @@ fn a_command_that_fails_is_reported_once() {
             room.log()
         );
     }
+}
+
+#[test]
+fn doctor_hears_the_microphone_and_speaks() {
+    let room = Room::new();
+    let mut doctor = room.home.command(
+        "doctor --set source=still.mp4 --set listening.mode=wake --set speech.output=auto",
+    );
+    room.place(&mut doctor);
+    assert!(finish(&mut doctor).expect(0).stdout.contains("it sends pure silence"));
+    let (_noise, _recording) = (room.start("pacat -d mic /dev/urandom"), room.record());
+    assert!(finish(&mut doctor).expect(0).stdout.contains("it hears sound"));
+    assert!(room.spoken().starts_with("this is"));
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod narration;
+mod properties;
 mod voice;
 
 use super::*;
@@ -13,6 +14,7 @@ const FRAME: Duration = Duration::from_millis(50);
 /// A scene is simply the words for what the camera showed.
 struct Room {
     narrator: Narrator<String>,
+    config: Config,
     ring: Ring,
     start: Instant,
     now: Instant,
@@ -40,6 +42,7 @@ impl Room {
         Self {
             narrator: Narrator::new(&config, true),
             ring: Ring::new(config.window, config.most_keyframes()),
+            config,
             start: now,
             now,
             showing: None,
@@ -76,13 +79,27 @@ impl Room {
         self.tell(Input::CameraLost)
     }
 
+    /// The old engine's work goes with it.
+    fn reload(&mut self) -> &mut Self {
+        self.work.retain(|(_, work)| matches!(work, Input::Voice(_)));
+        self.narrator.reload(
+            (&self.config, &self.config),
+            true,
+            &Restarted { source: false, voice: false },
+        );
+        self
+    }
+
     fn say(&mut self, words: &str) -> &mut Self {
         self.began_saying(words, self.now)
     }
 
     fn began_saying(&mut self, words: &str, began: Instant) -> &mut Self {
         let command = Command::parse(words).map_err(|why| why.to_string());
-        self.tell(Input::Command(Request { command, id: Some(words.into()), began }))
+        self.tell(Input::Command(Request {
+            id: Some(words.into()),
+            ..Request::new(command, began)
+        }))
     }
 
     fn tell(&mut self, input: Input<String>) -> &mut Self {
@@ -95,7 +112,7 @@ impl Room {
                     self.work.push((self.now + self.look_takes, Input::Looked(sight)));
                     self.looks += 1;
                 }
-                Output::Listen => {}
+                Output::Listen | Output::Answer(..) => {}
                 Output::Speak(Order::Hush) => self.aloud.push("(hush)".into()),
                 Output::Speak(Order::Tone { number }) => self.speak(number, "(tone)".into()),
                 Output::Speak(Order::Say { number, text, .. }) => self.speak(number, text),
@@ -122,7 +139,8 @@ impl Room {
             if let Some((picture, words)) = self.showing.clone() {
                 self.filmed = words;
                 let wall = std::time::UNIX_EPOCH + (self.now - self.start);
-                let frame = Frame::new(picture, Stamp { instant: self.now, wall }, None);
+                let frame =
+                    Frame::new(picture, Stamp { instant: self.now, wall, source: None }, None);
                 input = Input::Frame(Arc::clone(&frame.thumbnail));
                 self.ring.push(frame);
             }

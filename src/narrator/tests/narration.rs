@@ -102,3 +102,12 @@ fn a_thing_is_not_described_until_it_has_come_in() {
     assert_eq!(room.show(1, 1, "the top of a head").wait(0.5), SILENCE);
     assert_eq!(room.show(1, 2, "a visitor").wait(1.0), ["a visitor, medium"]);
 }
+
+#[test]
+fn a_view_whose_frames_have_stopped_is_not_the_present() {
+    let mut room = Room::in_the_hall();
+    room.showing = None;
+    room.wait(2.0);
+    assert_eq!(room.say("repeat").say("describe").wait(2.0), ["Earlier: hall, medium"]);
+    assert_eq!(room.show(2, 0, "garden").wait(1.0), ["garden, medium"]);
+}

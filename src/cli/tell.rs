@@ -1,0 +1,41 @@
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::Settings;
+use crate::config::Listen;
+use crate::link::http;
+use crate::{event, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A command, such as more, or a prompt, such as a dog
+    #[arg(required = true)]
+    words: Vec<String>,
+    /// Where the daemon listens, if not where the config says
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<Listen>,
+    /// Print the answer as a JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let mut config = settings.read()?.http;
+        config.listen = self.listen.unwrap_or(config.listen);
+        let answer = http::tell(&config, &self.words.join(" "))?;
+        let said = answer["text"].as_str().unwrap_or_default();
+        let line = match self.json {
+            true => answer.to_string(),
+            false => text::printable(&event::marked(
+                said,
+                answer["stale"] == true,
+                answer["unsure"] == true,
+            )),
+        };
+        writeln!(std::io::stdout(), "{line}")?;
+        Ok(if answer["type"] == "error" { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}

@@ -1,0 +1,42 @@
+//! The settings of a run, checked as a whole.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::capture::{self, Address, Feed, Opener, Ring, Sampling};
+use crate::config::{Config, RosConfig};
+use crate::link::{http, ros};
+
+pub struct Setup {
+    pub config: Config,
+    pub address: Address,
+}
+
+impl Setup {
+    pub fn new(config: Config) -> Result<Self> {
+        http::Port::check(&config.http)?;
+        Ok(Self { address: Address::parse(&config.source)?, config })
+    }
+
+    /// `None` unless ROS 2 is to be joined.
+    pub fn ros(&self) -> Option<&RosConfig> {
+        let ros = &self.config.ros;
+        (ros.enabled || matches!(self.address, Address::Topic(_))).then_some(ros)
+    }
+
+    pub fn join_ros(&self) -> Result<Option<Arc<ros::Node>>> {
+        self.ros().map(|config| ros::Node::join(config).map(Arc::new)).transpose()
+    }
+
+    /// Of frames with this short side.
+    pub fn feed(&self, side: u32, node: Option<Arc<ros::Node>>, ring: Ring) -> Feed {
+        let (address, config) = (self.address.clone(), self.config.capture.clone());
+        let sampling = Sampling { side, fps: self.config.window.fps };
+        let opener: Opener = match (&address, node) {
+            (Address::Topic(topic), Some(node)) => ros::opener(node, topic, sampling),
+            _ => Arc::new(move || capture::open(&address, &config, sampling)),
+        };
+        Feed::start(self.address.clone(), opener, &self.config, ring)
+    }
+}

@@ -1,0 +1,194 @@
+//! What each route answers. `openapi.json` describes them.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use crossbeam_channel::Sender;
+use futures_util::{StreamExt, stream};
+use tokio::sync::{Semaphore, mpsc};
+use tokio::time::timeout;
+
+use super::guard::guard;
+use super::{MAX_STREAMS, PATIENCE};
+use crate::command::Request;
+use crate::config::HttpConfig;
+use crate::event::{self, ErrorCode, Event, Kind};
+use crate::link::board::Board;
+use crate::link::task::{PARTING, Stop};
+use crate::link::wire;
+
+/// A quiet stream gets a comment this often, by which either side notices that the other has gone.
+const KEEP_ALIVE: Duration = Duration::from_secs(5);
+const JSON: &str = "application/json";
+const FILES: &[(&str, &str, &str)] = &[
+    ("/", "text/html; charset=utf-8", include_str!("console/index.html")),
+    ("/console.css", "text/css; charset=utf-8", include_str!("console/console.css")),
+    ("/console.js", "text/javascript; charset=utf-8", include_str!("console/console.js")),
+    ("/openapi.json", JSON, include_str!("openapi.json")),
+];
+
+struct Server {
+    board: Arc<Board>,
+    commands: Sender<Request>,
+    stop: Stop,
+    streams: Arc<Semaphore>,
+    /// The frame last asked for, so that many viewers cost no more than one.
+    jpeg: Mutex<Option<(u64, Bytes)>>,
+}
+
+type Shared = State<Arc<Server>>;
+
+pub fn router(
+    config: HttpConfig,
+    board: Arc<Board>,
+    commands: Sender<Request>,
+    stop: Stop,
+) -> Router {
+    let streams = Arc::new(Semaphore::new(MAX_STREAMS));
+    let add_file = |router: Router<_>, &(path, kind, text): &(_, &'static str, &'static str)| {
+        router.route(path, get(move || async move { typed(StatusCode::OK, kind, text) }))
+    };
+    FILES
+        .iter()
+        .fold(Router::new(), add_file)
+        .route("/v1/command", post(command))
+        .route("/v1/events", get(events))
+        .route("/v1/caption", get(caption))
+        .route("/v1/status", get(status))
+        .route("/v1/frame.jpg", get(frame))
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics))
+        .fallback(async || {
+            refusal(StatusCode::NOT_FOUND, "There is no such route; see /openapi.json.")
+        })
+        .method_not_allowed_fallback(async || {
+            refusal(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "That route takes another method; see /openapi.json.",
+            )
+        })
+        .layer(axum::middleware::from_fn_with_state(Arc::new(config), guard))
+        .with_state(Arc::new(Server { board, commands, stop, streams, jpeg: Mutex::default() }))
+}
+
+pub fn refusal(status: StatusCode, text: &str) -> Response {
+    let is_ours = status == StatusCode::SERVICE_UNAVAILABLE;
+    event_with(
+        status,
+        Kind::error(if is_ours { ErrorCode::Busy } else { ErrorCode::BadInput }, text),
+    )
+}
+
+fn typed(status: StatusCode, kind: &'static str, body: impl Into<Body>) -> Response {
+    (status, [("content-type", kind)], body.into()).into_response()
+}
+
+fn event_with(status: StatusCode, event: impl Into<Event>) -> Response {
+    typed(status, JSON, event.into().to_json() + "\n")
+}
+
+async fn command(State(server): Shared, body: Body) -> Response {
+    let began = Instant::now();
+    let bytes = match timeout(PATIENCE, axum::body::to_bytes(body, wire::MAX_BYTES)).await {
+        Ok(Ok(bytes)) => bytes,
+        Ok(Err(_)) => {
+            return event_with(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                Kind::error(ErrorCode::BadCommand, wire::too_long()),
+            );
+        }
+        Err(_) => return refusal(StatusCode::REQUEST_TIMEOUT, "The request's body did not come."),
+    };
+    let (waiter, mut answers) = mpsc::channel(1);
+    let request = Request { answer_to: Some(waiter), ..wire::request(&bytes, began) };
+    let request_id = request.id.clone();
+    let ended = async {
+        server.stop.wait().await;
+        tokio::time::sleep(PARTING / 2).await;
+    };
+    let answer = match wire::offer(&server.commands, request) {
+        Some(busy) => Some(busy),
+        None => tokio::select! { answer = answers.recv() => answer, () = ended => None },
+    };
+    let Some(answer) = answer else {
+        let kind = Kind::error(ErrorCode::Busy, "The server is ending.");
+        return event_with(StatusCode::SERVICE_UNAVAILABLE, Event { request_id, ..kind.into() });
+    };
+    let status = match answer.kind {
+        Kind::Error { code: ErrorCode::Busy, .. } => StatusCode::TOO_MANY_REQUESTS,
+        Kind::Error { .. } => StatusCode::BAD_REQUEST,
+        _ => StatusCode::OK,
+    };
+    event_with(status, answer)
+}
+
+async fn events(State(server): Shared) -> Response {
+    let Ok(place) = Arc::clone(&server.streams).try_acquire_owned() else {
+        return refusal(
+            StatusCode::SERVICE_UNAVAILABLE,
+            &format!("{MAX_STREAMS} event streams are open already."),
+        );
+    };
+    let events = server.board.subscribe("http", server.stop.clone());
+    let messages = stream::unfold((events, place), |(mut events, place)| async move {
+        let message = match timeout(KEEP_ALIVE, events.next()).await {
+            Ok(event) => format!("id: {}\ndata: {}\n\n", events.number, event?.to_json()),
+            Err(_quiet) => ":\n\n".into(),
+        };
+        Some((message, (events, place)))
+    });
+    let messages = stream::iter(["retry: 1000\n\n".to_owned()]).chain(messages);
+    typed(StatusCode::OK, "text/event-stream", Body::from_stream(messages.map(Ok::<_, Infallible>)))
+}
+
+async fn caption(State(server): Shared) -> Response {
+    let caption = server.board.posted().standing.caption.clone();
+    caption.map_or_else(
+        || nothing_to_show(&server.board),
+        |caption| event_with(StatusCode::OK, caption),
+    )
+}
+
+async fn status(State(server): Shared) -> Response {
+    typed(StatusCode::OK, JSON, server.board.status().to_json() + "\n")
+}
+
+async fn frame(State(server): Shared) -> Response {
+    let frame = server.board.posted().present_frame().cloned();
+    let Some((id, picture)) = frame.and_then(|frame| Some((frame.id, frame.picture?))) else {
+        return nothing_to_show(&server.board);
+    };
+    let mut last = server.jpeg.lock().unwrap_or_else(PoisonError::into_inner);
+    let jpeg = last.take().filter(|(known, _)| *known == id).map(|(_, jpeg)| Ok(jpeg));
+    match jpeg.unwrap_or_else(|| picture.to_jpeg().map(Bytes::from)) {
+        Ok(jpeg) => typed(StatusCode::OK, "image/jpeg", last.insert((id, jpeg)).1.clone()),
+        Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
+    }
+}
+
+fn nothing_to_show(board: &Board) -> Response {
+    match board.status().state {
+        event::State::Ready => refusal(StatusCode::SERVICE_UNAVAILABLE, "There is none yet."),
+        state => event_with(StatusCode::SERVICE_UNAVAILABLE, Kind::status(state)),
+    }
+}
+
+async fn health(State(server): Shared) -> Response {
+    let problem = server.board.status().problem;
+    let status = if problem.is_none() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    typed(status, "text/plain; charset=utf-8", problem.unwrap_or("ok".into()) + "\n")
+}
+
+async fn metrics(State(server): Shared) -> Response {
+    match server.board.metrics.text(&server.board.status()) {
+        Ok(text) => typed(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", text),
+        Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
+    }
+}

@@ -1,0 +1,116 @@
+//! Counts and times, for Prometheus.
+
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use prometheus_client::encoding::prometheus_text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+use super::board::Status;
+use crate::event::Kind;
+
+type Label = [(&'static str, &'static str); 1];
+
+pub struct Metrics {
+    pub frames: Counter,
+    dropped_frames: Family<Label, Counter>,
+    events: Family<Label, Counter>,
+    dropped_events: Family<Label, Counter>,
+    stages: Family<Label, Histogram>,
+}
+
+impl Metrics {
+    pub(super) fn new() -> Self {
+        let (frames, dropped_frames, events, dropped_events) = Default::default();
+        let stages = Family::<_, _>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(1.0 / 64.0, 2.0, 12))
+        });
+        let metrics = Self { frames, dropped_frames, events, dropped_events, stages };
+        // A rate can be taken only of a series that is already there.
+        for reason in ["corrupt", "late"] {
+            metrics.dropped_frames.get_or_create(&[("reason", reason)]).inc_by(0);
+        }
+        for link in ["stdout", "http", "ros", "mqtt"] {
+            metrics.drop_events(link, 0);
+        }
+        metrics
+    }
+
+    pub fn drop_frame(&self, reason: &'static str) {
+        self.dropped_frames.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub fn drop_events(&self, link: &'static str, count: u64) {
+        self.dropped_events.get_or_create(&[("link", link)]).inc_by(count);
+    }
+
+    pub fn time(&self, stage: &'static str, took: Duration) {
+        self.stages.get_or_create(&[("stage", stage)]).observe(took.as_secs_f64());
+    }
+
+    pub(super) fn count_event(&self, kind: &Kind) {
+        let name = match kind {
+            Kind::Caption(_) => "caption",
+            Kind::Refined(_) => "refined",
+            Kind::NotSeen { .. } => "not_seen",
+            Kind::Status { .. } => "status",
+            Kind::Heard { .. } => "heard",
+            Kind::Help { .. } => "help",
+            Kind::Error { .. } => "error",
+        };
+        self.events.get_or_create(&[("type", name)]).inc();
+    }
+
+    pub(super) fn text(&self, status: &Status) -> Result<String, std::fmt::Error> {
+        let mut all = Registry::default();
+        all.register("docent_frames", "Frames taken from the source", self.frames.clone());
+        all.register(
+            "docent_dropped_frames",
+            "Frames not fit to describe",
+            self.dropped_frames.clone(),
+        );
+        all.register("docent_events", "Events given out", self.events.clone());
+        all.register(
+            "docent_dropped_events",
+            "Events that a slow or absent listener lost",
+            self.dropped_events.clone(),
+        );
+        all.register(
+            "docent_stage_seconds",
+            "Time to encode a window, to caption it, or to answer",
+            self.stages.clone(),
+        );
+        let process = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let field = |name| {
+            process.lines().find_map(|line| {
+                line.strip_prefix(name)?.split_whitespace().next()?.parse::<f64>().ok()
+            })
+        };
+        let files = std::fs::read_dir("/proc/self/fd").ok().map(|files| files.count() as f64);
+        for (name, help, value) in [
+            ("docent_healthy", "1 if /healthz passes", Some(u8::from(status.healthy).into())),
+            (
+                "docent_frame_age_seconds",
+                "Time since the newest frame",
+                status.frame_age_ms.map(|age| age as f64 / 1000.0),
+            ),
+            (
+                "process_resident_memory_bytes",
+                "Resident memory, with mapped weights",
+                field("VmRSS:").map(|size| size * 1024.0),
+            ),
+            ("process_threads", "Threads", field("Threads:")),
+            ("process_open_fds", "Open files", files),
+        ] {
+            let gauge = Gauge::<f64, AtomicU64>::default();
+            gauge.set(value.unwrap_or(f64::NAN));
+            all.register(name, help, gauge);
+        }
+        let mut text = String::new();
+        prometheus_text::encode(&mut text, &all).map(|()| text)
+    }
+}

@@ -1,0 +1,194 @@
+//! Events, commands and an online state, under one robot's topic on an MQTT broker.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use crossbeam_channel::Sender;
+use rumqttc::{
+    AsyncClient, EventLoop, LastWill, MqttOptions, Outgoing, Packet, QoS, SubscribeReasonCode,
+    TlsConfiguration, Transport,
+};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, RootCertStore};
+use rustls_platform_verifier::BuilderVerifierExt;
+
+use super::board::{Board, Subscription};
+use super::task::Task;
+use super::{host_name, wire};
+use crate::command::Request;
+use crate::config::{Broker, MqttConfig};
+use crate::event::Kind;
+use crate::files;
+
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const SLOWEST_RETRY: Duration = Duration::from_secs(8);
+/// The broker gives up on a robot after one and a half times this.
+const KEEP_ALIVE: Duration = Duration::from_secs(10);
+/// Messages that may wait for the broker. Beyond that, new ones are dropped.
+const UNSENT: usize = 512;
+/// A larger message ends the connection, where a smaller one that is too long is answered.
+const MAX_PACKET_BYTES: usize = 1 << 20;
+
+/// All that can be got ready without the network.
+pub struct Plan {
+    options: MqttOptions,
+    topic: String,
+}
+
+struct Session {
+    client: AsyncClient,
+    topic: String,
+    board: Arc<Board>,
+    commands: Sender<Request>,
+    is_connected: Cell<bool>,
+}
+
+impl Plan {
+    pub fn new(config: &MqttConfig) -> Result<Option<Self>> {
+        let Some(Broker { host, port, has_tls }) = config.broker().map_err(anyhow::Error::msg)?
+        else {
+            return Ok(None);
+        };
+        let topic = match config.topic.trim_end_matches('/') {
+            "" => format!("docent/{}", host_name()),
+            topic => topic.into(),
+        };
+        // The same each time, so that the broker ends a dead connection, with its will, before the new one begins.
+        let mut options =
+            MqttOptions::new(format!("docent{}", &files::sha256(&topic)[..16]), host, port);
+        options.set_keep_alive(KEEP_ALIVE).set_max_packet_size(MAX_PACKET_BYTES, MAX_PACKET_BYTES);
+        options.set_last_will(LastWill::new(
+            format!("{topic}/state"),
+            "offline",
+            QoS::AtLeastOnce,
+            true,
+        ));
+        ensure!(
+            config.password.is_empty() || !config.username.is_empty(),
+            "mqtt.password needs mqtt.username"
+        );
+        if !config.username.is_empty() {
+            options.set_credentials(&config.username, &config.password);
+        }
+        ensure!(
+            has_tls || config.ca_file().is_none(),
+            "mqtt.ca_file is set, but only an mqtts:// broker uses TLS"
+        );
+        if has_tls {
+            options.set_transport(Transport::Tls(TlsConfiguration::Rustls(Arc::new(tls(config)?))));
+        }
+        Ok(Some(Self { options, topic }))
+    }
+
+    pub fn start(self, board: Arc<Board>, commands: Sender<Request>) -> Result<Task> {
+        Task::start("mqtt", async move |stop| {
+            let (client, connection) = AsyncClient::new(self.options, UNSENT);
+            let events = board.subscribe("mqtt", stop);
+            let session =
+                Session { client, topic: self.topic, board, commands, is_connected: false.into() };
+            // Side by side, since a connection's turn cannot be broken off and taken up again.
+            tokio::select! {
+                () = session.keep(connection) => {}
+                () = session.forward(events) => {}
+            }
+        })
+    }
+}
+
+fn tls(config: &MqttConfig) -> Result<ClientConfig> {
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let Some(path) = config.ca_file() else {
+        return Ok(builder.with_platform_verifier()?.with_no_client_auth());
+    };
+    let (pem, mut roots) =
+        (files::read_text(&path, 1 << 20).context("mqtt.ca_file")?, RootCertStore::empty());
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
+    ensure!(!roots.is_empty(), "mqtt.ca_file: {} holds no PEM certificate", path.display());
+    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+}
+
+impl Session {
+    /// Connects again and again, until it has said goodbye.
+    async fn keep(&self, mut connection: EventLoop) {
+        let (host, port) = connection.mqtt_options.broker_address();
+        let (mut delay, mut last_reason, mut connected) = (FIRST_RETRY, String::new(), None);
+        loop {
+            match connection.poll().await {
+                Ok(rumqttc::Event::Incoming(Packet::ConnAck(_))) => {
+                    log::info!("MQTT: connected to {host}:{port}, as {}", self.topic);
+                    (last_reason, connected) = (String::new(), Some(Instant::now()));
+                    self.is_connected.set(true);
+                    // The queue is emptied whenever a connection ends, so it has room.
+                    self.client
+                        .try_subscribe(format!("{}/command", self.topic), QoS::AtLeastOnce)
+                        .ok();
+                    self.send("state", "online".into(), true);
+                    self.send("status", self.board.status().to_json(), true);
+                }
+                Ok(rumqttc::Event::Incoming(packet)) => self.receive(packet),
+                Ok(rumqttc::Event::Outgoing(Outgoing::Disconnect)) => return,
+                Ok(rumqttc::Event::Outgoing(_)) => {}
+                Err(error) => {
+                    self.is_connected.set(false);
+                    if std::mem::replace(&mut last_reason, error.to_string()) != error.to_string() {
+                        log::warn!(
+                            "MQTT: cannot use {host}:{port}: {error}; trying again until it is back"
+                        );
+                    }
+                    if connected.take().is_some_and(|since| since.elapsed() > SLOWEST_RETRY) {
+                        delay = FIRST_RETRY;
+                    }
+                    tokio::time::sleep(delay).await;
+                    delay = SLOWEST_RETRY.min(2 * delay);
+                }
+            }
+        }
+    }
+
+    fn receive(&self, packet: Packet) {
+        match packet {
+            // A retained command would be obeyed again at every connection.
+            Packet::Publish(message) if !message.retain && !message.payload.is_empty() => {
+                let busy =
+                    wire::offer(&self.commands, wire::request(&message.payload, Instant::now()));
+                busy.into_iter().for_each(|busy| self.send("events", busy.to_json(), false));
+            }
+            Packet::SubAck(answer)
+                if answer.return_codes.contains(&SubscribeReasonCode::Failure) =>
+            {
+                log::warn!("MQTT: the broker does not let this user read {}/command", self.topic);
+            }
+            _ => {}
+        }
+    }
+
+    async fn forward(&self, mut events: Subscription) {
+        while let Some(event) = events.next().await {
+            self.send("events", event.to_json(), false);
+            if matches!(event.kind, Kind::Status { .. }) {
+                self.send("status", self.board.status().to_json(), true);
+            }
+        }
+        if self.is_connected.get() {
+            self.send("state", "offline".into(), true);
+            // Failing that, the will says the same.
+            self.client.disconnect().await.ok();
+            std::future::pending().await
+        }
+    }
+
+    /// Nothing is saved up for an absent broker: a caption would be out of date by then.
+    fn send(&self, leaf: &str, text: String, is_retained: bool) {
+        let topic = format!("{}/{leaf}", self.topic);
+        let is_sent = self.is_connected.get()
+            && self.client.try_publish(topic, QoS::AtLeastOnce, is_retained, text).is_ok();
+        if !is_sent && !is_retained {
+            self.board.metrics.drop_events("mqtt", 1);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The ROS 2 link: topics, a service and diagnostics, with no ROS installed.
+
+mod camera;
+mod graph;
+mod messages;
+mod node;
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::Result;
+use crossbeam_channel::Sender;
+use futures_util::StreamExt;
+use rustdds::no_key::{DataWriterCdr, DeserializedCacheChange, SimpleDataReaderCdr};
+use rustdds::{SampleIdentity, SequenceNumber, Timestamp, WriteOptionsBuilder};
+use serde::Serialize;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+pub use camera::opener;
+pub use node::Node;
+
+use super::board::{Board, Subscription};
+use super::task::{PARTING, Task};
+use super::{host_name, wire};
+use crate::command::{Command, Request};
+use crate::event::{Event, Kind, SourceTime, State};
+use graph::Graph;
+use messages::{Diagnosis, Diagnostics, Head, Header, TriggerRequest, TriggerResponse};
+use node::{Delivery, NAME};
+
+const DIAGNOSE_EVERY: Duration = Duration::from_secs(1);
+const KEPT: Delivery = Delivery::Reliable(256);
+
+/// Its topics have been made, and nothing is done with them until it is started.
+pub struct Link {
+    node: Arc<Node>,
+    graph: Graph,
+    commands: SimpleDataReaderCdr<String>,
+    robot_speaking: SimpleDataReaderCdr<bool>,
+    requests: SimpleDataReaderCdr<TriggerRequest>,
+    responses: DataWriterCdr<TriggerResponse>,
+    captions: DataWriterCdr<String>,
+    events: DataWriterCdr<String>,
+    diagnostics: DataWriterCdr<Diagnostics>,
+}
+
+/// Both ways in which a service's caller may know its answer.
+type Caller = (SampleIdentity, Option<[u8; 16]>);
+
+impl Link {
+    pub fn new(node: Arc<Node>) -> Result<Self> {
+        let own = |kind: &str, leaf: &str| format!("{kind}{}/{NAME}/{leaf}", node.namespace);
+        Ok(Self {
+            graph: Graph::new(&node)?,
+            commands: node.reader(&own("rt", "command"), KEPT)?,
+            robot_speaking: node.reader(&own("rt", "robot_speaking"), KEPT)?,
+            requests: node.reader(&own("rq", "describeRequest"), KEPT)?,
+            responses: node.writer(&own("rr", "describeReply"), KEPT)?,
+            captions: node.writer(&own("rt", "caption"), KEPT)?,
+            events: node.writer(&own("rt", "events"), KEPT)?,
+            diagnostics: node.writer("rt/diagnostics", Delivery::Reliable(10))?,
+            node,
+        })
+    }
+
+    pub fn start(self, board: Arc<Board>, commands: Sender<Request>) -> Result<Task> {
+        Task::start("ros", async move |stop| {
+            self.serve(board.subscribe("ros", stop), &board, &commands).await
+        })
+    }
+
+    async fn serve(mut self, mut events: Subscription, board: &Board, commands: &Sender<Request>) {
+        let mut lines = pin!(self.commands.as_async_stream());
+        let mut speaking = pin!(self.robot_speaking.as_async_stream());
+        let mut requests = pin!(self.requests.as_async_stream());
+        let (mut calls, mut ticks) = (JoinSet::new(), tokio::time::interval(DIAGNOSE_EVERY));
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                event = events.next() => match event {
+                    Some(event) => self.publish(&event, board),
+                    None => break,
+                },
+                Some(line) = lines.next() => {
+                    let line = line.map(|line| line.into_value()).unwrap_or_default();
+                    let busy = wire::offer(commands, wire::request(line.as_bytes(), Instant::now()));
+                    busy.iter().for_each(|busy| self.publish(busy, board));
+                }
+                Some(said) = speaking.next() => said.into_iter().for_each(|said| board.set_robot_speaking(said.into_value())),
+                Some(request) = requests.next() => {
+                    request.into_iter().for_each(|request| drop(calls.spawn(describe(caller(request), commands.clone()))));
+                }
+                Some(Ok((caller, answer))) = calls.join_next() => self.respond(caller, answer),
+                _ = ticks.tick() => {
+                    self.graph.update(&self.node);
+                    write(&self.diagnostics, diagnose(board, &self.node.namespace));
+                }
+            }
+        }
+        self.events.wait_for_acknowledgments(PARTING / 2).ok();
+    }
+
+    fn publish(&self, event: &Event, board: &Board) {
+        let is_caption =
+            matches!(event.kind, Kind::Caption(_) | Kind::Refined(_) | Kind::NotSeen { .. });
+        let is_said = !is_caption || write(&self.captions, event.kind.to_string());
+        if !(write(&self.events, event.to_json()) && is_said) {
+            board.metrics.drop_events("ros", 1);
+        }
+    }
+
+    fn respond(&self, (identity, name): Caller, answer: Option<Event>) {
+        let success = answer.as_ref().is_some_and(|answer| matches!(answer.kind, Kind::Caption(_)));
+        let message = answer.map_or("docent is ending.".into(), |answer| answer.kind.to_string());
+        let options = WriteOptionsBuilder::new()
+            .source_timestamp(Timestamp::now())
+            .related_sample_identity(identity);
+        if self
+            .responses
+            .write_with_options(TriggerResponse { name, success, message }, options.build())
+            .is_err()
+        {
+            log::warn!("ROS 2: an answer to the describe service could not be sent");
+        }
+    }
+}
+
+fn write<M: Serialize>(writer: &DataWriterCdr<M>, message: M) -> bool {
+    writer.write(message, Some(Timestamp::now())).is_ok()
+}
+
+fn caller(request: DeserializedCacheChange<TriggerRequest>) -> Caller {
+    let own = SampleIdentity {
+        writer_guid: request.writer_guid,
+        sequence_number: request.sequence_number,
+    };
+    // Fast DDS names the reader that awaits the answer, and leaves the number out.
+    let identity = match request.related_sample_identity() {
+        Some(named) if named.sequence_number == SequenceNumber::UNKNOWN => {
+            SampleIdentity { writer_guid: named.writer_guid, ..own }
+        }
+        named => named.unwrap_or(own),
+    };
+    let TriggerRequest(Head(head)) = request.into_value();
+    (identity, head.first_chunk().copied())
+}
+
+async fn describe(caller: Caller, commands: Sender<Request>) -> (Caller, Option<Event>) {
+    let (waiter, mut answers) = mpsc::channel(1);
+    let request =
+        Request { answer_to: Some(waiter), ..Request::new(Ok(Command::Describe), Instant::now()) };
+    match wire::offer(&commands, request) {
+        Some(busy) => (caller, Some(busy)),
+        None => (caller, answers.recv().await),
+    }
+}
+
+fn diagnose(board: &Board, namespace: &str) -> Diagnostics {
+    let status = board.status();
+    let (level, state) = match status.state {
+        State::Loading => (1, State::Loading),
+        _ if !status.healthy => (2, status.state),
+        State::Ready | State::Stopped if status.microphone == "lost" => (1, State::MicrophoneLost),
+        State::Ready | State::Stopped if status.speaker == "lost" => (1, State::SpeakerLost),
+        State::Ready | State::Stopped => (0, status.state),
+        blank => (1, blank),
+    };
+    let fields = serde_json::to_value(&status).unwrap_or_default();
+    let fields = fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Diagnostics {
+        header: Header {
+            stamp: SourceTime { sec: now.as_secs() as i32, nanosec: now.subsec_nanos() },
+            frame_id: String::new(),
+        },
+        statuses: vec![Diagnosis {
+            level,
+            name: format!("{namespace}/{NAME}").trim_start_matches('/').into(),
+            message: status.problem.unwrap_or_else(|| Kind::status(state).to_string()),
+            hardware_id: host_name(),
+            values: fields
+                .map(|(key, value)| {
+                    (key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+                })
+                .collect(),
+        }],
+    }
+}

@@ -1,0 +1,138 @@
+//! Against a real mosquitto, with its own command-line clients.
+
+use std::process::{Command, Stdio};
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::harness::{Home, Peer, Running, eventually, finish, free_port, text};
+
+struct Broker<'a> {
+    home: &'a Home,
+    port: u16,
+}
+
+impl<'a> Broker<'a> {
+    /// It takes TLS and a login, and nothing else.
+    fn new(home: &'a Home) -> Self {
+        let broker = Self { home, port: free_port() };
+        let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+        let own = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false -CA ca.pem -CAkey ca.key";
+        for name in ["ca", "other", "own"] {
+            let more = if name == "own" { own } else { "" };
+            finish(&mut broker.command(&format!(
+                "openssl {new} -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
+            )))
+            .expect(0);
+        }
+        finish(&mut broker.command("mosquitto_passwd -c -b logins robot p@ss#/1")).expect(0);
+        home.write("mosquitto.conf", format!("user root\nlistener {} 127.0.0.1\ncertfile own.pem\nkeyfile own.key\npassword_file logins\n", broker.port));
+        broker
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).current_dir(self.home.path(""));
+        command
+    }
+
+    fn start(&self) -> Peer {
+        let peer = Peer::start(self.command("mosquitto -c mosquitto.conf").stderr(Stdio::null()));
+        eventually(|| std::net::TcpStream::connect(("127.0.0.1", self.port)).is_ok());
+        peer
+    }
+
+    fn client(&self, line: &str) -> Command {
+        self.command(&format!(
+            "{line} -h 127.0.0.1 -p {} --cafile ca.pem -u robot -P p@ss#/1",
+            self.port
+        ))
+    }
+
+    fn robot(&self, name: &str, more: &str) -> Command {
+        let link = format!(
+            "--set mqtt.broker=mqtts://127.0.0.1:{} --set mqtt.topic=fleet/{name}",
+            self.port
+        );
+        let login =
+            "--set mqtt.ca_file=ca.pem --set mqtt.username=robot --set mqtt.password=p@ss#/1";
+        self.home.command(&format!("run --json --source still.mp4 {link} {login} {more}"))
+    }
+
+    #[track_caller]
+    fn await_state(&self, name: &str, state: &str) {
+        let read =
+            || {
+                finish(&mut self.client(&format!(
+                    "mosquitto_sub -t fleet/{name}/state --retained-only -C 1 -W 1"
+                )))
+            };
+        eventually(|| read().stdout.trim() == state);
+    }
+
+    /// The answer, as the robot's own topic has it.
+    fn ask(&self, name: &str, words: &str) -> Value {
+        // The retained status comes first, and shows that the subscription is in place.
+        let mut events = Running::start(
+            &mut self
+                .client(&format!("mosquitto_sub -t fleet/{name}/events -t fleet/{name}/status")),
+        );
+        events.until("engine", "scvc");
+        let command = serde_json::json!({"text": words, "request_id": name}).to_string();
+        finish(
+            self.client(&format!("mosquitto_pub -q 1 -t fleet/{name}/command"))
+                .args(["-m", &command]),
+        )
+        .expect(0);
+        events.until("request_id", name)
+    }
+}
+
+#[test]
+fn two_robots_report_through_a_broker_that_is_restarted() {
+    let home = Home::new();
+    home.draw("still.mp4", "testsrc=d=1:r=1,loop=-1:1,trim=duration=600");
+    let broker = Broker::new(&home);
+    let first = broker.start();
+    finish(&mut broker.client("mosquitto_pub -r -t fleet/a/command -m stop")).expect(0);
+    let [mut a, mut b] = ["a", "b"].map(|name| Running::start(&mut broker.robot(name, "")));
+    a.until("type", "caption");
+    b.until("type", "caption");
+    ["a", "b"].into_iter().for_each(|name| broker.await_state(name, "online"));
+    assert_eq!(broker.ask("a", "more")["detail"], "high");
+    assert_eq!(broker.ask("b", "describe")["detail"], "medium");
+
+    drop(first);
+    assert_eq!(b.ask("less")["detail"], "low");
+    let _second = broker.start();
+    ["a", "b"].into_iter().for_each(|name| broker.await_state(name, "online"));
+    assert!(text(&broker.ask("a", "a dog")).starts_with("A dog "));
+    assert_eq!(broker.ask("b", "repeat")["detail"], "low");
+
+    a.signal(Signal::KILL);
+    broker.await_state("a", "offline");
+    broker.await_state("b", "online");
+    b.signal(Signal::TERM);
+    broker.await_state("b", "offline");
+}
+
+#[test]
+fn a_wrong_login_or_certificate_is_logged_and_stops_nothing_else() {
+    let home = Home::new();
+    home.draw("still.mp4", "testsrc=d=1:r=1,loop=-1:1,trim=duration=600");
+    let broker = Broker::new(&home);
+    let _running = broker.start();
+    for (more, reason) in [
+        ("--set mqtt.password=wrong-one", "NotAuthorized"),
+        ("--set mqtt.ca_file=other.pem", "UnknownIssuer"),
+    ] {
+        let mut docent = home.logged(&mut broker.robot("a", more));
+        assert_eq!(docent.ask("describe")["type"], "caption");
+        eventually(|| home.log().contains(reason));
+        assert!(!home.log().contains("wrong-one") && !home.log().contains("p@ss"));
+    }
+    finish(&mut broker.robot("a", "--set mqtt.ca_file=logins"))
+        .expect(1)
+        .says("holds no PEM certificate");
+}

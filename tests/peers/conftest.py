@@ -1,0 +1,65 @@
+"""Runs the real binary. scripts/test-peers names it and the clip, and gives these a network of their own."""
+
+import json
+import os
+import subprocess
+import time
+import urllib.error
+import urllib.request
+
+import pytest
+
+ADDRESS = "http://127.0.0.1:7878"
+QUIET = ["listening.mode=off", "speech.output=off", "models.download=false", "vlm.model=256m"]
+
+
+def eventually(find, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline, "it never came to hold"
+        time.sleep(0.05)
+    return found
+
+
+def call(path, body=None, headers=None):
+    """The response, whatever its status, or None if nothing is listening."""
+    request = urllib.request.Request(ADDRESS + path, body and body.encode(), headers or {})
+    try:
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+    except urllib.error.HTTPError as refusal:
+        return refusal
+    except urllib.error.URLError:
+        return None
+
+
+def status():
+    return json.load(call("/v1/status"))
+
+
+@pytest.fixture
+def docent():
+    started = []
+
+    def start(source, *settings, **variables):
+        flags = [f"--set={setting}" for setting in [*QUIET, *settings]]
+        command = [os.environ["DOCENT"], "run", "--config", os.devnull, "--source", source, *flags]
+        started.append(
+            subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | variables)
+        )
+        eventually(lambda: call("/healthz") or started[-1].poll() is not None)
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def still(tmp_path_factory):
+    """Ten minutes of one frame of the clip."""
+    path = tmp_path_factory.mktemp("still") / "still.mp4"
+    hold = "trim=start=1:duration=0.05,setpts=0,scale=640:-2,fps=1:eof_action=pass,loop=600:1,setpts=N/TB"
+    encode = ["-an", "-vf", hold, "-preset", "ultrafast"]
+    subprocess.check_call(["ffmpeg", "-v", "error", "-i", os.environ["CLIP"], *encode, path])
+    return str(path)

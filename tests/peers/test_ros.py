@@ -1,0 +1,200 @@
+"""Against a real rclpy node, on Fast DDS."""
+
+import array
+import json
+import os
+import subprocess
+import threading
+import time
+
+import numpy as np
+import pytest
+import rclpy
+from conftest import call, eventually, status
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Bool, String
+from std_srvs.srv import Trigger
+
+DOMAIN = 7
+HERE = {"ROS_DOMAIN_ID": str(DOMAIN)}
+
+
+def ffmpeg(source, flags, data=None):
+    command = ["ffmpeg", "-v", "error", *source, *flags.split(), "-"]
+    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def frames(pixels, seconds=3):
+    raw = ffmpeg(
+        ["-i", os.environ["CLIP"]], f"-t {seconds} -r 10 -s 640x480 -pix_fmt {pixels} -f rawvideo"
+    )
+    return np.frombuffer(raw, np.uint8).reshape(round(10 * seconds), 480, -1)
+
+
+def image(rows, encoding, padding=0):
+    rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=7)
+    data = array.array("B", rows.tobytes())
+    return Image(height=480, width=640, encoding=encoding, step=rows.shape[1], data=data)
+
+
+def shown():
+    """docent's frame, as a few cells of colour."""
+    reply = call("/v1/frame.jpg")
+    return cells(reply.read()) if reply.status == 200 else np.zeros(192)
+
+
+def cells(jpeg):
+    raw = ffmpeg(["-i", "-"], "-s 8x8 -sws_flags area -pix_fmt rgb24 -f rawvideo", jpeg)
+    return np.frombuffer(raw, np.uint8).astype(int)
+
+
+class Robot:
+    """Its camera sends `showing` over and over, at 10 frames a second."""
+
+    def __init__(self):
+        self.node = rclpy.create_node("robot", namespace="/museum")
+        self.showing, self.count, self.cameras = [], 0, {}
+        self.node.create_timer(0.1, self.film)
+
+    def film(self):
+        if showing := self.showing:
+            self.count += 1
+            message = showing[self.count % len(showing)]
+            message.header.stamp.sec, message.header.stamp.nanosec = self.count, 5
+            kind = type(message)
+            if kind not in self.cameras:
+                self.cameras[kind] = self.node.create_publisher(
+                    kind, kind.__name__, qos_profile_sensor_data
+                )
+            self.cameras[kind].publish(message)
+
+    def hear(self, topic, kind=String, read=lambda message: message.data):
+        heard = []
+        self.node.create_subscription(kind, topic, lambda message: heard.append(read(message)), 100)
+        return heard
+
+
+@pytest.fixture
+def robot():
+    rclpy.init(domain_id=DOMAIN)
+    robot, executor = Robot(), SingleThreadedExecutor()
+    executor.add_node(robot.node)
+    thread = threading.Thread(target=executor.spin)
+    thread.start()
+    yield robot
+    executor.shutdown()
+    thread.join()
+    rclpy.shutdown()
+
+
+def test_frames_in_and_captions_out(robot, docent):
+    captions = robot.hear("docent/caption")
+    events = robot.hear("docent/events", read=lambda message: json.loads(message.data))
+    reports = robot.hear("/diagnostics", DiagnosticArray, lambda message: message.status[0])
+    commands = robot.node.create_publisher(String, "docent/command", 10)
+    describe = robot.node.create_client(Trigger, "docent/describe")
+    docent("ros:Image", "ros.namespace=museum", "vlm.frames=1", ROS_LOCALHOST_ONLY="1", **HERE)
+    eventually(
+        lambda: reports and reports[-1].level == b"\2" and "not sending" in reports[-1].message
+    )
+    assert describe.wait_for_service(90) and not describe.call(Trigger.Request(), 90).success
+
+    robot.showing = [image(rows, "rgb8") for rows in frames("rgb24")]
+    caption = eventually(lambda: [event for event in events if event["type"] == "caption"])[0]
+    assert caption["stamp"]["nanosec"] == 5 and 0 < caption["stamp"]["sec"] <= robot.count
+    eventually(lambda: any(word in " ".join(captions) for word in ("bird", "parrot", "cockatoo")))
+
+    eventually(commands.get_subscription_count)
+    commands.publish(String(data=json.dumps({"prompt": "a bird", "request_id": 1})))
+    (refined,) = eventually(lambda: [event for event in events if event.get("request_id") == 1])
+    assert refined["type"] == "refined" and refined["text"].startswith("A bird ")
+    eventually(lambda: any(text.endswith(refined["text"]) for text in captions))
+
+    answer = describe.call(Trigger.Request(), 90)
+    assert answer.success and eventually(lambda: answer.message in captions)
+    eventually(lambda: reports[-1].level == b"\0" and reports[-1].name == "museum/docent")
+    assert {value.key: value.value for value in reports[-1].values}["camera"] == "ok"
+    eventually(lambda: ("docent", "/museum") in robot.node.get_node_names_and_namespaces())
+
+    robot.showing = []
+    eventually(lambda: events[-1].get("state") == "camera_lost")
+
+
+def test_each_encoding_gives_the_same_picture(robot, docent):
+    jpeg = ffmpeg(["-i", os.environ["CLIP"]], "-frames 1 -s 640x480 -f mjpeg")
+    colour = cells(jpeg)
+    grey = np.repeat(colour.reshape(-1, 3) @ [0.299, 0.587, 0.114], 3)
+    settings = ["engine=scvc", "capture.frozen_seconds=0"]
+    raw = docent("ros:/museum/Image", *settings, **HERE)
+    for encoding, pixels in {
+        "rgb8": "rgb24",
+        "mono8": "gray",
+        "bgr8": "bgr24",
+        "yuv422": "uyvy422",
+        "yuv422_yuy2": "yuyv422",
+    }.items():
+        robot.showing = [image(frames(pixels, 0.1)[0], encoding, padding=64)]
+        expected = grey if encoding == "mono8" else colour
+        eventually(lambda expected=expected: abs(shown() - expected).max() < 8)
+        robot.showing = [image(np.zeros((480, 640), np.uint8), "mono8")]
+        eventually(lambda: shown().max() == 0)
+
+    robot.showing = [image(np.zeros((480, 100), np.uint8), "rgb8")]
+    eventually(lambda: status()["camera"] == "lost")
+    raw.kill()
+    raw.wait()
+    robot.showing = [CompressedImage(format="jpeg", data=array.array("B", jpeg))]
+    docent("ros:CompressedImage", *settings, ROS_NAMESPACE="/museum", **HERE)
+    eventually(lambda: abs(shown() - colour).max() < 8)
+
+
+def test_another_domain_is_not_seen(robot, docent):
+    robot.showing = [image(frames("gray", 0.1)[0], "mono8")]
+    docent("ros:/museum/Image", "engine=scvc", ROS_DOMAIN_ID="8")
+    eventually(lambda: status()["camera"] != "starting")
+    assert status()["camera"] == "lost"
+
+
+@pytest.fixture
+def sound(tmp_path):
+    """The variables that lead to a private PulseAudio, whose null sink is the microphone."""
+    (tmp_path / "alsa").write_text("pcm.!default { type pulse; device mic.monitor }")
+    variables = {"ALSA_CONFIG_PATH": f"{tmp_path}/alsa", "PULSE_SERVER": f"unix:{tmp_path}/pulse"}
+    modules = [
+        "null-sink sink_name=mic norewinds=1",
+        f"native-protocol-unix auth-anonymous=1 socket={tmp_path}/pulse",
+    ]
+    command = [
+        "pulseaudio",
+        "-n",
+        "--exit-idle-time=-1",
+        *(f"--load=module-{name}" for name in modules),
+    ]
+    with subprocess.Popen(
+        command, env={"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    ) as server:
+        eventually((tmp_path / "pulse").exists)
+        yield variables
+        server.kill()
+
+
+def test_it_does_not_listen_to_the_robot(robot, docent, still, sound):
+    def say(words):
+        wav = subprocess.check_output(["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", words])
+        subprocess.run(["paplay", "-d", "mic"], input=wav, env=os.environ | sound, check=True)
+        time.sleep(2)
+        return [event["text"] for event in events if event["type"] == "heard"]
+
+    events = robot.hear("/docent/events", read=lambda message: json.loads(message.data))
+    speaking = robot.node.create_publisher(Bool, "/docent/robot_speaking", 10)
+    docent(still, "engine=scvc", "ros.enabled=true", "listening.mode=wake", **sound, **HERE)
+    eventually(lambda: say("robot, help") and speaking.get_subscription_count())
+    for is_speaking, words in ((True, "robot, stop"), (False, "robot, describe")):
+        speaking.publish(Bool(data=is_speaking))
+        time.sleep(1.5)
+        say(words)
+    eventually(lambda: any(event["text"] == "describe" for event in events))
+    assert all(event["text"] != "stop" for event in events)
