@@ -14,8 +14,10 @@ use rustix::process::{Pid, Signal, kill_process_group};
 /// Time for a program to let go of its camera.
 pub const GRACE: Duration = Duration::from_millis(1200);
 /// Leads the child's process group, and ends all of it once its input closes, as it does even when
-/// docent is killed. The kernel's parent-death signal would miss grandchildren.
-const GUARD: &str = "trap '' INT HUP; read -r _; kill -INT 0; sleep 2; kill -KILL 0";
+/// docent is killed. The kernel's parent-death signal would miss grandchildren. Meanwhile it drains
+/// the pipe that it may have been given as descriptor 1.
+const GUARD: &str =
+    "trap '' INT HUP; read -r _; cat <&1 >/dev/null & kill -INT 0; sleep 2; kill -KILL 0";
 const POLL: Duration = Duration::from_millis(2);
 /// How many of a program's last complaints are kept for quoting, and how much of each.
 const COMPLAINTS: usize = 3;
@@ -35,7 +37,17 @@ impl Program {
     /// It is interrupted at its end, and killed `grace` later. Its standard error is read on the side,
     /// and `is_complaint` is shown each line.
     pub fn start(
+        command: Command,
+        grace: Duration,
+        is_complaint: impl FnMut(&str) -> bool + Send + 'static,
+    ) -> Result<Self> {
+        Self::start_drained(command, Stdio::null(), grace, is_complaint)
+    }
+
+    /// For a program that a closed pipe would kill and a full one would hang: `output` is read until it has ended.
+    pub fn start_drained(
         mut command: Command,
+        output: Stdio,
         grace: Duration,
         is_complaint: impl FnMut(&str) -> bool + Send + 'static,
     ) -> Result<Self> {
@@ -43,7 +55,7 @@ impl Program {
         let mut guard = Command::new("/bin/sh");
         // In a group of its own, Ctrl-C reaches the child through us and is not mistaken for a fault.
         guard.args(["-c", GUARD]).process_group(0);
-        guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        guard.stdin(Stdio::piped()).stdout(output).stderr(Stdio::null());
         let mut guard = guard.spawn().context("cannot start /bin/sh")?;
         command.process_group(guard.id() as i32).stderr(Stdio::piped()).env_remove("NOTIFY_SOCKET");
         let spawned = command.spawn().inspect_err(|_| end_group(&mut guard));
@@ -94,7 +106,7 @@ impl Program {
         let mut slot = lock(&self.guard);
         let Some(mut guard) = slot.take() else { return };
         let deadline = Instant::now() + self.grace;
-        kill_process_group(Pid::from_child(&guard), Signal::INT).ok();
+        guard.stdin = None;
         while Instant::now() < deadline && !self.has_ended() {
             thread::sleep(POLL);
         }

@@ -78,8 +78,8 @@ impl Heart {
     pub fn excused<T>(&self, wait: impl FnOnce() -> T) -> T {
         self.0.is_excused.store(true, Relaxed);
         let result = wait();
-        self.beat();
         self.0.is_excused.store(false, Relaxed);
+        self.beat();
         result
     }
 

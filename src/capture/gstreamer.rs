@@ -41,7 +41,12 @@ impl Pipeline {
         let is_complaint = |line: &str| {
             line.starts_with("ERROR") || line.contains("erroneous") || line.contains("reason")
         };
-        let program = Arc::new(Program::start(command, GRACE, is_complaint)?);
+        let program = Arc::new(Program::start_drained(
+            command,
+            frames.try_clone()?.into(),
+            GRACE,
+            is_complaint,
+        )?);
         let (frames, thinner) = (BufReader::new(frames), Thinner::new(fps));
         Ok(Self {
             frames,

@@ -183,7 +183,11 @@ fn a_pipeline_is_wound_down_even_when_docent_is_killed() {
     for ending in [Signal::TERM, Signal::KILL] {
         let home = Home::new();
         let mut command = home.command("run --json --source");
-        command.arg(BARS).env("GST_DEBUG", "GST_STATES:4").env("GST_DEBUG_FILE", home.path("gst"));
+        command
+            .arg(BARS)
+            .env("GST_DEBUG", "GST_STATES:4")
+            .env("GST_DEBUG_NO_COLOR", "1")
+            .env("GST_DEBUG_FILE", home.path("gst"));
         let mut docent = Running::start(&mut command);
         docent.until("type", "caption");
         let children = docent.children();
