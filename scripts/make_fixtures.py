@@ -61,13 +61,15 @@ def case(backbone: str, library: str, seeded: bool) -> dict[str, Any]:
         name = "vgg16.tv_in1k" if backbone == "vgg16" else f"{backbone}.a1_in1k"
         model = timm.create_model(name, pretrained=not seeded, num_classes=0)
     else:
-        model = torchvision.models.get_model(backbone)
+        # As its pretrained parameters are used.
+        options = {"transform_input": True, "aux_logits": False, "init_weights": False}
+        model = torchvision.models.get_model(backbone, **(options if backbone == "googlenet" else {}))
         if backbone == "vgg16":
             model.classifier = model.classifier[:5]
         else:
             model.fc = torch.nn.Identity()
     shapes = randomise(model) if seeded else None
-    width, height = (224 if backbone == "vgg16" else 288), 224
+    width, height = (288 if backbone.startswith("resnet") else 224), 224
     pixels = (uniform(0, height * width * 3) * 256).floor().reshape(height, width, 3)
     normalise = torchvision.transforms.Normalize(
         timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD
@@ -87,6 +89,7 @@ def main() -> None:
     with torch.no_grad():
         cases = [case(name, "torchvision", True) for name in ("resnet18", "resnet50", "vgg16")]
         cases += [case(name, "timm", name == "vgg16") for name in ("resnet18", "resnet50", "vgg16")]
+        cases.append(case("googlenet", "torchvision", True))
     (FIXTURES / "backbones.jsonl").write_text("".join(json.dumps(one) + "\n" for one in cases))
 
     numbers = torch.arange(6.0)

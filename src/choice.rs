@@ -34,7 +34,7 @@ macro_rules! choice {
         impl std::str::FromStr for $name {
             type Err = String;
 
-            fn from_str(typed: &str) -> Result<Self, String> {
+            fn from_str(typed: &str) -> std::result::Result<Self, String> {
                 let found = Self::ALL.iter().find(|c| c.name().eq_ignore_ascii_case(typed.trim()));
                 found.copied().ok_or_else(|| $crate::choice::refusal(typed, &[$($word),+]))
             }
@@ -43,7 +43,7 @@ macro_rules! choice {
         impl TryFrom<String> for $name {
             type Error = String;
 
-            fn try_from(typed: String) -> Result<Self, String> {
+            fn try_from(typed: String) -> std::result::Result<Self, String> {
                 typed.parse()
             }
         }

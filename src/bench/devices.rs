@@ -10,13 +10,14 @@ use crate::detail::Detail;
 use crate::kernel::{Arithmetic, GRADIENT_SCALE};
 use crate::learn::Parameters;
 use crate::nn::{
-    Clip, Clips, Dimensions, Dropout, Film, LlamaConfig, Random, ResNet, ResNetConfig, Scvc,
-    Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
+    Clip, Clips, Design, Dimensions, Dropout, Film, LlamaConfig, Objective, Random, ResNet,
+    ResNetConfig, Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
 };
 
 const LLAMA: LlamaConfig = LlamaConfig::SMOLVLM2_256M;
 /// Those of the built-in weights.
-const DECODERS: Dimensions = Dimensions { features: 2048, width: 512, segments: 8, words: 3367 };
+const DECODERS: Dimensions =
+    Dimensions { features: 2048, width: 512, segments: 8, words: 3367, design: Design::USUAL };
 const TRUNK: usize = 85;
 const WORDS: u32 = 12;
 
@@ -203,7 +204,7 @@ fn decoder(device: &Device, is_scvc: bool) -> Result<Work> {
         })
     } else {
         let vicap = Vicap::load(DECODERS, vb.clone())?;
-        let heads = vicap.load_heads(vb)?;
+        let heads = vicap.load_heads(Objective::USUAL, vb)?;
         Box::new(move || {
             let context =
                 vicap.context(&clips, &sentences, &owners, &levels, &mut Dropout::off())?;

@@ -27,7 +27,7 @@ pub use pace::Thinner;
 pub use picture::Picture;
 pub use ring::Ring;
 pub use thumbnail::Thumbnail;
-use window::evenly_spaced;
+pub use window::evenly_spaced;
 pub use window::{Frame, Stamp, Window};
 
 use crate::config::CaptureConfig;

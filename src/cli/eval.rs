@@ -1,14 +1,15 @@
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Settings;
 use super::train::Data;
 use crate::config::EngineKind;
 use crate::kernel::threads::compute;
 use crate::learn::dataset::{self, Split};
-use crate::learn::evaluate::{self, Control, Trial};
+use crate::learn::evaluate::{self, Control, Figure, Scores, Trial};
 use crate::{config, files};
 
 #[derive(clap::Args)]
@@ -24,15 +25,27 @@ pub struct Args {
     /// How many of each file's references give their first two words as a prompt
     #[arg(long, default_value = "5", value_name = "COUNT")]
     refinements: usize,
-    /// A table of file and prompt, for more prompts to be answered
+    /// A table of file, prompt and perhaps truth (present or absent), for more prompts to be answered
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
-    /// Show the networks random features (random) or another file's (other-file)
+    /// Show the networks random features (random), another file's (other-file), or frames of noise (noise)
     #[arg(long, default_value = "none")]
     control: Control,
     /// Write each file's captions, refinements and references here, as JSON
     #[arg(long, value_name = "FILE")]
-    captions: PathBuf,
+    captions: Option<PathBuf>,
+    /// A table of word and count, for judging specificity [default: counted from the references]
+    #[arg(long, value_name = "FILE")]
+    word_counts: Option<PathBuf>,
+    /// Write the scores, COCO-format results and a page with a thumbnail of each file to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The --out of another run on the same files, to give each difference from
+    #[arg(long, value_name = "DIR")]
+    against: Vec<PathBuf>,
+    /// Print each figure as a JSON object
+    #[arg(long)]
+    json: bool,
 }
 
 impl Args {
@@ -46,11 +59,52 @@ impl Args {
             "no file is in the {} split; choose another with --split",
             self.split[0]
         );
-        let prompts = dataset::read(self.prompts.as_slice(), &self.data.media)?;
-        let trial = Trial { control: self.control, refinements: self.refinements, prompts };
-        let described =
+        let probes =
+            self.prompts.as_ref().map(|table| dataset::read_probes(table, self.data.files()));
+        let trial = Trial {
+            control: self.control,
+            refinements: self.refinements,
+            probes: probes.transpose()?.unwrap_or_default(),
+            word_counts: self.word_counts,
+            is_precomputed: self.data.features.is_some(),
+        };
+        let others = self.against.iter().map(|folder| Ok((folder, Scores::read(folder)?)));
+        let others = others.collect::<Result<Vec<_>>>()?;
+        if let Some(folder) = &self.out {
+            std::fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        let outcome =
             compute(|| evaluate::describe(items, &trial, &config, &config::cache_dir()?))?;
-        files::write_whole(&self.captions, &serde_json::to_vec_pretty(&described)?)?;
+        if let Some(path) = &self.captions {
+            files::write_whole(path, &serde_json::to_vec_pretty(&outcome.files)?)?;
+        }
+        let scores = Scores::of(&outcome);
+        if let Some(folder) = &self.out {
+            scores.write(folder)?;
+            evaluate::write_coco(&outcome, folder)?;
+            let (page, path) =
+                (evaluate::page(&outcome, &scores.figures(&[])?), folder.join("report.html"));
+            files::write_whole(&path, page.as_bytes())?;
+            log::info!("wrote {}", path.display());
+        }
+        scores.figures(&others)?.iter().try_for_each(|figure| print(figure, self.json))?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+pub fn print(figure: &Figure, is_json: bool) -> Result<()> {
+    let difference = |found: &Option<_>| {
+        found.map_or(String::new(), |estimate| format!("  difference {estimate:24}"))
+    };
+    let line = match is_json {
+        true => serde_json::to_string(figure)?,
+        false => format!(
+            "{:46} {:24}{}",
+            figure.name,
+            figure.estimate,
+            figure.differences.iter().map(difference).collect::<String>()
+        ),
+    };
+    Ok(writeln!(std::io::stdout(), "{}", line.trim_end())?)
 }

@@ -6,6 +6,7 @@ mod completions;
 mod config;
 mod doctor;
 mod eval;
+mod extend;
 mod hear;
 mod manual;
 mod models;
@@ -50,8 +51,10 @@ enum Subcommands {
     /// Train a network on captioned videos and pictures
     #[command(subcommand)]
     Train(train::Network),
-    /// Caption a data set, for scoring
+    /// Score an engine on captioned videos and pictures
     Eval(eval::Args),
+    /// Split and filter a data set as the ViCap paper does
+    Extend(extend::Args),
     /// Time each stage from a frame to its caption, or compare the CPU with the GPU
     Bench(bench::Args),
     /// Print a shell's completion script
@@ -87,6 +90,7 @@ pub fn main() -> ExitCode {
         Subcommands::Models(action) => action.run(&settings),
         Subcommands::Train(network) => network.run(&settings),
         Subcommands::Eval(args) => args.run(&settings),
+        Subcommands::Extend(args) => args.run(),
         Subcommands::Bench(args) => args.run(&settings),
     };
     result.unwrap_or_else(|error| {

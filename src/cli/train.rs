@@ -2,15 +2,20 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::RangedU64ValueParser;
 
-use super::Settings;
-use crate::config::{self, BackboneKind};
-use crate::engine::scvc::{self, MAX_SEGMENTS};
+use super::settings::{Settings, usage};
+use crate::config::{self, BackboneKind, Config};
+use crate::detail::Detail;
+use crate::engine::scvc::MAX_SEGMENTS;
 use crate::engine::weights::{Header, Weights};
+use crate::files;
 use crate::kernel::threads::compute;
-use crate::learn::{self, Corpus, Recipe, Schedule, Workspace, dataset};
+use crate::learn::dataset::{self, Files};
+use crate::learn::evaluate::Figure;
+use crate::learn::{self, Corpus, Recipe, Schedule, Sight, Workspace};
+use crate::nn::{Decoder, Design, Guide, Losses, Objective, Reader, Reconstruction, Supervision};
 
 #[derive(clap::Subcommand)]
 pub enum Network {
@@ -30,9 +35,50 @@ pub enum Network {
         /// The weight of the specificity loss
         #[arg(long, default_value = "10", value_parser = between(0.0, 1e3))]
         specificity_weight: f64,
+        /// How the frames are read: scvc, s2vt or hrne
+        #[arg(long, default_value = "scvc")]
+        reader: Reader,
+        /// Learn only the captions at this level, and without FiLM
+        #[arg(long, value_name = "LEVEL")]
+        only_level: Option<Detail>,
     },
     /// The scvc engine's network that refines a caption from a prompt
-    Vicap(Args),
+    Vicap {
+        #[command(flatten)]
+        args: Args,
+        #[command(flatten)]
+        variant: Variant,
+    },
+    /// SCVC's specificity classifier alone, to print its accuracy; it needs no videos, and is not kept
+    Classifier {
+        #[command(flatten)]
+        args: Args,
+        /// Print it as a JSON object
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Variant {
+    /// The folder of the captioner that writes the initial captions [default: two small ones are trained]
+    #[arg(long, value_name = "DIR")]
+    initial: Option<PathBuf>,
+    /// cnn or igru
+    #[arg(long, default_value = "cnn")]
+    decoder: Decoder,
+    /// What the decoder is given of the initial caption: perpendicular, initial or none
+    #[arg(long, default_value = "perpendicular")]
+    guide: Guide,
+    /// full, or prompts: only each caption's first two words
+    #[arg(long, default_value = "full")]
+    supervision: Supervision,
+    /// out, out+consist, multi or multi+consist
+    #[arg(long, default_value = "multi+consist")]
+    losses: Losses,
+    /// With prompts: cnn, gru or none [default: cnn]
+    #[arg(long)]
+    reconstruction: Option<Reconstruction>,
 }
 
 /// Where a data set is.
@@ -43,7 +89,10 @@ pub struct Data {
     data: Vec<PathBuf>,
     /// A folder of videos or pictures that are not under the captions' own folder
     #[arg(long, value_name = "DIR")]
-    pub media: Vec<PathBuf>,
+    media: Vec<PathBuf>,
+    /// For scvc: a folder with each clip's features as NAME.npy, to use in place of the videos
+    #[arg(long, value_name = "DIR", conflicts_with = "media")]
+    pub features: Option<PathBuf>,
 }
 
 /// What training any network takes.
@@ -75,7 +124,7 @@ pub struct Job {
 pub struct Args {
     #[command(flatten)]
     job: Job,
-    /// resnet50, resnet18 or vgg16 [default: scvc.backbone]
+    /// resnet50, resnet18, vgg16 or googlenet [default: scvc.backbone]
     #[arg(long)]
     backbone: Option<BackboneKind>,
     /// A table of word and count, for judging rarity [default: counted from the captions]
@@ -93,84 +142,163 @@ pub struct Args {
     /// The share of activations dropped
     #[arg(long, default_value = "0.5", value_parser = between(0.0, 0.9))]
     dropout: f64,
+    /// Leave FiLM out, so that every level is alike
+    #[arg(long)]
+    no_film: bool,
 }
 
 impl Network {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let mut config = settings.load()?;
         match self {
             Self::Film { job, fresh } => {
-                let config = settings.load()?;
-                let usage = format!("--set vlm.model={} --set vlm.weights", config.vlm.model);
-                job.run(&usage, learn::film::usual_steps, |items, schedule, workspace| {
+                if job.data.features.is_some() {
+                    return Err(usage(anyhow!("the vlm engine takes no --features")));
+                }
+                let items = job.data.read()?;
+                let schedule = job.schedule(learn::film::usual_steps(&items));
+                let weights = job.run("film", |workspace| {
                     learn::film::train(items, schedule, fresh, &config, workspace)
-                })
+                })?;
+                job.save(
+                    &weights,
+                    &format!("--set vlm.model={} --set vlm.weights", config.vlm.model),
+                )
             }
-            Self::Scvc { args, specificity_weight } => {
-                args.run(settings, |corpus, recipe, workspace| {
-                    learn::scvc::train(corpus, recipe, specificity_weight, workspace)
-                })
+            Self::Scvc { args, specificity_weight, reader, only_level } => {
+                let recipe =
+                    args.recipe(Design { film: only_level.is_none(), reader, ..Design::USUAL });
+                let weights = args.job.run("scvc", |workspace| {
+                    let mut corpus = args.corpus(&mut config, args.job.data.seen()?, workspace)?;
+                    only_level.map(|level| corpus.narrow_to(level)).transpose()?;
+                    learn::scvc::train(&corpus, recipe, specificity_weight, workspace)
+                })?;
+                args.save(&weights, &config)
             }
-            Self::Vicap(args) => args.run(settings, learn::vicap::train),
+            Self::Vicap { args, variant } => {
+                let Variant { initial, decoder, guide, supervision, losses, reconstruction } =
+                    variant;
+                if supervision == Supervision::Full && reconstruction.is_some() {
+                    return Err(usage(anyhow!("--reconstruction needs --supervision prompts")));
+                }
+                let objective = Objective {
+                    supervision,
+                    losses,
+                    reconstruction: reconstruction.unwrap_or(Reconstruction::Cnn),
+                };
+                let recipe = args.recipe(Design { decoder, guide, ..Design::USUAL });
+                let weights = args.job.run("vicap", |workspace| {
+                    let corpus = args.corpus(&mut config, args.job.data.seen()?, workspace)?;
+                    learn::vicap::train(&corpus, recipe, objective, initial.as_deref(), workspace)
+                })?;
+                args.save(&weights, &config)
+            }
+            Self::Classifier { args, json } => {
+                let items = dataset::read(&args.job.data.data, Files::Absent)?;
+                let accuracy = args.job.run("classifier", |workspace| {
+                    let corpus = args.corpus(&mut config, (items, Sight::None), workspace)?;
+                    ensure!(
+                        !corpus.validation.is_empty(),
+                        "no file is in the validate split, which its accuracy is taken on"
+                    );
+                    let network =
+                        learn::classifier::train(&corpus, args.recipe(Design::USUAL), workspace)?;
+                    learn::classifier::accuracy(&network, &corpus)
+                })?;
+                let estimate = accuracy.estimate().context("there was nothing to validate on")?;
+                super::eval::print(
+                    &Figure { name: accuracy.name, estimate, differences: Vec::new() },
+                    json,
+                )
+            }
         }
+        .map(|()| ExitCode::SUCCESS)
     }
 }
 
 impl Data {
+    pub fn files(&self) -> Files<'_> {
+        self.features.as_deref().map_or(Files::Media(&self.media), Files::Features)
+    }
+
     pub fn read(&self) -> Result<Vec<dataset::Item>> {
-        dataset::read(&self.data, &self.media)
+        dataset::read(&self.data, self.files())
+    }
+
+    fn seen(&self) -> Result<(Vec<dataset::Item>, Sight)> {
+        Ok((
+            self.read()?,
+            if self.features.is_some() { Sight::Precomputed } else { Sight::Backbone },
+        ))
     }
 }
 
 impl Job {
-    /// `usage` is the flags that use the weights, ending in the key for their folder.
-    fn run<H: Header + Send>(
+    fn schedule(&self, usual_steps: usize) -> Schedule {
+        let Self { steps, batch, learning_rate, seed, .. } = *self;
+        Schedule { steps: steps.unwrap_or(usual_steps), batch, learning_rate, seed }
+    }
+
+    /// Trains, and plots the losses in the folder for the weights.
+    fn run<T: Send>(
         &self,
-        usage: &str,
-        usual_steps: fn(&[dataset::Item]) -> usize,
-        train: impl FnOnce(Vec<dataset::Item>, Schedule, &Workspace) -> Result<Weights<H>> + Send,
-    ) -> Result<ExitCode> {
-        let Self { steps, batch, learning_rate, seed, ref out, .. } = *self;
-        let checkpoint_every = Duration::from_secs(self.checkpoint_every);
-        let workspace = Workspace { cache: config::cache_dir()?, checkpoint_every };
-        let items = self.data.read()?;
-        let steps = steps.unwrap_or_else(|| usual_steps(&items));
-        std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
-        let weights =
-            compute(|| train(items, Schedule { steps, batch, learning_rate, seed }, &workspace))?;
-        let path = out.join(weights.network.file_name());
+        name: &str,
+        train: impl FnOnce(&Workspace) -> Result<T> + Send,
+    ) -> Result<T> {
+        let workspace =
+            Workspace::new(config::cache_dir()?, Duration::from_secs(self.checkpoint_every));
+        std::fs::create_dir_all(&self.out)
+            .with_context(|| format!("cannot create {}", self.out.display()))?;
+        let trained = compute(|| train(&workspace))?;
+        files::write_whole(
+            &self.out.join(format!("{name}-loss.svg")),
+            workspace.loss_curves().as_bytes(),
+        )?;
+        Ok(trained)
+    }
+
+    /// `flags` are those that use the weights, ending in the key for their folder.
+    fn save(&self, weights: &Weights<impl Header>, flags: &str) -> Result<()> {
+        let path = self.out.join(weights.network.file_name());
         weights.write(&path)?;
-        log::info!("wrote {}; use it with {usage}={}", path.display(), out.display());
-        Ok(ExitCode::SUCCESS)
+        log::info!("wrote {}; use it with {flags}={}", path.display(), self.out.display());
+        Ok(())
     }
 }
 
 impl Args {
-    fn run(
-        self,
-        settings: &Settings,
-        train: impl Fn(&Corpus, Recipe, &Workspace) -> Result<Weights<scvc::Header>> + Sync,
-    ) -> Result<ExitCode> {
-        let mut config = settings.load()?;
+    fn recipe(&self, design: Design) -> Recipe {
+        Recipe {
+            width: self.width.next_multiple_of(2),
+            segments: self.segments,
+            dropout: self.dropout as f32,
+            design: Design { film: design.film && !self.no_film, ..design },
+            schedule: self.job.schedule(1200),
+        }
+    }
+
+    fn corpus(
+        &self,
+        config: &mut Config,
+        items: (Vec<dataset::Item>, Sight),
+        workspace: &Workspace,
+    ) -> Result<Corpus> {
         config.scvc.backbone = self.backbone.unwrap_or(config.scvc.backbone);
-        let usage = format!(
-            "--engine scvc --set scvc.backbone={} --set scvc.weights",
-            config.scvc.backbone
-        );
-        self.job.run(
-            &usage,
-            |_| 1200,
-            |items, schedule, workspace| {
-                let counts = self.word_counts.as_deref();
-                let corpus =
-                    Corpus::prepare(items, counts, self.min_count, &config, &workspace.cache)?;
-                let (width, dropout) = (self.width.next_multiple_of(2), self.dropout as f32);
-                train(
-                    &corpus,
-                    Recipe { width, segments: self.segments, dropout, schedule },
-                    workspace,
-                )
-            },
+        Corpus::prepare(
+            items,
+            self.word_counts.as_deref(),
+            self.min_count,
+            config,
+            &workspace.cache,
         )
+    }
+
+    fn save(&self, weights: &Weights<impl Header>, config: &Config) -> Result<()> {
+        let flags = match &self.job.data.features {
+            Some(folder) => format!("docent eval --features {}", folder.display()),
+            None => format!("--set scvc.backbone={}", config.scvc.backbone),
+        };
+        self.job.save(weights, &format!("{flags} --engine scvc --set scvc.weights"))
     }
 }
 

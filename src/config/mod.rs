@@ -27,7 +27,7 @@ choice! {
 
 choice! {
     /// The CNN that turns a frame into features.
-    BackboneKind { ResNet50 = "resnet50", ResNet18 = "resnet18", Vgg16 = "vgg16" }
+    BackboneKind { ResNet50 = "resnet50", ResNet18 = "resnet18", Vgg16 = "vgg16", GoogLeNet = "googlenet" }
 }
 
 choice! {
@@ -118,6 +118,7 @@ pub struct ScvcConfig {
     backbone_file: PathBuf,
     weights: PathBuf,
     pub frames: usize,
+    pub beams: usize,
     pub precision: Precision,
 }
 
@@ -213,6 +214,7 @@ impl Config {
         within(self.listening.echo_seconds, 0.0..=10.0)?;
         within(self.speech.quiet_seconds, 0.0..=3600.0)?;
         within(self.vlm.frames, 1..=16)?;
+        within(self.scvc.beams, 1..=16)?;
         within(self.scvc.frames, 1..=1000)
     }
 }

@@ -57,6 +57,12 @@ pub trait Scene: Send + Sync {
 
     fn ask(&self, question: &Question, pause: Pause) -> Result<Reply>;
 
+    /// Has the captioner read these captions, each at its level, in place of writing its own.
+    /// `None` from an engine that cannot.
+    fn read(&self, _captions: &[(&[String], Detail)]) -> Result<Option<Vec<Reading>>> {
+        Ok(None)
+    }
+
     fn caption(&self, detail: Detail) -> Result<String> {
         self.ask(&Question::Caption(detail), &mut || Ok(()))?
             .into_sentence()
@@ -64,9 +70,15 @@ pub trait Scene: Send + Sync {
     }
 }
 
+pub struct Reading {
+    pub perplexity: f64,
+    /// The word that it found likeliest at each place, up to the first end of a sentence.
+    pub expected: Vec<String>,
+}
+
 pub struct Engine {
     pub encoder: Box<dyn Encoder>,
-    captioner: Arc<dyn Captioner>,
+    pub captioner: Arc<dyn Captioner>,
     /// How many frames of a file are encoded. It is fixed, so that a result repeats.
     pub frames: usize,
     pub device: &'static str,

@@ -64,23 +64,22 @@ impl ModelName {
     pub fn for_engine(config: &Config) -> Option<Self> {
         match config.engine {
             EngineKind::Vlm => Some(config.vlm.model.into()),
-            EngineKind::Scvc => {
-                config.scvc.backbone_file().is_none().then(|| config.scvc.backbone.into())
-            }
+            EngineKind::Scvc => Self::of_backbone(config.scvc.backbone)
+                .filter(|_| config.scvc.backbone_file().is_none()),
         }
     }
 
     pub fn for_listening(config: &Config) -> Option<Self> {
         (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into())
     }
-}
 
-impl From<BackboneKind> for ModelName {
-    fn from(kind: BackboneKind) -> Self {
+    /// `None` for one that the hub does not have.
+    pub fn of_backbone(kind: BackboneKind) -> Option<Self> {
         match kind {
-            BackboneKind::ResNet50 => Self::ResNet50,
-            BackboneKind::ResNet18 => Self::ResNet18,
-            BackboneKind::Vgg16 => Self::Vgg16,
+            BackboneKind::ResNet50 => Some(Self::ResNet50),
+            BackboneKind::ResNet18 => Some(Self::ResNet18),
+            BackboneKind::Vgg16 => Some(Self::Vgg16),
+            BackboneKind::GoogLeNet => None,
         }
     }
 }

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::choice::choice;
 use crate::files;
 
-const FORMAT_VERSION: u64 = 1;
+const NEWEST_VERSION: u64 = 2;
 const METADATA_KEY: &str = "docent";
 const SCALE_SUFFIX: &str = ":scale";
 /// Smaller matrices are not worth the loss of precision.
@@ -31,6 +31,11 @@ pub trait Header: Serialize + DeserializeOwned {
     /// Whether a network can safely be built from it.
     fn is_sound(&self, _file_size: usize) -> bool {
         true
+    }
+
+    /// The oldest that holds all of it, so that an older docent reads what it can and refuses the rest.
+    fn format_version(&self) -> u64 {
+        1
     }
 }
 
@@ -71,8 +76,8 @@ impl<H: Header> Weights<H> {
         let json: serde_json::Value = serde_json::from_str(json.context("it is not docent's")?)?;
         let version = &json["format_version"];
         ensure!(
-            version == FORMAT_VERSION,
-            "it has format version {version}, and this docent reads version {FORMAT_VERSION}"
+            version.as_u64().is_some_and(|version| (1..=NEWEST_VERSION).contains(&version)),
+            "it has format version {version}, and this docent reads up to version {NEWEST_VERSION}"
         );
         let held = json["network"].as_str().unwrap_or("no network");
         ensure!(held == network.name(), "it holds {held}, not {network}");
@@ -106,7 +111,7 @@ impl<H: Header> Weights<H> {
             stored.insert(name.clone(), tensor);
         }
         let envelope = Envelope {
-            format_version: FORMAT_VERSION,
+            format_version: self.header.format_version(),
             tensors_sha256: checksum(&stored),
             network: self.network,
             header: &self.header,
@@ -147,7 +152,13 @@ mod tests {
     fn written() -> (Weights, Vec<u8>) {
         let header = scvc::Header {
             backbone: BackboneId { name: BackboneKind::Vgg16, sha256: "ab".into() },
-            dimensions: Dimensions { features: 4, width: 2, segments: 1, words: 3 },
+            dimensions: Dimensions {
+                features: 4,
+                width: 2,
+                segments: 1,
+                words: 3,
+                design: Default::default(),
+            },
             vocabulary: Vocabulary::of(["dog".to_owned()].iter(), 1),
         };
         let tensors =
@@ -180,7 +191,7 @@ mod tests {
         assert!(refusal(&flipped, NetworkKind::Scvc).contains("checksum"));
         let mut newer = bytes.clone();
         let key = br#"format_version\":"#;
-        newer[bytes.windows(key.len()).position(|w| w == key).unwrap() + key.len()] = b'2';
-        assert!(refusal(&newer, NetworkKind::Scvc).contains("format version 2"));
+        newer[bytes.windows(key.len()).position(|w| w == key).unwrap() + key.len()] = b'3';
+        assert!(refusal(&newer, NetworkKind::Scvc).contains("format version 3"));
     }
 }

@@ -27,7 +27,7 @@ pub use linear::Linear;
 pub use mapped::map_safetensors;
 pub use packed::{Form, Forms, Packed};
 pub use page::Page;
-pub use pool::max_pool;
+pub use pool::{Pool, max_pool};
 pub use reduce::log_softmax;
 pub use rows::{RowOp, inverse_root_mean_square, swiglu};
 pub use source::{Arithmetic, GRADIENT_SCALE, Source, Table};

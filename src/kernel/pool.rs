@@ -1,27 +1,32 @@
-//! Halving channels-last images by taking the largest value, for inference.
+//! Pooling channels-last images by taking the largest value, for inference.
 
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor};
 
 use super::{in_blocks, is_tuned_for, values, vectorised};
 
-struct Pool(usize);
+/// The images come from a ReLU, so a border of zeros changes no largest value.
+#[derive(Clone, Copy)]
+pub struct Pool {
+    pub size: usize,
+    pub stride: usize,
+    /// Before the first pixel and after the last, both ways.
+    pub border: (usize, usize),
+}
 
-/// Over squares of 2, or of 3 with a border. The images come from a ReLU, so the border is zeros.
-pub fn max_pool(images: &Tensor, size: usize) -> Result<Tensor> {
+pub fn max_pool(images: &Tensor, pool: Pool) -> Result<Tensor> {
     if is_tuned_for(images) {
-        images.contiguous()?.apply_op1_no_bwd(&Pool(size))
+        images.contiguous()?.apply_op1_no_bwd(&pool)
     } else {
-        plain(images, size)
+        plain(images, pool)
     }
 }
 
-fn plain(images: &Tensor, size: usize) -> Result<Tensor> {
-    let border = size % 2;
-    let images = images.pad_with_zeros(1, border, border)?.pad_with_zeros(2, border, border)?;
+fn plain(images: &Tensor, Pool { size, stride, border: (before, after) }: Pool) -> Result<Tensor> {
+    let images = images.pad_with_zeros(1, before, after)?.pad_with_zeros(2, before, after)?;
     images
         .permute((0, 3, 1, 2))?
         .contiguous()?
-        .max_pool2d_with_stride(size, 2)?
+        .max_pool2d_with_stride(size, stride)?
         .permute((0, 2, 3, 1))
 }
 
@@ -32,10 +37,13 @@ impl CustomOp1 for Pool {
 
     fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
         let (batch, height, width, channels) = layout.shape().dims4()?;
-        let (input, border) = (values(storage, layout)?, self.0 % 2);
-        let (rows, columns) = ((height + border) / 2, (width + border) / 2);
-        let under =
-            |at: usize, length: usize| (2 * at).saturating_sub(border)..length.min(2 * at + 2);
+        let (input, Self { size, stride, border: (before, after) }) =
+            (values(storage, layout)?, *self);
+        let [rows, columns] = [height, width]
+            .map(|length| (before + length + after).saturating_sub(size) / stride + 1);
+        let under = |at: usize, length: usize| {
+            (stride * at).saturating_sub(before)..length.min(stride * at + size - before)
+        };
         let result =
             in_blocks(batch * rows * columns * channels, columns * channels, |row, result| {
                 vectorised(
@@ -67,9 +75,13 @@ mod tests {
 
     #[test]
     fn tuned_matches_plain() -> Result<()> {
-        for (size, height, width) in [(2, 4, 6), (2, 7, 3), (3, 8, 8), (3, 5, 9), (3, 1, 1)] {
+        let pools = [(2, 2, (0, 0)), (3, 2, (1, 1)), (3, 2, (0, 1)), (3, 1, (1, 1))];
+        let cases =
+            pools.into_iter().flat_map(|pool| [(4, 6), (7, 3), (2, 9)].map(|shape| (pool, shape)));
+        for ((size, stride, border), (height, width)) in cases {
+            let pool = Pool { size, stride, border };
             let images = noise(1, &[2, height, width, 19]).relu()?;
-            assert_eq!(largest_difference(&max_pool(&images, size)?, &plain(&images, size)?), 0.0);
+            assert_eq!(largest_difference(&max_pool(&images, pool)?, &plain(&images, pool)?), 0.0);
         }
         Ok(())
     }

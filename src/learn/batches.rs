@@ -51,11 +51,11 @@ pub fn validate(
     examples: &[Example],
     mut measure: impl FnMut(&[Draw]) -> anyhow::Result<(Tensor, usize)>,
 ) -> anyhow::Result<Option<f32>> {
-    let draws = examples.iter().take(VALIDATION_CLIPS).enumerate().map(|(index, example)| Draw {
-        index,
-        features: &example.features,
-        captions: example.captions.iter().collect(),
-    });
+    let draws = examples
+        .iter()
+        .take(VALIDATION_CLIPS)
+        .enumerate()
+        .map(|(index, example)| Draw::whole(index, example));
     let (mut sum, mut count) = (0.0, 0);
     for draws in draws.collect::<Vec<_>>().chunks(VALIDATION_CLIPS_PER_BATCH) {
         let (part, parts) = measure(draws)?;
@@ -72,6 +72,12 @@ pub fn some_frames(features: &Tensor, rng: &mut Rng) -> Result<Clip> {
     clip.positions.sort_unstable();
     let rows = Tensor::from_iter(clip.positions.iter().map(|&at| at as u32), &Device::Cpu)?;
     Ok(Clip { features: clip.features.index_select(&rows, 0)?, ..clip })
+}
+
+impl<'a> Draw<'a> {
+    pub fn whole(index: usize, example: &'a Example) -> Self {
+        Self { index, features: &example.features, captions: example.captions.iter().collect() }
+    }
 }
 
 impl Batch {

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use candle_core::{Device, Tensor};
+use candle_core::{DType, Device, Tensor};
 
 use super::dataset::{Item, Split};
+use super::features::Extracted;
 use super::specificity::WordCounts;
 use super::{Recipe, features};
 use crate::config::Config;
@@ -27,6 +28,15 @@ pub struct Corpus {
     backbone: BackboneId,
 }
 
+/// Where a corpus's features come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sight {
+    Backbone,
+    Precomputed,
+    /// Only the captions are wanted.
+    None,
+}
+
 #[derive(Clone)]
 pub struct Example {
     /// (frames, features)
@@ -45,7 +55,7 @@ pub struct Caption {
 impl Corpus {
     /// Test items are never opened. Without `word_counts`, rarity is judged from the captions.
     pub fn prepare(
-        mut items: Vec<Item>,
+        (mut items, sight): (Vec<Item>, Sight),
         word_counts: Option<&Path>,
         min_count: usize,
         config: &Config,
@@ -70,9 +80,22 @@ impl Corpus {
         );
 
         let device = crate::engine::device::open(config.device)?;
-        let backbone = Backbone::load(config, &device)?;
-        let extracted =
-            features::extract(items, &backbone, config.scvc.frames, config.window, cache)?;
+        let mut backbone = BackboneId::precomputed(config.scvc.backbone);
+        let extracted = match sight {
+            Sight::Backbone => {
+                let network = Backbone::load(config, &device)?;
+                backbone = network.id.clone();
+                features::extract(items, &network, config.scvc.frames, config.window, cache)?
+            }
+            Sight::Precomputed => features::precomputed(items, config.scvc.frames)?,
+            Sight::None => {
+                let features = Tensor::zeros((1, 1), DType::F32, &Device::Cpu)?;
+                items
+                    .into_iter()
+                    .map(|item| Extracted { item, features: features.clone(), key: String::new() })
+                    .collect()
+            }
+        };
         let captions: Vec<_> = extracted.iter().map(|one| one.item.words()).collect();
         let captions: Vec<&[Vec<String>]> = captions.iter().map(Vec::as_slice).collect();
         let (mut train, mut validation) = (Vec::new(), Vec::new());
@@ -102,7 +125,20 @@ impl Corpus {
             validation.len(),
             vocabulary.len() - UNKNOWN as usize - 1
         );
-        Ok(Self { train, validation, vocabulary, fingerprint, device, backbone: backbone.id })
+        Ok(Self { train, validation, vocabulary, fingerprint, device, backbone })
+    }
+
+    /// Keeps only the captions at `level`.
+    pub fn narrow_to(&mut self, level: Detail) -> Result<()> {
+        for examples in [&mut self.train, &mut self.validation] {
+            examples
+                .iter_mut()
+                .for_each(|example| example.captions.retain(|caption| caption.level == level));
+            examples.retain(|example| !example.captions.is_empty());
+        }
+        self.fingerprint += level.name();
+        ensure!(!self.train.is_empty(), "no caption of the training split is at the {level} level");
+        Ok(())
     }
 
     pub fn dimensions(&self, recipe: Recipe) -> Result<Dimensions> {
@@ -111,6 +147,7 @@ impl Corpus {
             width: recipe.width,
             segments: recipe.segments,
             words: self.vocabulary.len(),
+            design: recipe.design,
         })
     }
 

@@ -8,7 +8,8 @@ use anyhow::{Result, bail, ensure};
 use candle_core::{Device, Tensor};
 
 use super::dataset::Item;
-use crate::capture::{Footage, Picture, read_footage};
+use super::npy;
+use crate::capture::{Footage, Picture, evenly_spaced, read_footage};
 use crate::config::WindowConfig;
 use crate::engine::Encoder;
 use crate::files;
@@ -63,6 +64,31 @@ pub fn extract(
     ensure!(!extracted.is_empty(), "none of the {total} files could be used");
     extracted.sort_by_key(|&(index, _)| index);
     Ok(extracted.into_iter().map(|(_, one)| one).collect())
+}
+
+/// The same for items that are `.npy` files.
+pub fn precomputed(items: Vec<Item>, count: usize) -> Result<Vec<Extracted>> {
+    let (total, mut extracted) = (items.len(), Vec::<Extracted>::new());
+    for item in items {
+        let Ok(all) = npy::read(&item.path).inspect_err(|why| log::warn!("left out: {why:#}"))
+        else {
+            continue;
+        };
+        let (frames, width) = all.dims2()?;
+        if let Some(first) = extracted.first().filter(|first| first.features.dims()[1] != width) {
+            let [one, other] = [&first.item, &item].map(|item| item.path.display());
+            bail!(
+                "{one} has {} features a frame, and {other} has {width}",
+                first.features.dims()[1]
+            );
+        }
+        let rows =
+            Tensor::from_iter(evenly_spaced(frames, count).map(|row| row as u32), &Device::Cpu)?;
+        let key = format!("{count} {}", files::sha256_of_file(&item.path)?);
+        extracted.push(Extracted { item, features: all.index_select(&rows, 0)?, key });
+    }
+    ensure!(!extracted.is_empty(), "none of the {total} files could be used");
+    Ok(extracted)
 }
 
 struct Extractor<'a> {

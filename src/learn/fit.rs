@@ -1,6 +1,7 @@
 //! The training loop. A stage that is interrupted and resumed ends with the very same numbers.
 
 use std::path::Path;
+use std::sync::PoisonError;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use candle_core::{Device, Tensor};
 use fastrand::Rng;
 
 use super::batches::{Draw, steps};
+use super::chart::Chart;
 use super::corpus::Example;
 use super::optimizer::Optimizer;
 use super::parameters::Parameters;
@@ -16,9 +18,14 @@ use crate::files;
 use crate::progress::Progress;
 
 /// Raised whenever a change to the code makes old checkpoints wrong to resume from.
-const REVISION: u32 = 1;
-const STEP_KEY: &str = ":steps_done";
-const REPORTS: usize = 5;
+const REVISION: u32 = 2;
+const CURVE_KEY: &str = ":curve";
+const REPORTS: usize = 10;
+/// Points on the curve of the training loss, each a mean.
+const POINTS: usize = 100;
+
+/// Each step's loss, and the validation figure if one was taken then, or else NaN.
+type Curve = Vec<[f32; 2]>;
 
 pub struct Stage<'a> {
     pub name: &'a str,
@@ -42,7 +49,8 @@ impl Stage<'_> {
         let key = files::sha256(format!("{REVISION} {name} {inputs} {schedule:?}"));
         let checkpoint = workspace.cache.join(format!("checkpoints/{key}.safetensors"));
         let mut optimizer = Optimizer::new(parameters.learning())?;
-        let done = resume(&checkpoint, &mut optimizer)?;
+        let mut curve = resume(&checkpoint, &mut optimizer)?;
+        let done = curve.len();
         if done > 0 {
             log::info!("{name}: resuming after step {done} of {}", schedule.steps);
         }
@@ -59,28 +67,64 @@ impl Stage<'_> {
             progress.advance(1);
 
             let (done, is_last) = (step + 1, step + 1 == schedule.steps);
+            let is_report = is_last || done % schedule.steps.div_ceil(REPORTS) == 0;
+            let figure = if is_report { validate()? } else { None };
+            curve.push([loss, figure.unwrap_or(f32::NAN)]);
+            if is_report {
+                let figure = figure
+                    .map(|value| format!(", validation {measure} {value:.3}"))
+                    .unwrap_or_default();
+                progress.aside(|| log::info!("{name}: step {done}, loss {recent:.3}{figure}"));
+            }
             if is_last || saved.elapsed() >= workspace.checkpoint_every {
                 let mut state = optimizer.state(!is_last);
-                state.push((STEP_KEY.into(), Tensor::new(done as u32, &Device::Cpu)?));
+                state.push((CURVE_KEY.into(), Tensor::new(curve.as_flattened(), &Device::Cpu)?));
                 files::write_whole(&checkpoint, &safetensors::serialize(state, None)?)?;
                 saved = Instant::now();
             }
-            if is_last || done % schedule.steps.div_ceil(REPORTS) == 0 {
-                let figure = validate()?.map(|value| format!(", validation {measure} {value:.3}"));
-                let figure = figure.unwrap_or_default();
-                progress.aside(|| log::info!("{name}: step {done}, loss {recent:.3}{figure}"));
-            }
         }
+        workspace
+            .curves
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(charts(name, measure, &curve));
         Ok(())
     }
 }
 
-/// The number of steps that `checkpoint` holds: none if it is absent or unreadable.
-fn resume(checkpoint: &Path, optimizer: &mut Optimizer) -> Result<usize> {
+fn charts(name: &str, measure: &str, curve: &Curve) -> impl Iterator<Item = Chart> {
+    let steps: Vec<[f64; 3]> = curve
+        .iter()
+        .zip(1u32..)
+        .map(|([loss, figure], step)| [step.into(), (*loss).into(), (*figure).into()])
+        .collect();
+    let mean = |part: &[[f64; 3]]| {
+        [0, 1].map(|at| part.iter().map(|step| step[at]).sum::<f64>() / part.len() as f64)
+    };
+    let training = steps.chunks(steps.len().div_ceil(POINTS).max(1)).map(mean).collect();
+    let validation = steps
+        .iter()
+        .filter(|[.., figure]| figure.is_finite())
+        .map(|&[step, _, figure]| [step, figure])
+        .collect();
+    let chart = |what: &str, line: (_, Vec<_>)| {
+        (!line.1.is_empty()).then(|| Chart {
+            title: format!("{name}: {what}"),
+            across: "step",
+            lines: vec![line],
+        })
+    };
+    [chart("loss", ("training", training)), chart(measure, ("validation", validation))]
+        .into_iter()
+        .flatten()
+}
+
+/// The steps that `checkpoint` holds: none if it is absent or unreadable.
+fn resume(checkpoint: &Path, optimizer: &mut Optimizer) -> Result<Curve> {
     let state = candle_core::safetensors::load(checkpoint, &Device::Cpu).unwrap_or_default();
-    match state.get(STEP_KEY) {
-        Some(done) if optimizer.restore(&state)? => Ok(done.to_scalar::<u32>()? as usize),
-        _ => Ok(0),
+    match state.get(CURVE_KEY) {
+        Some(curve) if optimizer.restore(&state)? => Ok(curve.to_vec1()?.as_chunks().0.to_vec()),
+        _ => Ok(Curve::new()),
     }
 }
 

@@ -1,14 +1,19 @@
 //! Training the networks, and running them over a data set to be scored.
 
 mod batches;
+mod chart;
+pub mod classifier;
 mod corpus;
 pub mod dataset;
 pub mod evaluate;
 mod features;
 pub mod film;
 mod fit;
+mod measure;
+mod metrics;
 #[cfg(test)]
 mod network_tests;
+mod npy;
 mod optimizer;
 mod parameters;
 pub mod scvc;
@@ -16,9 +21,12 @@ mod specificity;
 pub mod vicap;
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
-pub use corpus::Corpus;
+use crate::nn::Design;
+pub use corpus::{Corpus, Sight};
+pub use measure::Measure;
 pub use parameters::Parameters;
 
 /// The choices that shape SCVC or ViCap.
@@ -27,6 +35,7 @@ pub struct Recipe {
     pub width: usize,
     pub segments: usize,
     pub dropout: f32,
+    pub design: Design,
     pub schedule: Schedule,
 }
 
@@ -43,4 +52,17 @@ pub struct Schedule {
 pub struct Workspace {
     pub cache: PathBuf,
     pub checkpoint_every: Duration,
+    /// Of each stage that has ended.
+    curves: Mutex<Vec<chart::Chart>>,
+}
+
+impl Workspace {
+    pub fn new(cache: PathBuf, checkpoint_every: Duration) -> Self {
+        Self { cache, checkpoint_every, curves: Mutex::default() }
+    }
+
+    /// As SVG.
+    pub fn loss_curves(self) -> String {
+        chart::sheet(&self.curves.into_inner().unwrap_or_default())
+    }
 }

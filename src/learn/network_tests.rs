@@ -11,12 +11,13 @@ use super::batches::Batch;
 use super::parameters::Parameters;
 use super::scvc::{caption_loss, straight_through};
 use crate::nn::{
-    Classifier, Clip, Clips, Decoding, Dimensions, Dropout, Scvc, Sentences, Vicap,
-    feature_statistics,
+    Classifier, Clip, Clips, Decoder, Decoding, Design, Dimensions, Dropout, Guide, Losses,
+    Objective, Reader, Reconstruction, Scvc, Sentences, Supervision, Vicap, feature_statistics,
 };
 use crate::testing::{largest_difference, noise};
 
-const DIMENSIONS: Dimensions = Dimensions { features: 5, width: 6, segments: 3, words: 9 };
+const DIMENSIONS: Dimensions =
+    Dimensions { features: 5, width: 6, segments: 5, words: 9, design: Design::USUAL };
 const CPU: &Device = &Device::Cpu;
 /// Long enough to fill the reach of ViCap's dilated layers.
 const LONG: [u32; 12] = [2, 3, 4, 5, 6, 7, 8, 2, 4, 6, 8, 3];
@@ -30,6 +31,34 @@ fn batch() -> Batch {
         owners: Tensor::new(&[0u32, 1, 1], CPU).unwrap(),
         levels: Tensor::new(&[0u32, 2, 1], CPU).unwrap(),
     }
+}
+
+fn captioners() -> impl Iterator<Item = Dimensions> {
+    let designs = Reader::ALL
+        .iter()
+        .flat_map(|&reader| [true, false].map(|film| Design { film, reader, ..Design::USUAL }));
+    designs.map(|design| Dimensions { design, ..DIMENSIONS })
+}
+
+fn refiners() -> impl Iterator<Item = Dimensions> {
+    let with = |decoder| {
+        Guide::ALL.iter().map(move |&guide| Design {
+            decoder,
+            guide,
+            film: guide != Guide::None,
+            ..Design::USUAL
+        })
+    };
+    Decoder::ALL.iter().copied().flat_map(with).map(|design| Dimensions { design, ..DIMENSIONS })
+}
+
+fn objectives() -> impl Iterator<Item = Objective> {
+    let prompts = Reconstruction::ALL.iter().map(|&reconstruction| Objective {
+        supervision: Supervision::Prompts,
+        reconstruction,
+        ..Objective::USUAL
+    });
+    Losses::ALL.iter().map(|&losses| Objective { losses, ..Objective::USUAL }).chain(prompts)
 }
 
 fn dropout() -> Dropout {
@@ -85,9 +114,12 @@ fn the_check_catches_a_gradient_that_candle_drops() -> Result<()> {
 
 #[test]
 fn scvc_gradients() -> Result<()> {
-    let (network, parameters) = random(|vb| Scvc::load(DIMENSIONS, vb));
-    let wrong = wrong_gradients(&parameters, || caption_loss(&network, &batch(), &mut dropout()))?;
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    for dimensions in captioners() {
+        let (network, parameters) = random(|vb| Scvc::load(dimensions, vb));
+        let wrong =
+            wrong_gradients(&parameters, || caption_loss(&network, &batch(), &mut dropout()))?;
+        assert!(wrong.is_empty(), "{dimensions:?}: {wrong:#?}");
+    }
     Ok(())
 }
 
@@ -129,20 +161,48 @@ fn straight_through_is_hard_forwards_and_soft_backwards() -> Result<()> {
     Ok(())
 }
 
+/// A random ViCap's loss, for any sentences in place of the batch's.
+fn vicap_loss(
+    dimensions: Dimensions,
+    objective: Objective,
+) -> (impl Fn(&Sentences) -> Result<Tensor>, Parameters) {
+    let ((network, heads), parameters) = random(|vb| {
+        let network = Vicap::load(dimensions, vb.clone())?;
+        network.load_heads(objective, vb.pp("heads")).map(|heads| (network, heads))
+    });
+    let loss = move |sentences: &Sentences| {
+        let (Batch { clips, owners, levels, .. }, dropout) = (batch(), &mut dropout());
+        let initial = Sentences::new(&[vec![2], vec![4, 5, 6]], CPU)?;
+        let context = network.context(&clips, &initial, &owners, &levels, dropout)?;
+        Ok(network.loss(&heads, &context, (&clips, &owners), sentences, dropout)?)
+    };
+    (loss, parameters)
+}
+
 #[test]
 fn vicap_gradients() -> Result<()> {
-    let ((network, heads), parameters) = random(|vb| {
-        let network = Vicap::load(DIMENSIONS, vb.clone())?;
-        network.load_heads(vb.pp("heads")).map(|heads| (network, heads))
-    });
-    let Batch { clips, sentences, owners, levels } = batch();
-    let initial = Sentences::new(&[vec![2], vec![4, 5, 6]], CPU)?;
-    let wrong = wrong_gradients(&parameters, || {
-        let dropout = &mut dropout();
-        let context = network.context(&clips, &initial, &owners, &levels, dropout)?;
-        Ok(network.loss(&heads, &context, (&clips, &owners), &sentences, dropout)?)
-    })?;
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    for (dimensions, objective) in
+        refiners().flat_map(|one| objectives().map(move |objective| (one, objective)))
+    {
+        let (loss, parameters) = vicap_loss(dimensions, objective);
+        let wrong = wrong_gradients(&parameters, || loss(&batch().sentences))?;
+        assert!(wrong.is_empty(), "{dimensions:?} {objective:?}: {wrong:#?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn only_full_supervision_makes_a_target_of_the_third_word() -> Result<()> {
+    for supervision in [Supervision::Full, Supervision::Prompts] {
+        let (loss, _) = vicap_loss(DIMENSIONS, Objective { supervision, ..Objective::USUAL });
+        let of = |words: [u32; 3]| {
+            loss(&Sentences::new(&[words; 3], CPU)?)?
+                .to_scalar::<f64>()
+                .map_err(anyhow::Error::from)
+        };
+        assert_ne!(of([2, 3, 4])?, of([2, 5, 4])?);
+        assert_eq!(of([2, 3, 4])? == of([2, 3, 5])?, supervision == Supervision::Prompts);
+    }
     Ok(())
 }
 
@@ -167,19 +227,23 @@ fn assert_decodes_like(mut decoding: impl Decoding, all_at_once: &Tensor) -> Res
 
 #[test]
 fn scvc_decodes_as_it_was_trained() -> Result<()> {
-    let (network, _) = random(|vb| Scvc::load(DIMENSIONS, vb));
-    let Batch { clips, sentences, owners, levels } = batch();
-    let memory = network.encode(&clips, &mut Dropout::off())?;
-    let logits = network.forward(&memory, &owners, &levels, &sentences, &mut Dropout::off())?;
-    assert_decodes_like(network.decoding(&memory, &owners, &levels)?, &logits)
+    captioners().try_for_each(|dimensions| {
+        let (network, _) = random(|vb| Scvc::load(dimensions, vb));
+        let Batch { clips, sentences, owners, levels } = batch();
+        let memory = network.encode(&clips, &mut Dropout::off())?;
+        let logits = network.forward(&memory, &owners, &levels, &sentences, &mut Dropout::off())?;
+        assert_decodes_like(network.decoding(&memory, &owners, &levels)?, &logits)
+    })
 }
 
 #[test]
 fn vicap_decodes_as_it_was_trained() -> Result<()> {
-    let (network, _) = random(|vb| Vicap::load(DIMENSIONS, vb));
-    let Batch { clips, sentences, owners, levels } = batch();
-    let initial = Sentences::new(&[vec![2], vec![4, 5, 6]], CPU)?;
-    let context = network.context(&clips, &initial, &owners, &levels, &mut Dropout::off())?;
-    let logits = network.logits(&context, &sentences)?;
-    assert_decodes_like(network.decoding(context), &logits)
+    refiners().try_for_each(|dimensions| {
+        let (network, _) = random(|vb| Vicap::load(dimensions, vb));
+        let Batch { clips, sentences, owners, levels } = batch();
+        let initial = Sentences::new(&[vec![2], vec![4, 5, 6]], CPU)?;
+        let context = network.context(&clips, &initial, &owners, &levels, &mut Dropout::off())?;
+        let logits = network.logits(&context, &sentences)?;
+        assert_decodes_like(network.decoding(context), &logits)
+    })
 }

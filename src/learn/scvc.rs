@@ -10,7 +10,7 @@ use super::batches::{Batch, Draw, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
-use super::{Corpus, Recipe, Schedule, Workspace};
+use super::{Corpus, Recipe, Schedule, Workspace, classifier};
 use crate::detail::Detail;
 use crate::engine::scvc::Header;
 use crate::engine::search::Search;
@@ -20,7 +20,7 @@ use crate::nn::{Classifier, Clips, Dropout, Scvc, Sentences, feature_statistics}
 /// Clips of each batch that are captioned freely, at every level, for the specificity loss.
 const FREE_CLIPS: usize = 8;
 
-/// `specificity_weight` is α of equation 4; at 0 the classifier is not needed.
+/// `specificity_weight` is α of equation 4; at 0, or with no FiLM, the classifier is not needed.
 pub fn train(
     corpus: &Corpus,
     recipe: Recipe,
@@ -28,8 +28,9 @@ pub fn train(
     workspace: &Workspace,
 ) -> Result<Weights<Header>> {
     let parameters = train_captioner(corpus, &corpus.train, "scvc", recipe, workspace)?;
-    if specificity_weight > 0.0 {
-        let classifier = train_classifier(corpus, recipe, workspace)?;
+    if specificity_weight > 0.0 && recipe.design.film {
+        let schedule = Schedule { steps: recipe.schedule.steps.div_ceil(3), ..recipe.schedule };
+        let classifier = classifier::train(corpus, Recipe { schedule, ..recipe }, workspace)?;
         tune_specificity(corpus, &parameters, &classifier, recipe, specificity_weight, workspace)?;
     }
     Ok(Weights {
@@ -62,35 +63,6 @@ pub(super) fn train_captioner(
     };
     stage.fit(&parameters, loss, "caption loss", || validation_loss(&frozen, corpus, recipe))?;
     Ok(parameters)
-}
-
-fn train_classifier(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<Classifier> {
-    let schedule = Schedule { steps: recipe.schedule.steps.div_ceil(3), ..recipe.schedule };
-    let recipe = Recipe { schedule, ..recipe };
-    let (device, dimensions) = (&corpus.device, corpus.dimensions(recipe)?);
-    let parameters = Parameters::new(recipe.schedule.seed, []);
-    let network = Classifier::load(dimensions, parameters.builder(DType::F32, device))?;
-    let frozen = Classifier::load(dimensions, parameters.frozen().builder(DType::F32, device))?;
-    let loss = |draws: &[Draw], rng: &mut Rng| {
-        let batch = Batch::new(draws, 1, None, device)?;
-        let logits =
-            network.forward(&batch.sentences, &mut Dropout::new(recipe.dropout, rng.fork()))?;
-        Ok(cross_entropy(&logits, &batch.levels)?)
-    };
-    let correct = |draws: &[Draw]| {
-        let batch = Batch::new(draws, 1, None, device)?;
-        let guesses = frozen.forward(&batch.sentences, &mut Dropout::off())?.argmax(1)?;
-        Ok((guesses.eq(&batch.levels)?.to_dtype(DType::F32)?.sum_all()?, batch.sentences.len()))
-    };
-    let stage = Stage {
-        name: "classifier",
-        inputs: &corpus.inputs(recipe),
-        schedule: recipe.schedule,
-        examples: &corpus.train,
-        workspace,
-    };
-    stage.fit(&parameters, loss, "accuracy", || validate(&corpus.validation, correct))?;
-    Ok(frozen)
 }
 
 /// Only FiLM learns here, so the levels part and the captioner keeps what it knows.

@@ -48,36 +48,56 @@ impl WordCounts {
         caption.iter().filter_map(|word| Some(1.0 / self.0.get(word)?)).reduce(f64::max)
     }
 
-    /// Equations 1 and 3, for each caption of each clip.
-    fn specificities(&self, clips: &[&[Vec<String>]]) -> Vec<Vec<f64>> {
-        let all =
-            || clips.iter().flat_map(|clip| clip.iter()).filter_map(|caption| self.rarity(caption));
+    /// Normalised over these clips' captions.
+    pub fn scale(&self, clips: &[&[Vec<String>]]) -> Scale<'_> {
+        let captions = || clips.iter().flat_map(|clip| clip.iter());
+        let all = || captions().filter_map(|caption| self.rarity(caption));
         let least = all().fold(f64::INFINITY, f64::min);
-        let range = all().fold(0.0, f64::max) - least;
-        // In a small set every caption's rarest word can be as rare; length alone then decides.
-        let normalised = |rarity| if range > 0.0 { (rarity - least) / range } else { 1.0 };
-        let specificity = |caption: &Vec<String>| {
-            caption.len() as f64 * self.rarity(caption).map_or(0.0, normalised)
+        let mut scale = Scale {
+            counts: self,
+            least,
+            range: all().fold(0.0, f64::max) - least,
+            everything: Vec::new(),
         };
-        clips.iter().map(|clip| clip.iter().map(specificity).collect()).collect()
+        scale.everything = sorted(&captions().map(|caption| scale.of(caption)).collect::<Vec<_>>());
+        scale
     }
 
-    /// Each caption's third of its clip's captions, or of all captions if its clip has under three.
     pub fn levels(&self, clips: &[&[Vec<String>]]) -> Vec<Vec<Detail>> {
-        let values = self.specificities(clips);
-        let everything = sorted(&values.concat());
-        let levels = |values: &Vec<f64>| {
-            let own = sorted(values);
-            let peers = if own.len() < Detail::ALL.len() { &everything } else { &own };
-            // Equal captions share the middle of their ranks, and so one level.
-            let level = |value: &f64| {
-                let ranks =
-                    peers.partition_point(|v| v < value) + peers.partition_point(|v| v <= value);
-                Detail::ALL[ranks * Detail::ALL.len() / (2 * peers.len())]
-            };
-            values.iter().map(level).collect()
+        let scale = self.scale(clips);
+        clips
+            .iter()
+            .map(|clip| clip.iter().map(|caption| scale.level(caption, clip)).collect())
+            .collect()
+    }
+}
+
+pub struct Scale<'a> {
+    counts: &'a WordCounts,
+    least: f64,
+    range: f64,
+    /// Every caption's specificity, in order.
+    everything: Vec<f64>,
+}
+
+impl Scale<'_> {
+    /// Equations 1 and 3.
+    pub fn of(&self, caption: &[String]) -> f64 {
+        // In a small set every caption's rarest word can be as rare; length alone then decides.
+        let normalised = |rarity: f64| {
+            if self.range > 0.0 { (rarity - self.least).max(0.0) / self.range } else { 1.0 }
         };
-        values.iter().map(levels).collect()
+        caption.len() as f64 * self.counts.rarity(caption).map_or(0.0, normalised)
+    }
+
+    /// The third of a clip's captions that it falls in, or of all captions if the clip has under three.
+    pub fn level(&self, caption: &[String], clip: &[Vec<String>]) -> Detail {
+        let (value, own) =
+            (self.of(caption), sorted(&clip.iter().map(|peer| self.of(peer)).collect::<Vec<_>>()));
+        let peers = if own.len() < Detail::ALL.len() { &self.everything } else { &own };
+        // Equal captions share the middle of their ranks, and so one level.
+        let ranks = peers.partition_point(|&v| v < value) + peers.partition_point(|&v| v <= value);
+        Detail::ALL[(ranks * Detail::ALL.len() / (2 * peers.len())).min(Detail::ALL.len() - 1)]
     }
 }
 
@@ -104,9 +124,10 @@ mod tests {
     #[test]
     fn specificity_is_length_times_normalised_rarity() {
         let clip = ["a man", "a man runs", "a man yodels", "a mna runs", "mna"].map(words);
-        let values = counts(TABLE).unwrap().specificities(&[&clip]);
+        let counts = counts(TABLE).unwrap();
+        let values = clip.clone().map(|caption| counts.scale(&[&clip]).of(&caption));
         let expected = [0.0, 0.5, 3.0, 0.5, 0.0];
-        assert!(values[0].iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12), "{values:?}");
+        assert!(values.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12), "{values:?}");
     }
 
     #[test]

@@ -1,7 +1,9 @@
-//! Training ViCap with full supervision.
+//! Training ViCap, on whole captions or on their first two words alone.
+
+use std::path::Path;
 
 use anyhow::{Result, ensure};
-use candle_core::DType;
+use candle_core::{DType, Device, Tensor};
 use fastrand::Rng;
 
 use super::batches::{Batch, Draw, validate};
@@ -10,35 +12,67 @@ use super::fit::Stage;
 use super::parameters::Parameters;
 use super::{Corpus, Recipe, Schedule, Workspace, scvc};
 use crate::detail::Detail;
-use crate::engine::scvc::Header;
+use crate::engine::scvc::{Header, WordGrammar};
 use crate::engine::search::Search;
 use crate::engine::weights::{NetworkKind, Weights};
-use crate::nn::{Clip, Clips, Dropout, Sentences, Vicap, feature_statistics};
+use crate::files;
+use crate::nn::{
+    BOUNDARY, Clip, Clips, Decoding, Design, Dropout, Objective, Reconstruction, Scvc, Sentences,
+    Supervision, Vicap, feature_statistics,
+};
+use crate::wording::Wording;
 
 /// The layers that only the loss reads are named with this, and are not saved.
 const HEADS: &str = "heads";
 const CLIPS_CAPTIONED_AT_ONCE: usize = 64;
+/// Prompts never teach the decoder to end, so in training it writes a typical caption's length.
+const FREE_WORDS: usize = 9;
 
 /// One clip's initial caption at each level.
 type Initial = Vec<Vec<u32>>;
 
-pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<Weights<Header>> {
-    let (initial, validation_initial) = initial_captions(corpus, recipe, workspace)?;
+/// `captioner` is the folder of the one that writes the initial captions.
+pub fn train(
+    corpus: &Corpus,
+    recipe: Recipe,
+    objective: Objective,
+    captioner: Option<&Path>,
+    workspace: &Workspace,
+) -> Result<Weights<Header>> {
+    let (initial, validation_initial) = match captioner {
+        Some(folder) => given_initial_captions(corpus, recipe, folder)?,
+        None => initial_captions(corpus, recipe, workspace)?,
+    };
     let (device, dimensions) = (&corpus.device, corpus.dimensions(recipe)?);
     let statistics = feature_statistics(corpus.train.iter().map(|example| &example.features))?;
     let parameters = Parameters::new(recipe.schedule.seed, statistics);
     let network = Vicap::load(dimensions, parameters.builder(DType::F32, device))?;
-    let heads = network.load_heads(parameters.builder(DType::F32, device).pp(HEADS))?;
+    let heads = network.load_heads(objective, parameters.builder(DType::F32, device).pp(HEADS))?;
     let frozen = Vicap::load(dimensions, parameters.frozen().builder(DType::F32, device))?;
 
     let loss = |draws: &[Draw], rng: &mut Rng| {
-        let Batch { clips, sentences, owners, levels } =
+        let Batch { clips, mut sentences, owners, levels } =
             Batch::new(draws, recipe.segments, Some(rng), device)?;
         let heard: Vec<_> =
             draws.iter().map(|draw| &initial[draw.index][rng.usize(..Detail::ALL.len())]).collect();
-        let dropout = &mut Dropout::new(recipe.dropout, rng.fork());
-        let context =
-            network.context(&clips, &Sentences::new(&heard, device)?, &owners, &levels, dropout)?;
+        let (heard, dropout) =
+            (Sentences::new(&heard, device)?, &mut Dropout::new(recipe.dropout, rng.fork()));
+        if objective.supervision == Supervision::Prompts {
+            let captions = draws.iter().flat_map(|draw| &draw.captions);
+            let mut prompts: Vec<Vec<u32>> = captions
+                .map(|caption| {
+                    caption.words.iter().copied().take(Objective::PROMPT_WORDS).collect()
+                })
+                .collect();
+            if objective.reconstruction != Reconstruction::None {
+                // Feeding the decoder its own words repeats the free-running pass, with a gradient.
+                let context =
+                    frozen.context(&clips, &heard, &owners, &levels, &mut Dropout::off())?;
+                go_on(frozen.decoding(context), &mut prompts, device)?;
+            }
+            sentences = Sentences::new(&prompts, device)?;
+        }
+        let context = network.context(&clips, &heard, &owners, &levels, dropout)?;
         Ok(network.loss(&heads, &context, (&clips, &owners), &sentences, dropout)?)
     };
     let caption_loss = |draws: &[Draw]| {
@@ -59,7 +93,11 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<W
     };
     let stage = Stage {
         name: "vicap",
-        inputs: &corpus.inputs(recipe),
+        inputs: &format!(
+            "{} {objective:?} {}",
+            corpus.inputs(recipe),
+            files::sha256(format!("{initial:?}"))
+        ),
         schedule: recipe.schedule,
         examples: &corpus.train,
         workspace,
@@ -69,6 +107,69 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<W
     let mut tensors = parameters.tensors();
     tensors.retain(|name, _| !name.starts_with(HEADS));
     Ok(Weights { network: NetworkKind::Vicap, header: corpus.header(recipe)?, tensors })
+}
+
+/// Lengthens each sentence with the likeliest words.
+fn go_on(mut decoding: impl Decoding, sentences: &mut [Vec<u32>], device: &Device) -> Result<()> {
+    let mut last = vec![BOUNDARY; sentences.len()];
+    for step in 0..FREE_WORDS {
+        let likeliest =
+            decoding.step(&Tensor::new(&last[..], device)?)?.argmax(1)?.to_vec1::<u32>()?;
+        for ((sentence, last), word) in sentences.iter_mut().zip(&mut last).zip(likeliest) {
+            sentence.extend((sentence.len() == step).then_some(word));
+            *last = sentence[step];
+        }
+    }
+    Ok(())
+}
+
+fn given_initial_captions(
+    corpus: &Corpus,
+    recipe: Recipe,
+    folder: &Path,
+) -> Result<(Vec<Initial>, Vec<Initial>)> {
+    let weights =
+        Weights::<Header>::read(&folder.join(NetworkKind::Scvc.file_name()), NetworkKind::Scvc)?;
+    let (Header { backbone, dimensions, vocabulary }, own) =
+        (&weights.header, corpus.header(recipe)?);
+    ensure!(
+        (backbone, dimensions.features) == (&own.backbone, own.dimensions.features),
+        "the captioner in {} was trained on other features than these",
+        folder.display()
+    );
+    let captioner = Scvc::load(*dimensions, weights.builder(&corpus.device))?;
+    let grammar = WordGrammar::new(vocabulary.clone(), Wording::default());
+    let search = Search { grammar: &grammar, beams: 1, device: &corpus.device };
+    let caption = |examples| -> Result<Vec<Initial>> {
+        let translate = |ids: &Vec<u32>| {
+            corpus
+                .vocabulary
+                .encode(&ids.iter().map(|&id| vocabulary.word(id).into()).collect::<Vec<_>>())
+        };
+        let written = caption_all(&captioner, dimensions.segments, examples, &search)?;
+        Ok(written.iter().map(|levels| levels.iter().map(translate).collect()).collect())
+    };
+    Ok((caption(&corpus.train)?, caption(&corpus.validation)?))
+}
+
+fn caption_all(
+    captioner: &Scvc,
+    segments: usize,
+    examples: &[Example],
+    search: &Search,
+) -> Result<Vec<Initial>> {
+    let mut captions = Vec::new();
+    for examples in examples.chunks(CLIPS_CAPTIONED_AT_ONCE) {
+        let clips: Result<Vec<_>, _> =
+            examples.iter().map(|example| Clip::evenly(example.features.clone())).collect();
+        let written = scvc::caption_freely(
+            captioner,
+            &Clips::new(&clips?, segments, search.device)?,
+            search,
+        )?;
+        captions.extend(written.chunks(Detail::ALL.len()).map(<[_]>::to_vec));
+    }
+    Ok(captions)
 }
 
 /// Initial captions for the training and the validation examples.
@@ -86,7 +187,7 @@ fn initial_captions(
         learning_rate: 3.0 * recipe.schedule.learning_rate,
         ..recipe.schedule
     };
-    let recipe = Recipe { width: recipe.width.min(128), schedule, ..recipe };
+    let recipe = Recipe { width: recipe.width.min(128), design: Design::USUAL, schedule, ..recipe };
     let halves: [Vec<Example>; 2] =
         [0, 1].map(|half| corpus.train.iter().skip(half).step_by(2).cloned().collect());
     let train = |half: usize| {
@@ -96,17 +197,7 @@ fn initial_captions(
     };
     let captioners = [train(0)?, train(1)?];
     let search = Search { grammar: &corpus.grammar(), beams: 1, device: &corpus.device };
-    let caption = |captioner, examples: &[Example]| -> Result<Vec<Initial>> {
-        let mut captions = Vec::new();
-        for examples in examples.chunks(CLIPS_CAPTIONED_AT_ONCE) {
-            let clips: Result<Vec<_>, _> =
-                examples.iter().map(|e| Clip::evenly(e.features.clone())).collect();
-            let clips = Clips::new(&clips?, recipe.segments, &corpus.device)?;
-            let written = scvc::caption_freely(captioner, &clips, &search)?;
-            captions.extend(written.chunks(Detail::ALL.len()).map(<[_]>::to_vec));
-        }
-        Ok(captions)
-    };
+    let caption = |captioner, examples| caption_all(captioner, recipe.segments, examples, &search);
     let by_half = [caption(&captioners[1], &halves[0])?, caption(&captioners[0], &halves[1])?];
     let train = (0..corpus.train.len()).map(|index| by_half[index % 2][index / 2].clone());
     Ok((train.collect(), caption(&captioners[0], &corpus.validation)?))

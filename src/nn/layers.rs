@@ -112,10 +112,24 @@ impl FilmGenerator {
         })
     }
 
-    /// (rows) to a scale and a shift, each (rows, width).
-    pub fn forward(&self, levels: &Tensor) -> Result<(Tensor, Tensor)> {
-        let codes = self.levels.index_select(levels, 0)?;
-        Ok(((self.scale.forward(&codes)? + 1.0)?, self.shift.forward(&codes)?))
+    /// For each of `levels`, if there is a generator.
+    pub fn modulation(film: Option<&Self>, levels: &Tensor) -> Result<Modulation> {
+        let Some(film) = film else { return Ok(Modulation(None)) };
+        let codes = film.levels.index_select(levels, 0)?;
+        Ok(Modulation(Some([(film.scale.forward(&codes)? + 1.0)?, film.shift.forward(&codes)?])))
+    }
+}
+
+/// A scale and a shift, each (rows, width), or none.
+pub struct Modulation(Option<[Tensor; 2]>);
+
+impl Modulation {
+    pub fn apply(&self, x: Tensor) -> Result<Tensor> {
+        self.0.as_ref().map_or(Ok(x.clone()), |[scale, shift]| (x * scale)? + shift)
+    }
+
+    pub fn map(&self, f: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Self> {
+        self.0.as_ref().map(|[scale, shift]| Ok([f(scale)?, f(shift)?])).transpose().map(Self)
     }
 }
 

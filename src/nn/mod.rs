@@ -3,9 +3,12 @@
 //! The trained networks use only operations whose gradients candle gets right, which rules out
 //! `conv1d`, `softmax_last_dim` and its fused norms.
 
+mod attention;
 mod classifier;
 mod clips;
+mod design;
 mod film;
+mod googlenet;
 mod gru;
 mod layers;
 mod llama;
@@ -23,7 +26,9 @@ use serde::{Deserialize, Serialize};
 
 pub use classifier::Classifier;
 pub use clips::{Clip, Clips, feature_statistics};
+pub use design::{Decoder, Design, Guide, Reader};
 pub use film::{Film, Task};
+pub use googlenet::GoogLeNet;
 pub use layers::Dropout;
 pub use llama::{Llama, LlamaConfig, Reading, Token};
 pub use random::Random;
@@ -32,13 +37,13 @@ pub use scvc::{Memory, Scvc};
 pub use sentences::{BOUNDARY, Sentences};
 pub use siglip::Siglip;
 pub use vgg::Vgg16;
-pub use vicap::Vicap;
+pub use vicap::{Losses, Objective, Reconstruction, Supervision, Vicap};
 pub use whisper::{Transcribing, Whisper, WhisperConfig};
 
 /// Called between layers and words, so that urgent work need not wait for a whole frame. An error abandons it.
 pub type Pause<'a> = &'a mut dyn FnMut() -> Result<()>;
 
-/// The size of a trained network.
+/// The size and the kind of a trained network.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dimensions {
     /// Features in a frame.
@@ -48,6 +53,8 @@ pub struct Dimensions {
     /// Equal parts of the window that the video encoder reads.
     pub segments: usize,
     pub words: usize,
+    #[serde(default, skip_serializing_if = "Design::is_usual")]
+    pub design: Design,
 }
 
 /// Several sentences being written a word at a time.

@@ -4,7 +4,7 @@
 use candle_core::{DType, Result, Tensor};
 
 use super::Pause;
-use crate::kernel::{Conv, Source, max_pool};
+use crate::kernel::{Conv, Pool, Source, max_pool};
 
 pub struct ResNetConfig {
     blocks: [usize; 4],
@@ -74,7 +74,10 @@ impl ResNet {
 
     /// (batch, height, width, 3) to (batch, 512 or 2048).
     pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
-        let mut x = max_pool(&self.stem.forward_relu(images, None)?, 3)?;
+        let mut x = max_pool(
+            &self.stem.forward_relu(images, None)?,
+            Pool { size: 3, stride: 2, border: (1, 1) },
+        )?;
         for block in &self.blocks {
             pause()?;
             x = block.forward(&x)?;
@@ -95,21 +98,21 @@ impl Block {
     }
 }
 
-/// A convolution with the batch norm that follows it folded in.
-fn folded(
+fn folded(inputs: usize, filter: Filter, conv: Source, norm: Source) -> Result<Conv> {
+    let (weight, bias) = fold(inputs, filter, (&conv, &norm), 1e-5)?;
+    Conv::new(weight, bias, filter.2, conv.arithmetic)
+}
+
+/// A convolution's weight and bias, with the batch norm that follows it folded in.
+pub(super) fn fold(
     inputs: usize,
-    (outputs, size, stride): Filter,
-    conv: Source,
-    norm: Source,
-) -> Result<Conv> {
-    let deviation = (norm.get(outputs, "running_var")? + 1e-5)?.sqrt()?;
+    (outputs, size, _): Filter,
+    (conv, norm): (&Source, &Source),
+    epsilon: f64,
+) -> Result<(Tensor, Tensor)> {
+    let deviation = (norm.get(outputs, "running_var")? + epsilon)?.sqrt()?;
     let scale = (norm.get(outputs, "weight")? / deviation)?;
     let bias = (norm.get(outputs, "bias")? - (norm.get(outputs, "running_mean")? * &scale)?)?;
     let weight = conv.get((outputs, inputs, size, size), "weight")?;
-    Conv::new(
-        weight.broadcast_mul(&scale.reshape((outputs, 1, 1, 1))?)?,
-        bias,
-        stride,
-        conv.arithmetic,
-    )
+    Ok((weight.broadcast_mul(&scale.reshape((outputs, 1, 1, 1))?)?, bias))
 }

@@ -1,43 +1,63 @@
 //! SCVC (Liu et al., section 3.3): a bidirectional GRU over the frames, and a GRU decoder with
 //! Bahdanau attention whose every input is scaled and shifted for the level of detail.
+//!
+//! ViCap's initial captioners, S2VT (Venugopalan et al., 2015) and HRNE (Pan et al., 2016), are the
+//! same decoder after another way of reading the frames.
 
-use candle_core::{Result, Tensor};
+use candle_core::{Result, Tensor, bail};
 use candle_nn::VarBuilder;
-use candle_nn::ops::softmax;
 
+use super::attention::{Attended, Attention};
 use super::clips::FrameInput;
 use super::gru::Gru;
-use super::layers::{Dense, FilmGenerator, Lexicon, Matrix, uniform};
-use super::{Clips, Decoding, Dimensions, Dropout, Sentences};
+use super::layers::{Dense, FilmGenerator, Lexicon, Matrix, Modulation};
+use super::{Clips, Decoding, Dimensions, Dropout, Reader, Sentences};
 
 pub struct Scvc {
     dimensions: Dimensions,
     frames: FrameInput,
     onward: Gru,
-    backward: Gru,
-    merge: Dense,
-    first_state: Dense,
-    key: Dense,
-    query: Dense,
-    score: Tensor, // (width / 2, 1)
-    film: FilmGenerator,
+    above: Above,
+    film: Option<FilmGenerator>,
     decoder: Gru,
     output: Dense,
     lexicon: Lexicon,
 }
 
+/// What lies between the first GRU and the decoder.
+#[expect(clippy::large_enum_variant, reason = "a network has one")]
+enum Above {
+    /// S2VT: the decoder is the second layer, and the first runs on over padding while it writes.
+    Nothing,
+    Attention {
+        second: Second,
+        first_state: Dense,
+        attention: Attention,
+    },
+}
+
+enum Second {
+    Backward(Gru, Dense),
+    /// HRNE: the first GRU reads each chunk of frames afresh, and this one reads the chunks.
+    OverChunks(Gru),
+}
+
 /// Encoded clips.
 pub struct Memory {
-    values: Tensor, // (clips, segments, width)
-    keys: Tensor,   // (clips, segments, width / 2)
-    state: Tensor,  // (clips, width)
+    video: Video,
+    state: Tensor, // (clips, width)
+}
+
+enum Video {
+    Attended(Attended),
+    /// The first GRU's state: (clips, width).
+    State(Tensor),
 }
 
 pub struct ScvcDecoding<'a> {
     network: &'a Scvc,
     memory: Memory,
-    scale: Tensor, // (sentences, 2 * width)
-    shift: Tensor,
+    modulation: Modulation,
 }
 
 impl Scvc {
@@ -45,18 +65,32 @@ impl Scvc {
     pub const FILM: &str = "film";
 
     pub fn load(dimensions: Dimensions, vb: VarBuilder) -> Result<Self> {
-        let (width, half) = (dimensions.width, dimensions.width / 2);
+        let Dimensions { width, design, .. } = dimensions;
+        let gru = |name| Gru::load(width, width, vb.pp(name));
+        let attending = |second| -> Result<Above> {
+            let first_state = Dense::load(width, width, vb.pp("first_state"))?;
+            Ok(Above::Attention {
+                second,
+                first_state,
+                attention: Attention::load(width, vb.clone())?,
+            })
+        };
         Ok(Self {
             dimensions,
             frames: FrameInput::load(dimensions, vb.clone())?,
-            onward: Gru::load(width, width, vb.pp("onward"))?,
-            backward: Gru::load(width, width, vb.pp("backward"))?,
-            merge: Dense::load(2 * width, width, vb.pp("merge"))?,
-            first_state: Dense::load(width, width, vb.pp("first_state"))?,
-            key: Dense::load(width, half, vb.pp("key"))?,
-            query: Dense::load(width, half, vb.pp("query"))?,
-            score: vb.get_with_hints((half, 1), "score", uniform(1.0 / (half as f64).sqrt()))?,
-            film: FilmGenerator::load(2 * width, vb.pp(Self::FILM))?,
+            onward: gru("onward")?,
+            above: match design.reader {
+                Reader::Scvc => attending(Second::Backward(
+                    gru("backward")?,
+                    Dense::load(2 * width, width, vb.pp("merge"))?,
+                ))?,
+                Reader::Hrne => attending(Second::OverChunks(gru("over_chunks")?))?,
+                Reader::S2vt => Above::Nothing,
+            },
+            film: design
+                .film
+                .then(|| FilmGenerator::load(2 * width, vb.pp(Self::FILM)))
+                .transpose()?,
             decoder: Gru::load(2 * width, width, vb.pp("decoder"))?,
             output: Dense::load(2 * width, width, vb.pp("output"))?,
             lexicon: Lexicon::load(dimensions.words, width, vb.pp("lexicon"))?,
@@ -65,27 +99,48 @@ impl Scvc {
 
     /// With 8 bits for the matrices that are read at every step.
     pub fn rounded(mut self) -> Result<Self> {
-        let grus = [&mut self.onward, &mut self.backward, &mut self.decoder].map(Gru::matrices);
-        let others = [&mut self.query.weight, &mut self.output.weight, &mut self.lexicon.output];
-        grus.into_iter().flatten().chain(others).try_for_each(Matrix::round)?;
+        let mut matrices = vec![&mut self.output.weight, &mut self.lexicon.output];
+        matrices.extend([&mut self.onward, &mut self.decoder].into_iter().flat_map(Gru::matrices));
+        if let Above::Attention { second, attention, .. } = &mut self.above {
+            let (Second::Backward(gru, _) | Second::OverChunks(gru)) = second;
+            matrices.extend(gru.matrices().into_iter().chain([&mut attention.query.weight]));
+        }
+        matrices.into_iter().try_for_each(Matrix::round)?;
         Ok(self)
     }
 
     pub fn encode(&self, clips: &Clips, dropout: &mut Dropout) -> Result<Memory> {
         let (segments, count) = (self.dimensions.segments, clips.len());
-        let counts = vec![count; segments];
-        let reversed = |x: &Tensor| x.reshape((segments, ()))?.flip(&[0])?.reshape(x.shape());
         let frames = self.frames.forward(clips, dropout)?; // (segments * clips, width)
-        let onward = self.onward.run(&frames, &counts)?;
-        let backward = reversed(&self.backward.run(&reversed(&frames)?, &counts)?)?;
-        let states = self.merge.forward(&Tensor::cat(&[onward, backward], 1)?)?;
-        let by_clip = |x: &Tensor| x.reshape((segments, count, ()))?.transpose(0, 1)?.contiguous();
-        let values = by_clip(&states)?;
-        Ok(Memory {
-            keys: by_clip(&self.key.forward(&states)?)?,
-            state: self.first_state.forward(&values.mean(1)?)?.tanh()?,
-            values,
-        })
+        let read = |gru: &Gru, x: &Tensor| gru.run(x, &vec![count; x.dim(0)? / count]);
+        let last = |states: &Tensor| states.narrow(0, states.dim(0)? - count, count);
+        let Above::Attention { second, first_state, attention } = &self.above else {
+            let lower = read(&self.onward, &frames)?;
+            let upper = read(&self.decoder, &Tensor::cat(&[&lower.zeros_like()?, &lower], 1)?)?;
+            return Ok(Memory { video: Video::State(last(&lower)?), state: last(&upper)? });
+        };
+        let states = match second {
+            Second::Backward(backward, merge) => {
+                let reversed =
+                    |x: &Tensor| x.reshape((segments, ()))?.flip(&[0])?.reshape(x.shape());
+                let backward = reversed(&read(backward, &reversed(&frames)?)?)?;
+                merge.forward(&Tensor::cat(&[read(&self.onward, &frames)?, backward], 1)?)?
+            }
+            Second::OverChunks(over_chunks) => {
+                let length = segments.isqrt();
+                let chunk = |start: usize| {
+                    last(&read(
+                        &self.onward,
+                        &frames.narrow(0, start * count, length.min(segments - start) * count)?,
+                    )?)
+                };
+                let chunks: Result<Vec<_>> = (0..segments).step_by(length).map(chunk).collect();
+                read(over_chunks, &Tensor::cat(&chunks?, 0)?)?
+            }
+        };
+        let attended = attention.over(&states, count)?;
+        let state = first_state.forward(&attended.values.mean(1)?)?.tanh()?;
+        Ok(Memory { video: Video::Attended(attended), state })
     }
 
     /// Starts one sentence for each entry of `clips` (indices into `memory`) and `levels`.
@@ -95,12 +150,10 @@ impl Scvc {
         clips: &Tensor,
         levels: &Tensor,
     ) -> Result<ScvcDecoding<'_>> {
-        let (scale, shift) = self.film.forward(levels)?;
         Ok(ScvcDecoding {
             network: self,
             memory: memory.map(|x| x.index_select(clips, 0))?,
-            scale,
-            shift,
+            modulation: FilmGenerator::modulation(self.film.as_ref(), levels)?,
         })
     }
 
@@ -132,7 +185,11 @@ impl Scvc {
 
 impl Memory {
     fn map(&self, f: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Self> {
-        Ok(Self { values: f(&self.values)?, keys: f(&self.keys)?, state: f(&self.state)? })
+        let video = match &self.video {
+            Video::Attended(attended) => Video::Attended(attended.map(&f)?),
+            Video::State(state) => Video::State(f(state)?),
+        };
+        Ok(Self { video, state: f(&self.state)? })
     }
 }
 
@@ -140,19 +197,23 @@ impl ScvcDecoding<'_> {
     /// Embedded words (sentences, width) to the new state beside its context (sentences, 2 * width).
     fn advance(&mut self, words: &Tensor) -> Result<Tensor> {
         let (network, memory) = (self.network, &mut self.memory);
-        let (sentences, segments, _) = memory.keys.dims3()?;
-        let query = network.query.forward(&memory.state)?.unsqueeze(1)?;
-        let scores =
-            memory.keys.broadcast_add(&query)?.tanh()?.flatten(0, 1)?.matmul(&network.score)?;
-        let attention = softmax(&scores.reshape((sentences, 1, segments))?, 2)?;
-        let context = attention.matmul(&memory.values)?.squeeze(1)?;
-        let input = ((Tensor::cat(&[words, &context], 1)? * &self.scale)? + &self.shift)?;
+        let context = match (&network.above, &mut memory.video) {
+            (Above::Attention { attention, .. }, Video::Attended(attended)) => {
+                attention.forward(attended, &memory.state)?
+            }
+            (Above::Nothing, Video::State(state)) => {
+                *state = network.onward.step(&state.zeros_like()?, state)?;
+                state.clone()
+            }
+            _ => bail!("another network encoded these clips"),
+        };
+        let input = self.modulation.apply(Tensor::cat(&[words, &context], 1)?)?;
         memory.state = network.decoder.step(&input, &memory.state)?;
         Tensor::cat(&[&memory.state, &context], 1)
     }
 
     fn map(&mut self, f: impl Fn(&Tensor) -> Result<Tensor>) -> Result<()> {
-        (self.scale, self.shift) = (f(&self.scale)?, f(&self.shift)?);
+        self.modulation = self.modulation.map(&f)?;
         self.memory = self.memory.map(f)?;
         Ok(())
     }

@@ -71,6 +71,19 @@ impl Sentences {
         x.pad_with_zeros(0, 0, 1)?.index_select(&Tensor::new(rows, x.device())?, 0)
     }
 
+    /// The rows of `x` with each sentence's in the opposite order.
+    pub fn reversed(&self, x: &Tensor) -> Result<Tensor> {
+        let start = |step: usize| self.counts[..step].iter().sum::<usize>();
+        let length = |row: usize| self.counts.partition_point(|&count| count > row);
+        let rows = self
+            .counts
+            .iter()
+            .enumerate()
+            .flat_map(|(step, &count)| (0..count).map(move |row| (step, row)));
+        let rows = rows.map(|(step, row)| (start(length(row) - 1 - step) + row) as u32);
+        x.index_select(&Tensor::from_iter(rows, x.device())?, 0)
+    }
+
     /// (tokens, width) to each sentence's mean, (sentences, width).
     pub fn mean(&self, x: &Tensor) -> Result<Tensor> {
         let sum = |x: &Tensor| {
@@ -83,9 +96,15 @@ impl Sentences {
         sum(x)?.broadcast_div(&sum(&Tensor::ones((self.tokens(), 1), x.dtype(), x.device())?)?)
     }
 
-    /// The cross entropy of (tokens, words) against the targets, summed over all tokens.
+    /// The cross entropy of (tokens, words) against the targets, summed. It may be of the first tokens alone.
     pub fn cross_entropy(&self, logits: &Tensor) -> Result<Tensor> {
-        log_softmax(logits, D::Minus1)?.gather(&self.targets.unsqueeze(1)?, 1)?.sum_all()?.neg()
+        self.surprises(logits)?.sum_all()
+    }
+
+    /// The same for each token: (tokens, 1).
+    pub fn surprises(&self, logits: &Tensor) -> Result<Tensor> {
+        let targets = self.targets.narrow(0, 0, logits.dim(0)?)?.unsqueeze(1)?;
+        log_softmax(logits, D::Minus1)?.gather(&targets, 1)?.neg()
     }
 }
 
@@ -104,6 +123,7 @@ mod tests {
         assert_eq!(batch.ends.to_vec1::<u32>()?, [3, 4]);
         let x = batch.targets.to_dtype(DType::F32)?.unsqueeze(1)?;
         assert_eq!(batch.delayed(&x, 1)?.flatten_all()?.to_vec1::<f32>()?, [0., 0., 4., 7., 5.]);
+        assert_eq!(batch.reversed(&x)?.flatten_all()?.to_vec1::<f32>()?, [0., 0., 5., 7., 4.]);
         assert_eq!(batch.mean(&x)?.flatten_all()?.to_vec1::<f32>()?, [3.5, 3.0]);
         Ok(())
     }

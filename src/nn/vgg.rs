@@ -3,7 +3,7 @@
 use candle_core::{DType, Result, Tensor};
 
 use super::Pause;
-use crate::kernel::{Conv, Source, max_pool};
+use crate::kernel::{Conv, Pool, Source, max_pool};
 
 /// (channels, convolutions) before each pooling.
 const STAGES: [(usize, usize); 5] = [(64, 2), (128, 2), (256, 3), (512, 3), (512, 3)];
@@ -58,7 +58,7 @@ impl Vgg16 {
                 pause()?;
                 x = conv.forward_relu(&x, None)?;
             }
-            x = max_pool(&x, 2)?;
+            x = max_pool(&x, Pool { size: 2, stride: 2, border: (0, 0) })?;
         }
         x = x.permute((0, 3, 1, 2))?.reshape((images.dim(0)?, 1, 1, ()))?;
         for layer in &self.dense {

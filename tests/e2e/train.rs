@@ -2,17 +2,18 @@ use std::time::Duration;
 
 use crate::harness::{Home, Running, text};
 
-const SMALL: &str = "--data own.csv --backbone resnet18 --min-count 1 --width 32 --segments 2 --batch 3 \
+pub const SMALL: &str = "--data own.csv --backbone resnet18 --min-count 1 --width 32 --segments 2 --batch 3 \
                      --dropout 0.1 --learning-rate 0.01 --set scvc.frames=2";
-const OWN: &str = "--json --set scvc.weights=out --set scvc.backbone=resnet18 --set scvc.frames=2";
-const FILES: [(&str, &str, &str); 3] = [
+pub const OWN: &str =
+    "--json --set scvc.weights=out --set scvc.backbone=resnet18 --set scvc.frames=2";
+pub const FILES: [(&str, &str, &str); 3] = [
     ("clock.mp4", "testsrc=d=1", "clock"),
     ("bars.png", "smptebars=d=1:r=1", "flag"),
     ("fractal.jpg", "mandelbrot=r=1,trim=duration=1", "beetle"),
 ];
 
 /// A user's own table, as a spreadsheet saves it.
-fn home() -> Home {
+pub fn home() -> Home {
     let home = Home::new();
     let mut table = String::from("\u{feff}Exhibits\r\nFile;Caption\r\n");
     for (file, graph, thing) in FILES {
@@ -113,6 +114,11 @@ fn an_interrupted_run_resumes_to_the_same_weights_and_a_new_seed_does_not() {
         resumed.stderr
     );
     assert!(weights("whole") == weights("resumed"));
+    let curves =
+        |folder: &str| std::fs::read_to_string(home.path(folder).join("scvc-loss.svg")).unwrap();
+    assert!(
+        curves("whole") == curves("resumed") && curves("whole").matches("<polyline").count() == 3
+    );
 
     home.docent(&train("--out reseeded --seed 1")).expect(0);
     assert!(weights("whole") != weights("reseeded"));

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::capture::Picture;
 use crate::config::{BackboneKind, Config};
-use crate::engine::store::{Checked, Model, Store};
+use crate::engine::store::{Checked, Model, ModelName, Store};
 use crate::engine::{Encoder, device, torch};
 use crate::files;
 use crate::kernel::{Arithmetic, Source};
-use crate::nn::{Pause, ResNet, ResNetConfig, Vgg16};
+use crate::nn::{GoogLeNet, Pause, ResNet, ResNetConfig, Vgg16};
 
 /// The short side of the frames that a backbone is given.
 const SIDE: u32 = 224;
@@ -33,6 +33,17 @@ pub struct BackboneId {
     pub sha256: String,
 }
 
+impl BackboneId {
+    /// For features that were made elsewhere, and so by parameters that are not known.
+    pub fn precomputed(name: BackboneKind) -> Self {
+        Self { name, sha256: String::new() }
+    }
+
+    pub fn is_precomputed(&self) -> bool {
+        self.sha256.is_empty()
+    }
+}
+
 pub struct Backbone {
     pub id: BackboneId,
     network: Network,
@@ -43,6 +54,7 @@ pub struct Backbone {
 enum Network {
     ResNet(ResNet),
     Vgg(Vgg16),
+    GoogLeNet(GoogLeNet),
 }
 
 impl Backbone {
@@ -50,7 +62,12 @@ impl Backbone {
         let name = config.scvc.backbone;
         let Checked { path, sha256 } = match config.scvc.backbone_file() {
             Some(path) => Checked { sha256: files::sha256_of_file(&path)?, path },
-            None => Store::new(&config.models)?.get(&Model::of(name.into()))?,
+            None => {
+                let model = ModelName::of_backbone(name).with_context(|| {
+                    format!("set scvc.backbone_file to torchvision's {name} file")
+                })?;
+                Store::new(&config.models)?.get(&Model::of(model))?
+            }
         };
         let arithmetic = device::arithmetic(config.scvc.precision, device);
         let network = Network::read(name, &path, device, arithmetic).with_context(|| {
@@ -87,10 +104,15 @@ impl Backbone {
     fn of_one_size(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
         let (width, height) = match self.network {
             Network::ResNet(_) => resnet_size(pictures[0].size()),
-            Network::Vgg(_) => (SIDE, SIDE),
+            Network::Vgg(_) | Network::GoogLeNet(_) => (SIDE, SIDE),
+        };
+        let (mean, deviation) = match self.network {
+            // What torchvision's `transform_input` comes to.
+            Network::GoogLeNet(_) => ([0.5; 3], [0.5; 3]),
+            _ => (MEAN, DEVIATION),
         };
         let standardise = |pixel: &[u8; 3]| {
-            [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - MEAN[c]) / DEVIATION[c])
+            [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - mean[c]) / deviation[c])
         };
         let mut values = Vec::new();
         for picture in pictures {
@@ -102,6 +124,7 @@ impl Backbone {
         let image = Tensor::from_vec(values.into_flattened(), shape, &self.device)?;
         let features = match &self.network {
             Network::ResNet(network) => network.forward(&image, pause)?,
+            Network::GoogLeNet(network) => network.forward(&image, pause)?,
             Network::Vgg(network) => network.forward(&image, pause)?,
         };
         Ok(features.to_device(&Device::Cpu)?)
@@ -121,6 +144,7 @@ impl Network {
         Ok(match name {
             BackboneKind::ResNet50 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET50, source)?),
             BackboneKind::ResNet18 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET18, source)?),
+            BackboneKind::GoogLeNet => Self::GoogLeNet(GoogLeNet::load(source)?),
             BackboneKind::Vgg16 => Self::Vgg(Vgg16::load(source)?),
         })
     }

@@ -7,13 +7,13 @@ use candle_core::{Device, Tensor};
 use candle_nn::VarBuilder;
 
 use super::{BackboneId, Header, WordGrammar};
-use crate::config::Config;
+use crate::config::{BackboneKind, Config};
 use crate::detail::Detail;
 use crate::engine::search::Search;
 use crate::engine::weights::{NetworkKind, Weights};
-use crate::engine::{Captioner, Scene, device};
+use crate::engine::{Captioner, Reading, Scene, device};
 use crate::nn::{
-    Clip, Clips, Decoding, Dimensions, Dropout, Memory, Pause, Scvc, Sentences, Vicap,
+    BOUNDARY, Clip, Clips, Decoding, Dimensions, Dropout, Memory, Pause, Scvc, Sentences, Vicap,
 };
 use crate::question::{Question, Reply};
 use crate::text;
@@ -21,7 +21,6 @@ use crate::wording::Wording;
 
 const BUILT_IN_SCVC: &[u8] = include_bytes!("../../../weights/scvc.safetensors");
 const BUILT_IN_VICAP: &[u8] = include_bytes!("../../../weights/vicap.safetensors");
-const BEAMS: usize = 3;
 
 pub struct ScvcCaptioner {
     scvc: Trained<Scvc>,
@@ -34,6 +33,7 @@ struct Trained<N> {
     network: N,
     header: Header,
     grammar: WordGrammar,
+    beams: usize,
     device: Device,
 }
 
@@ -44,7 +44,6 @@ struct ScvcScene {
 }
 
 impl ScvcCaptioner {
-    /// Refuses weights for another kind of backbone, which can be known before any download.
     pub fn load(config: &Config, device: &Device) -> Result<Self> {
         let (scvc, vicap, origin) = match config.scvc.weights() {
             None => (
@@ -69,17 +68,45 @@ impl ScvcCaptioner {
         let vicap =
             vicap.map(|weights| Trained::new(weights, Vicap::load, Vicap::rounded, config, device));
         let scvc = Trained::new(scvc, Scvc::load, Scvc::rounded, config, device)?;
-        let captioner = Self { scvc, vicap: vicap.transpose()?, origin };
-        for (network, backbone) in captioner.backbones() {
-            let (trained, wanted) = (backbone.name, config.scvc.backbone);
+        Ok(Self { scvc, vicap: vicap.transpose()?, origin })
+    }
+
+    /// Refuses weights for another kind of backbone, which can be known before any download.
+    pub fn check_kind(&self, wanted: BackboneKind) -> Result<()> {
+        for (network, backbone) in self.backbones() {
+            let trained = backbone.name;
+            ensure!(
+                !backbone.is_precomputed(),
+                "{} ({network}) were trained on precomputed features, which a backbone here may not match; \
+                 score them with `docent eval --features`, or train on the videos",
+                self.origin
+            );
             ensure!(
                 trained == wanted,
                 "{} ({network}) were trained on {trained}, but scvc.backbone is {wanted}; set it to \
                  \"{trained}\", or run `docent train {network} --backbone {wanted}` and set scvc.weights",
-                captioner.origin
+                self.origin
             );
         }
-        Ok(captioner)
+        Ok(())
+    }
+
+    /// Refuses precomputed features unless they are like those that it was trained on.
+    pub fn check_features(&self, count: usize) -> Result<()> {
+        for header in self.vicap.iter().map(|vicap| &vicap.header).chain([&self.scvc.header]) {
+            ensure!(
+                header.backbone.is_precomputed(),
+                "{} were trained on videos, not on precomputed features",
+                self.origin
+            );
+            let trained = header.dimensions.features;
+            ensure!(
+                trained == count,
+                "{} were trained on {trained} features a frame, not {count}",
+                self.origin
+            );
+        }
+        Ok(())
     }
 
     /// Refuses a backbone of the right kind with other parameters.
@@ -126,6 +153,7 @@ impl<N> Trained<N> {
                 weights.header.vocabulary.clone(),
                 Wording::new(&config.wording),
             ),
+            beams: config.scvc.beams,
             header: weights.header,
             device: device.clone(),
         })
@@ -141,7 +169,7 @@ impl<N> Trained<N> {
     }
 
     fn write(&self, decoding: impl Decoding, start: &[u32]) -> Result<String> {
-        let search = Search { grammar: &self.grammar, beams: BEAMS, device: &self.device };
+        let search = Search { grammar: &self.grammar, beams: self.beams, device: &self.device };
         Ok(text::sentence(&self.header.vocabulary.decode(&search.run(decoding, 1, start)?[0])))
     }
 }
@@ -173,6 +201,38 @@ impl ScvcScene {
 impl Scene for ScvcScene {
     fn encoded(&self) -> usize {
         self.clip.positions.len()
+    }
+
+    fn read(&self, captions: &[(&[String], Detail)]) -> Result<Option<Vec<Reading>>> {
+        let Trained { network, header: Header { vocabulary, .. }, device, .. } =
+            &self.captioner.scvc;
+        let words: Vec<_> = captions.iter().map(|(words, _)| vocabulary.encode(words)).collect();
+        let sentences = Sentences::new(&words, device)?;
+        let levels = Tensor::from_iter(captions.iter().map(|&(_, level)| level as u32), device)?;
+        let logits = network.forward(
+            &self.memory,
+            &levels.zeros_like()?,
+            &levels,
+            &sentences,
+            &mut Dropout::off(),
+        )?;
+        let surprises =
+            sentences.mean(&sentences.surprises(&logits)?)?.flatten_all()?.to_vec1::<f32>()?;
+        let mut expected = vec![Vec::new(); captions.len()];
+        for (owner, word) in
+            sentences.owners.to_vec1::<u32>()?.into_iter().zip(logits.argmax(1)?.to_vec1::<u32>()?)
+        {
+            expected[owner as usize].push(word);
+        }
+        let reading = |(surprise, words): (f32, Vec<u32>)| Reading {
+            perplexity: f64::from(surprise).exp(),
+            expected: words
+                .into_iter()
+                .take_while(|&word| word != BOUNDARY)
+                .map(|word| vocabulary.word(word).into())
+                .collect(),
+        };
+        Ok(Some(surprises.into_iter().zip(expected).map(reading).collect()))
     }
 
     fn ask(&self, question: &Question, _: Pause) -> Result<Reply> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BackboneId, Vocabulary};
+use crate::config::BackboneKind;
 use crate::engine::weights;
 use crate::nn::Dimensions;
 
@@ -21,5 +22,13 @@ impl weights::Header for Header {
         words == self.vocabulary.len()
             && (1..=MAX_SEGMENTS).contains(&segments)
             && width <= file_size
+    }
+
+    fn format_version(&self) -> u64 {
+        let Self { backbone, dimensions, .. } = self;
+        let is_first = dimensions.design.is_usual()
+            && backbone.name != BackboneKind::GoogLeNet
+            && !backbone.is_precomputed();
+        if is_first { 1 } else { 2 }
     }
 }

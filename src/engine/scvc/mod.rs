@@ -18,10 +18,11 @@ pub use vocabulary::{UNKNOWN, Vocabulary};
 
 use super::{Captioner, Encoder};
 use crate::config::Config;
-use captioner::ScvcCaptioner;
+pub use captioner::ScvcCaptioner;
 
 pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<dyn Captioner>)> {
     let captioner = ScvcCaptioner::load(config, device)?;
+    captioner.check_kind(config.scvc.backbone)?;
     let backbone = Backbone::load(config, device)?;
     captioner.check(&backbone.id)?;
     Ok((Box::new(backbone), Arc::new(captioner)))

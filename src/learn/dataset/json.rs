@@ -68,7 +68,7 @@ fn msr_vtt(videos: Vec<Video>, sentences: Vec<Sentence>) -> Result<Vec<Row>> {
         let split = *splits
             .get(&video_id)
             .with_context(|| format!("{video_id:?} is not among its videos"))?;
-        Ok(Row { file: video_id, caption, split })
+        Ok(Row { file: video_id, caption, split, truth: String::new() })
     };
     sentences.into_iter().map(row).collect()
 }
@@ -82,7 +82,7 @@ fn coco(images: Vec<Image>, annotations: Vec<Annotation>, path: &Path) -> Result
     let row = |Annotation { image_id, caption }| {
         let file =
             files.get(&image_id).with_context(|| format!("{image_id} is not among its images"))?;
-        Ok(Row { file: file.clone(), caption, split })
+        Ok(Row { file: file.clone(), caption, split, truth: String::new() })
     };
     annotations.into_iter().map(row).collect()
 }

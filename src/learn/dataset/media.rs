@@ -10,45 +10,58 @@ const MAX_DEPTH: usize = 3;
 /// Files that share a clip's name and are not the clip.
 const SIDECARS: &[&str] = &["csv", "json", "npy", "safetensors", "srt", "tsv", "txt", "vtt", "xml"];
 
-/// The folders to look in. One that was named earlier wins.
+/// What a caption's file is taken to be.
+#[derive(Clone, Copy)]
+pub enum Files<'a> {
+    /// A video or a picture, under these folders or beside the captions.
+    Media(&'a [PathBuf]),
+    /// Its features, as `NAME.npy` under this folder.
+    Features(&'a Path),
+    /// Only a name.
+    Absent,
+}
+
+/// The folders to look in. One that was named earlier wins. With none, a name is its own path.
 pub struct Media(Vec<Root>);
 
 struct Root {
     path: PathBuf,
+    has_features: bool,
     /// Files by their lower-case name, with and without its extension.
     by_name: HashMap<String, BTreeSet<PathBuf>>,
 }
 
 impl Media {
-    pub fn index(beside: &Path, folders: &[PathBuf]) -> Result<Self> {
+    pub fn index(beside: &Path, files: Files) -> Result<Self> {
+        let has_features = matches!(files, Files::Features(_));
         let index = |folder: &Path| {
             let path = folder
                 .canonicalize()
                 .with_context(|| format!("cannot read {}", folder.display()))?;
-            let mut root = Root { path: path.clone(), by_name: HashMap::new() };
+            let mut root = Root { path: path.clone(), has_features, by_name: HashMap::new() };
             root.add(&path, MAX_DEPTH);
             Ok(root)
         };
-        folders
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([beside])
-            .map(index)
-            .collect::<Result<_>>()
-            .map(Self)
+        let folders = match files {
+            Files::Media(folders) => folders.iter().map(PathBuf::as_path).chain([beside]).collect(),
+            Files::Features(folder) => vec![folder],
+            Files::Absent => Vec::new(),
+        };
+        folders.into_iter().map(index).collect::<Result<_>>().map(Self)
     }
 
     /// The file at the relative path `name`, or else the only one called that.
     pub fn find(&self, name: &str) -> Result<Option<PathBuf>> {
         let name = name.replace('\\', "/");
-        if let Some(path) =
-            self.0.iter().map(|root| root.path.join(&name)).find(|path| path.is_file())
-        {
+        if self.0.is_empty() {
+            return Ok(Some(name.into()));
+        }
+        let plain = self.0.iter().filter(|root| !root.has_features);
+        if let Some(path) = plain.map(|root| root.path.join(&name)).find(|path| path.is_file()) {
             return Ok(Some(path));
         }
         let last = name.rsplit('/').next().unwrap_or_default().to_lowercase();
-        let mut found =
-            self.0.iter().find_map(|root| root.by_name.get(&last)).into_iter().flatten();
+        let mut found = self.0.iter().find_map(|root| root.named(&last)).into_iter().flatten();
         match (found.next(), found.next()) {
             (Some(one), Some(other)) => {
                 bail!(
@@ -63,6 +76,11 @@ impl Media {
 }
 
 impl Root {
+    fn named(&self, name: &str) -> Option<&BTreeSet<PathBuf>> {
+        let stem = name.rsplit_once('.').filter(|_| self.has_features).map(|(stem, _)| stem);
+        self.by_name.get(name).or_else(|| self.by_name.get(stem?))
+    }
+
     fn add(&mut self, folder: &Path, depth: usize) {
         for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let lower = |part: Option<&std::ffi::OsStr>| {
@@ -72,10 +90,17 @@ impl Root {
                 if depth > 0 {
                     self.add(&path, depth - 1);
                 }
-            } else if !SIDECARS.contains(&lower(path.extension()).as_str()) {
-                for name in [lower(path.file_name()), lower(path.file_stem())] {
-                    self.by_name.entry(name).or_default().insert(path.clone());
-                }
+                continue;
+            }
+            let extension = lower(path.extension());
+            // Features are often named after the whole of their clip's name: clip.avi.npy.
+            let named = match self.has_features {
+                true if extension == "npy" => path.with_extension(""),
+                false if !SIDECARS.contains(&extension.as_str()) => path.clone(),
+                _ => continue,
+            };
+            for name in [lower(named.file_name()), lower(named.file_stem())] {
+                self.by_name.entry(name).or_default().insert(path.clone());
             }
         }
     }

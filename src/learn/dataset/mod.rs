@@ -1,5 +1,6 @@
 //! Captioned files, from the forms in which data sets come.
 
+pub mod extended;
 mod json;
 mod media;
 mod table;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::choice::choice;
 use crate::{files, text};
+pub use media::Files;
 use media::Media;
 
 const MAX_BYTES: u64 = 1 << 30;
@@ -20,7 +22,7 @@ choice! {
 }
 
 /// A video or a picture, with its captions.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Item {
     pub path: PathBuf,
     pub split: Split,
@@ -33,6 +35,14 @@ struct Row {
     file: String,
     caption: String,
     split: Option<Split>,
+    /// In a table of prompts, whether it is in view. Otherwise empty.
+    truth: String,
+}
+
+pub struct Probe {
+    pub path: PathBuf,
+    pub prompt: String,
+    pub is_present: Option<bool>,
 }
 
 impl Item {
@@ -52,10 +62,10 @@ impl Split {
     }
 }
 
-/// Reads each file of captions. Media are looked for beside it and under each of `media`.
+/// Reads each file of captions.
 ///
 /// A file that several of them name is one item, and is held out if any of them holds it out.
-pub fn read(paths: &[PathBuf], media: &[PathBuf]) -> Result<Vec<Item>> {
+pub fn read(paths: &[PathBuf], media: Files) -> Result<Vec<Item>> {
     let (mut items, mut places) = (Vec::<Item>::new(), HashMap::new());
     for path in paths {
         let text = files::read_text(path, MAX_BYTES)?;
@@ -74,8 +84,45 @@ pub fn read(paths: &[PathBuf], media: &[PathBuf]) -> Result<Vec<Item>> {
     Ok(items)
 }
 
-fn parse(text: &str, path: &Path, media: &[PathBuf]) -> Result<Vec<Item>> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+/// A table of file, prompt and perhaps truth. Rows whose files are missing are left out.
+pub fn read_probes(path: &Path, files: Files) -> Result<Vec<Probe>> {
+    let (text, media) = (files::read_text(path, MAX_BYTES)?, Media::index(folder_of(path), files)?);
+    let probe = |Row { file, caption, truth, .. }| {
+        let is_present = match truth.to_lowercase().as_str() {
+            "present" | "true" | "yes" | "1" => Some(true),
+            "absent" | "false" | "no" | "0" => Some(false),
+            "" => None,
+            _ => bail!("{file}: the truth {truth:?} is not present or absent"),
+        };
+        Ok(media.find(&file)?.map(|path| Probe { path, prompt: caption, is_present }))
+    };
+    let read = || {
+        let rows = if text.trim_start().starts_with('{') {
+            json::parse(&text, path)?
+        } else {
+            table::parse(&text)?
+        };
+        let (count, found) = (rows.len(), rows.into_iter().map(probe).collect::<Result<Vec<_>>>()?);
+        let probes: Vec<_> = found.into_iter().flatten().collect();
+        ensure!(!probes.is_empty(), "none of its files is there; name their folder with --media");
+        if probes.len() < count {
+            log::warn!(
+                "{}: left out {} prompts whose files are missing",
+                path.display(),
+                count - probes.len()
+            );
+        }
+        Ok(probes)
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
+fn parse(text: &str, path: &Path, files: Files) -> Result<Vec<Item>> {
+    let folder = folder_of(path);
     let rows = if text.trim_start().starts_with('{') {
         json::parse(text, path)?
     } else {
@@ -83,12 +130,12 @@ fn parse(text: &str, path: &Path, media: &[PathBuf]) -> Result<Vec<Item>> {
     };
     ensure!(!rows.is_empty(), "it has no captions");
     let listed = flickr_splits(path)?;
-    let media = Media::index(folder, media)?;
+    let media = Media::index(folder, files)?;
 
     let mut items: Vec<Item> = Vec::new();
     let mut places: HashMap<PathBuf, usize> = HashMap::new();
     let mut missing: Vec<String> = Vec::new();
-    for Row { file, caption, split } in rows {
+    for Row { file, caption, split, .. } in rows {
         let Some(path) = media.find(&file)? else {
             missing.push(file);
             continue;
@@ -106,6 +153,9 @@ fn parse(text: &str, path: &Path, media: &[PathBuf]) -> Result<Vec<Item>> {
             .extend(Some(caption).filter(|caption| !text::words(caption).is_empty()));
     }
     if let Some(first) = missing.first() {
+        if let (Files::Features(folder), true) = (files, items.is_empty()) {
+            bail!("{} has no .npy file for any of its clips, such as {first:?}", folder.display());
+        }
         ensure!(
             !items.is_empty(),
             "none of its files, such as {first:?}, is under {}; name their folder with --media",
@@ -158,7 +208,7 @@ mod tests {
                 captions.join("/")
             )
         };
-        Ok(read(&[folder.path().join(name)], &[])?.into_iter().map(line).collect())
+        Ok(read(&[folder.path().join(name)], Files::Media(&[]))?.into_iter().map(line).collect())
     }
 
     #[test]
@@ -198,7 +248,7 @@ mod tests {
         let texts = [("a.csv", "p,one"), ("b.csv", "file,split,text\np,val,two"), ("p.jpg", "")];
         let paths = texts.map(|(name, _)| folder.path().join(name));
         paths.iter().zip(texts).try_for_each(|(path, (_, text))| std::fs::write(path, text))?;
-        let [item] = &read(&paths[..2], &[])?[..] else { panic!() };
+        let [item] = &read(&paths[..2], Files::Media(&[]))?[..] else { panic!() };
         assert_eq!((item.split, item.captions.len()), (Split::Validate, 2));
         Ok(())
     }
@@ -210,7 +260,11 @@ mod tests {
         for name in ["own.csv", "clips/v.mp4", "original/v.avi"] {
             files::write_whole(&path(name), b"v,one")?;
         }
-        assert!(read(&[path("own.csv")], &[path("clips")])?[0].path.ends_with("clips/v.mp4"));
+        assert!(
+            read(&[path("own.csv")], Files::Media(&[path("clips")]))?[0]
+                .path
+                .ends_with("clips/v.mp4")
+        );
         Ok(())
     }
 

@@ -31,6 +31,7 @@ struct Layout {
     file: usize,
     caption: usize,
     split: Option<usize>,
+    truth: Option<usize>,
     has_header: bool,
 }
 
@@ -98,6 +99,7 @@ impl Layout {
             file: numbered.map_or(cell(self.file), |(name, _)| name).to_owned(),
             caption: cell(self.caption).to_owned(),
             split: split.transpose()?,
+            truth: self.truth.map(cell).unwrap_or_default().into(),
         }))
     }
 }
@@ -117,6 +119,7 @@ fn from_header(text: &str) -> Option<Layout> {
             file,
             caption,
             split: find(&["split"]),
+            truth: find(&["truth"]),
             has_header: true,
         })
     };
@@ -138,6 +141,7 @@ fn without_header(text: &str) -> Option<Layout> {
         file: 0,
         caption: 1,
         split: None,
+        truth: None,
         has_header: false,
     })
 }

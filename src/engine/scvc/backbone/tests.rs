@@ -38,7 +38,7 @@ fn random_parameters(shapes: &BTreeMap<String, Vec<usize>>) -> HashMap<&str, Ten
 fn every_backbone_matches_pytorch() -> Result<()> {
     let device = Device::Cpu;
     let cases = std::fs::read_to_string(fixture("backbones.jsonl"))?;
-    assert_eq!(cases.lines().count(), 6);
+    assert_eq!(cases.lines().count(), 7);
     for line in cases.lines() {
         let Case { backbone, library, shapes, size: (width, height), count, features } =
             serde_json::from_str(line)?;

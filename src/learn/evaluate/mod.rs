@@ -1,0 +1,195 @@
+//! `docent eval`: an engine's captions and refinements of a data set, and their scores.
+
+mod coco;
+mod control;
+mod page;
+mod ranking;
+mod scores;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+pub use coco::write as write_coco;
+pub use control::Control;
+use control::shown;
+pub use page::page;
+pub use scores::{Figure, Scores};
+
+use super::dataset::{Item, Probe};
+use super::features::{self, Extracted};
+use super::metrics::{Pair, Words};
+use super::specificity::WordCounts;
+use crate::command::Prompt;
+use crate::config::{Config, EngineKind};
+use crate::detail::Detail;
+use crate::engine::scvc::ScvcCaptioner;
+use crate::engine::{Captioner, Encoder, Engine, Scene, device};
+use crate::nn::{Clip, Objective};
+use crate::progress::Progress;
+use crate::question::{Question, Reply};
+use crate::text;
+use ranking::{Precisions, Ranker};
+
+const PROMPT_WORDS: usize = Objective::PROMPT_WORDS;
+
+/// What to ask of each file besides its captions.
+pub struct Trial {
+    pub control: Control,
+    /// How many of its references give their first words as a prompt.
+    pub refinements: usize,
+    pub probes: Vec<Probe>,
+    /// Without it, rarity is judged from the references.
+    pub word_counts: Option<PathBuf>,
+    /// Whether the items are `.npy` files.
+    pub is_precomputed: bool,
+}
+
+pub struct Outcome {
+    pub files: Vec<Described>,
+    counts: WordCounts,
+}
+
+#[derive(Serialize)]
+pub struct Described {
+    file: PathBuf,
+    references: Vec<String>,
+    captions: BTreeMap<&'static str, String>,
+    refinements: Vec<Answer>,
+    answers: Vec<Answer>,
+    #[serde(skip)]
+    precisions: Option<Precisions>,
+}
+
+#[derive(Clone, Serialize)]
+struct Answer {
+    prompt: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<String>,
+    /// "sure", "unsure", "not_seen" or "refused". Only the first two have a text.
+    verdict: &'static str,
+    text: Option<String>,
+    #[serde(skip)]
+    is_present: Option<bool>,
+}
+
+/// Refinements are at the configured level, and always of the caption that the file's own features
+/// give, so that a control changes the features and nothing else.
+pub fn describe(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) -> Result<Outcome> {
+    let counts = trial.word_counts.as_deref().map(WordCounts::read).transpose()?;
+    let Loaded { encoder, captioner, files } = load(items, trial, config, cache)?;
+    let references: Vec<Vec<Words>> = files.iter().map(|file| file.item.words()).collect();
+    let counts = counts.unwrap_or_else(|| WordCounts::of(references.iter().flatten().flatten()));
+    let ranker = Ranker::new(&references, &counts);
+    let scene = |features| Arc::clone(&captioner).scene(Clip::evenly(features)?, &mut || Ok(()));
+    let detail = config.detail.level(true);
+    let mut progress = Progress::steps("captions", 0, files.len());
+    let mut described = Vec::new();
+    for (Extracted { item, features, .. }, shown) in
+        files.iter().zip(shown(&files, trial.control, encoder.as_deref())?)
+    {
+        log::debug!("describing {}", item.path.display());
+        let shown = scene(shown)?;
+        let captions = Detail::ALL.iter().map(|&level| Ok((level.name(), shown.caption(level)?)));
+        let captions: BTreeMap<_, _> = captions.collect::<Result<_>>()?;
+        let caption = match trial.control {
+            Control::None => captions[detail.name()].clone(),
+            _ => scene(features.clone())?.caption(detail)?,
+        };
+        let mut asker = Asker { scene: shown.as_ref(), caption, detail, answers: HashMap::new() };
+        let references = item.captions.iter().map(|caption| (caption, text::words(caption)));
+        let mut refinements = Vec::new();
+        for (reference, words) in
+            references.filter(|(_, words)| words.len() > PROMPT_WORDS).take(trial.refinements)
+        {
+            let answer = asker.ask(Prompt::exactly(words[..PROMPT_WORDS].to_vec())?)?;
+            refinements.push(Answer { reference: Some(reference.clone()), ..answer });
+        }
+        let probes = trial.probes.iter().filter(|probe| probe.path == item.path);
+        let answers = probes.map(|Probe { prompt, is_present, .. }| {
+            let answer = asker
+                .ask(Prompt::parse(prompt).with_context(|| format!("the prompt {prompt:?}"))?)?;
+            Ok(Answer { is_present: *is_present, ..answer })
+        });
+        let answers = answers.collect::<Result<_>>()?;
+        let (file, references) = (item.path.clone(), item.captions.clone());
+        let precisions = ranker.rank(described.len(), shown.as_ref())?;
+        described.push(Described { file, references, captions, refinements, answers, precisions });
+        progress.advance(1);
+    }
+    Ok(Outcome { files: described, counts })
+}
+
+struct Loaded {
+    encoder: Option<Box<dyn Encoder>>,
+    captioner: Arc<dyn Captioner>,
+    files: Vec<Extracted>,
+}
+
+fn load(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) -> Result<Loaded> {
+    if trial.is_precomputed {
+        ensure!(config.engine == EngineKind::Scvc, "only --engine scvc takes precomputed features");
+        let captioner = ScvcCaptioner::load(config, &device::open(config.device)?)?;
+        let files = features::precomputed(items, config.scvc.frames)?;
+        captioner.check_features(files[0].features.dim(1)?)?;
+        return Ok(Loaded { encoder: None, captioner: Arc::new(captioner), files });
+    }
+    let engine = Engine::load(config)?;
+    let files =
+        features::extract(items, engine.encoder.as_ref(), engine.frames, config.window, cache)?;
+    Ok(Loaded { encoder: Some(engine.encoder), captioner: engine.captioner, files })
+}
+
+impl Described {
+    fn pair(&self, level: Detail) -> Pair {
+        (
+            text::words(&self.captions[level.name()]),
+            self.references.iter().map(|caption| text::words(caption)).collect(),
+        )
+    }
+
+    /// Each against the reference that gave its prompt, and both without the prompt. No answer is no words.
+    fn refined_pairs(&self) -> Vec<Pair> {
+        let rest = |text: &Option<String>| {
+            text::words(text.as_deref().unwrap_or_default())
+                .into_iter()
+                .skip(PROMPT_WORDS)
+                .collect()
+        };
+        self.refinements
+            .iter()
+            .map(|answer| (rest(&answer.text), vec![rest(&answer.reference)]))
+            .collect()
+    }
+}
+
+struct Asker<'a> {
+    scene: &'a dyn Scene,
+    caption: String,
+    detail: Detail,
+    answers: HashMap<String, Answer>,
+}
+
+impl Asker<'_> {
+    fn ask(&mut self, prompt: Prompt) -> Result<Answer> {
+        let words = prompt.to_string();
+        if let Some(answer) = self.answers.get(&words) {
+            return Ok(answer.clone());
+        }
+        let question =
+            Question::Refine { caption: self.caption.clone(), prompt, detail: self.detail };
+        let (verdict, text) = match self.scene.ask(&question, &mut || Ok(()))? {
+            Reply::Sentence { text, unsure } => {
+                (if unsure { "unsure" } else { "sure" }, Some(text))
+            }
+            Reply::NotSeen(_) => ("not_seen", None),
+            Reply::UnknownWord(_) | Reply::Declined(_) => ("refused", None),
+        };
+        let answer =
+            Answer { prompt: words.clone(), reference: None, verdict, text, is_present: None };
+        Ok(self.answers.entry(words).or_insert(answer).clone())
+    }
+}
