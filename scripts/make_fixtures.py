@@ -63,7 +63,9 @@ def case(backbone: str, library: str, seeded: bool) -> dict[str, Any]:
     else:
         # As its pretrained parameters are used.
         options = {"transform_input": True, "aux_logits": False, "init_weights": False}
-        model = torchvision.models.get_model(backbone, **(options if backbone == "googlenet" else {}))
+        model = torchvision.models.get_model(
+            backbone, **(options if backbone == "googlenet" else {})
+        )
         if backbone == "vgg16":
             model.classifier = model.classifier[:5]
         else:

@@ -30,7 +30,12 @@ def main() -> None:
         "rouge": Rouge().compute_score(*both)[1].tolist(),
         "cider": Cider().compute_score(*both)[1].tolist(),
         "rankings": [
-            (one, average_precision_score([is_wanted for _, is_wanted in one], [score for score, _ in one]))
+            (
+                one,
+                average_precision_score(
+                    [is_wanted for _, is_wanted in one], [score for score, _ in one]
+                ),
+            )
             for one in rankings
         ],
     }

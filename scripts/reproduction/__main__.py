@@ -69,10 +69,14 @@ def main() -> None:
             with redirect_stdout(StringIO()):
                 found = official.scores(lab.out / name / "test", part)
             for metric, value in found.items():
-                worst = max(worst, abs(figures.setdefault(metric, {"value": value})["value"] - value))
+                worst = max(
+                    worst, abs(figures.setdefault(metric, {"value": value})["value"] - value)
+                )
 
     (accuracy,) = classifier.result().values()
-    initial = [f"{name} {tables.interval(validation[name]['medium CIDEr'])}" for name in ("s2vt", "hrne")]
+    initial = [
+        f"{name} {tables.interval(validation[name]['medium CIDEr'])}" for name in ("s2vt", "hrne")
+    ]
     order = tables.interval(test["scvc"]["each level is more specific than the last, %"])
     parts = [
         *tables.scvc(everything, test),

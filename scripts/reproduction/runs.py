@@ -90,7 +90,9 @@ class Laboratory:
                 settings += ["scvc.backbone=googlenet", f"scvc.backbone_file={options.googlenet}"]
                 frames = 20
         elif options.msvd or options.msvd_features:
-            where = ["--media", options.msvd] if options.msvd else ["--features", options.msvd_features]
+            where = (
+                ["--media", options.msvd] if options.msvd else ["--features", options.msvd_features]
+            )
             flags, frames = ["--data", f"{options.data}/msvd/captions.tsv", *where], 80
             settings.append("scvc.backbone=vgg16")
         else:

@@ -103,7 +103,10 @@ def scvc(runs: dict[str, Run], results: Results) -> Iterator[str]:
         for level in LEVELS if name == "scvc" else ["medium"]:
             figures, names = results[name], [f"{level} {metric}" for metric in SCVC_2_METRICS]
             label = f"{name}, {level}" if name == "scvc" else name
-            more = [f"{figures[f'{level} words']['value']:.1f}", differences(runs[name], figures[names[-1]])]
+            more = [
+                f"{figures[f'{level} words']['value']:.1f}",
+                differences(runs[name], figures[names[-1]]),
+            ]
             rows.append([label, *beside(figures, names, paper2), *more])
     head = ["Model", *SCVC_2_METRICS, "Words", "Difference in CIDEr"]
     yield table("SCVC table 2, and the controls of section 5.1", head, rows)
@@ -114,7 +117,9 @@ def vicap(runs: dict[str, Run], results: Results, validation: Results) -> Iterat
         metrics, rows = LONG if len(next(iter(papers.values()))) == len(LONG) else SHORT, []
         for name, paper in papers.items():
             cells = beside(results[name], [f"refined {metric}" for metric in metrics], paper)
-            found = [differences(runs[name], one[name]["refined CIDEr"]) for one in (results, validation)]
+            found = [
+                differences(runs[name], one[name]["refined CIDEr"]) for one in (results, validation)
+            ]
             rows.append([name, *cells, *found])
         head = ["Model", *metrics, "Difference in CIDEr", "The same on validation"]
         yield table(f"ViCap table {title}", head, rows)

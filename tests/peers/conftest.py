@@ -13,7 +13,7 @@ ADDRESS = "http://127.0.0.1:7878"
 QUIET = ["listening.mode=off", "speech.output=off", "models.download=false", "vlm.model=256m"]
 
 
-def eventually(find, seconds=90):
+def eventually(find, seconds=25):
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, "it never came to hold"
@@ -59,7 +59,7 @@ def docent():
 def still(tmp_path_factory):
     """Ten minutes of one frame of the clip."""
     path = tmp_path_factory.mktemp("still") / "still.mp4"
-    hold = "trim=start=1:duration=0.05,setpts=0,scale=640:-2,fps=1:eof_action=pass,loop=600:1,setpts=N/TB"
-    encode = ["-an", "-vf", hold, "-preset", "ultrafast"]
+    hold = "trim=start_frame=20:end_frame=21,scale=640:-2,loop=600:1,settb=1,setpts=N"
+    encode = ["-an", "-vf", hold, "-r", "1", "-preset", "ultrafast"]
     subprocess.check_call(["ffmpeg", "-v", "error", "-i", os.environ["CLIP"], *encode, path])
     return str(path)

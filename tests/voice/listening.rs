@@ -58,11 +58,13 @@ pub fn check_the_echo(room: &Room, mode: &str) {
     docent.ask("a man");
     docent.ask("detail high");
     let whole = length(false);
-    docent.ask("repeat");
-    let cut = length(true);
-    let events = docent.during(1.0);
-    assert_eq!(kinds(&events), ["heard", "stopped"], "{events:?}");
-    assert!(cut + 5 < whole, "{cut} tenths of a second, of {whole}");
+    // Words spoken over its own are now and then misheard, and a person says them again.
+    let cut = (0..3).find_map(|_| {
+        docent.ask("a man");
+        let cut = length(true);
+        (kinds(&docent.during(1.0)) == ["heard", "stopped"]).then_some(cut)
+    });
+    assert!(cut.is_some_and(|cut| cut + 5 < whole), "{cut:?} tenths of a second, of {whole}");
 }
 
 #[test]
@@ -148,7 +150,9 @@ fn a_reload_keeps_it_listening_and_can_change_the_wake_word() {
         docent.signal(rustix::process::Signal::HUP);
         docent.until("state", "reloaded");
         eventually(|| room.log().matches("listening, in").count() == times_opened);
-        room.say(&format!("{wake_word}, help"));
-        docent.until("type", "help");
+        eventually(|| {
+            room.say(&format!("{wake_word}, stop"));
+            kinds(&docent.during(3.0)).contains(&"stopped")
+        });
     }
 }

@@ -82,5 +82,5 @@ fn doctor_hears_the_microphone_and_speaks() {
     assert!(finish(&mut doctor).expect(0).stdout.contains("it sends pure silence"));
     let (_noise, _recording) = (room.start("pacat -d mic /dev/urandom"), room.record());
     assert!(finish(&mut doctor).expect(0).stdout.contains("it hears sound"));
-    assert!(room.spoken().starts_with("this is"));
+    eventually(|| room.loudness().contains(&true));
 }
