@@ -17,7 +17,8 @@ if [[ ! -e $arm/alsa/usr/include/alsa ]]; then
     apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
         -o Dir::State="$arm/apt" -o Dir::State::status="$arm/apt/status" -o Dir::Cache="$arm/apt")
     "${apt[@]}" update
-    (cd "$arm/apt" && "${apt[@]}" download libasound2-dev '?name(^libasound2(t64)?$)')
+    (cd "$arm/apt" && "${apt[@]}" download libasound2-dev &&
+        { "${apt[@]}" download libasound2 || "${apt[@]}" download libasound2t64; })
     for deb in "$arm"/apt/*.deb; do dpkg-deb -x "$deb" "$arm/alsa"; done
 fi
 

@@ -1,5 +1,6 @@
 //! Long-lived threads show that they are alive, so that a hang or a panic is never silent.
 
+use std::cell::OnceCell;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -9,11 +10,17 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 /// How often an idle thread wakes to beat.
 pub const PERIOD: Duration = Duration::from_millis(500);
+/// For loading a model, in which only a download beats.
+const LOADING: Duration = Duration::from_secs(600);
 /// `hang:THREAD` or `panic:THREAD`, for rehearsing what follows one.
 const DRILL_VARIABLE: &str = "DOCENT_DRILL";
 
 static PULSES: Mutex<Vec<Arc<Pulse>>> = Mutex::new(Vec::new());
 static DRILL: Mutex<Option<String>> = Mutex::new(None);
+
+thread_local! {
+    static OWN: OnceCell<Heart> = const { OnceCell::new() };
+}
 
 #[derive(Clone)]
 pub struct Heart(Arc<Pulse>);
@@ -23,6 +30,7 @@ struct Pulse {
     thread: &'static str,
     silent_ms: AtomicU32,
     is_excused: AtomicBool,
+    is_loading: AtomicBool,
     has_crashed: AtomicBool,
 }
 
@@ -48,9 +56,14 @@ pub fn spawn<T: Send + 'static>(
     lock(&PULSES).push(Arc::clone(&pulse));
     let started = thread::Builder::new().name(name.into()).spawn(move || {
         let farewell = Farewell(pulse);
-        work(Heart(Arc::clone(&farewell.0)))
+        work(OWN.with(|own| own.get_or_init(|| Heart(Arc::clone(&farewell.0))).clone()))
     });
     started.expect("the system has no room for another thread")
+}
+
+/// For code that any thread may run.
+pub fn beat_if_watched() {
+    OWN.with(|own| own.get().map(Heart::beat));
 }
 
 /// From now on, the drill that the environment names takes place at its thread's next beat.
@@ -74,12 +87,20 @@ impl Heart {
         drill(self.0.thread);
     }
 
-    /// For a wait that is another's to end, such as a download or a reader of our output.
+    /// For a wait that is another's to end, such as a reader of our output.
     pub fn excused<T>(&self, wait: impl FnOnce() -> T) -> T {
         self.0.is_excused.store(true, Relaxed);
         let result = wait();
         self.0.is_excused.store(false, Relaxed);
         self.beat();
+        result
+    }
+
+    pub fn loading<T>(&self, load: impl FnOnce() -> T) -> T {
+        self.0.is_loading.store(true, Relaxed);
+        let result = load();
+        self.beat();
+        self.0.is_loading.store(false, Relaxed);
         result
     }
 
@@ -127,6 +148,8 @@ impl Monitor {
                 return Some(Trouble::Crashed(pulse.thread));
             }
             let counted = if pulse.is_excused.load(Relaxed) { 0 } else { passed.as_millis() };
+            let patience =
+                if pulse.is_loading.load(Relaxed) { LOADING.max(patience) } else { patience };
             let silent = pulse.silent_ms.fetch_add(counted as u32, Relaxed);
             (u128::from(silent) > patience.as_millis()).then_some(Trouble::Hung(pulse.thread))
         };

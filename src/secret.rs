@@ -22,6 +22,13 @@ pub fn hidden(text: &str) -> String {
     shown + &text[done..]
 }
 
+/// The same for a whole `source`, in whose address a space does not end the password.
+pub fn hidden_source(source: &str) -> String {
+    let is_address = source.split_once(':').is_some_and(|(_, rest)| rest.starts_with("//"));
+    let joined = source.trim().replace(char::is_whitespace, "%20");
+    if is_address && hidden(&joined) != joined { hidden(&joined) } else { hidden(source) }
+}
+
 /// What a program said of `source`. It may have cut the address anywhere, and may quote any piece.
 pub fn hidden_from(source: &str, said: &str) -> String {
     let mut pieces = Vec::new();
@@ -50,7 +57,8 @@ fn places(text: &str) -> Vec<Range<usize>> {
     let lower = text.to_ascii_lowercase();
     let values = NAMES.iter().flat_map(|name| lower.match_indices(name)).map(|(at, name)| {
         let start = at + name.len();
-        let quoted = text[start..].strip_prefix('"').and_then(|rest| rest.find('"'));
+        let quoted =
+            ['"', '\''].iter().find_map(|&quote| text[start..].strip_prefix(quote)?.find(quote));
         let plain = || word_from(start).split('&').next().map_or(0, str::len);
         start..start + quoted.map_or_else(plain, |length| length + 2)
     });
@@ -66,14 +74,15 @@ mod tests {
     #[test]
     fn every_way_of_giving_a_password_is_hidden() {
         for (text, shown) in [
-            ("see rtsp://me:a@b#c/d@cam/live now", "see rtsp://***@cam/live now"),
+            ("see: rtsp://me:a@b#c/d@cam/live now", "see: rtsp://***@cam/live now"),
             ("rtsp:/me:secret@cam", "rtsp:/***@cam"),
             ("rtsp://me:x:/y@cam", "rtsp://***@cam"),
             ("http://cam/v?user=me&PWD=é#1&n=2", "http://cam/v?user=me&PWD=***&n=2"),
             ("rtspsrc user-pw=\"a b\" ! decodebin", "rtspsrc user-pw=*** ! decodebin"),
             ("http://cam/photo@2x.jpg", "http://cam/photo@2x.jpg"),
+            ("rtsp://me:a b@cam/live", "rtsp://***@cam/live"),
         ] {
-            assert_eq!(hidden(text), shown);
+            assert_eq!(hidden_source(text), shown);
         }
     }
 

@@ -55,8 +55,8 @@ def main() -> None:
             trained[name] = pool.submit(train, run)
         classifier = pool.submit(lab.classifier)
         for name, run in everything.items():
-            splits = ["test", "validate"] if run.network == "vicap" else ["test"]
-            for split in ["validate"] if run.is_extended and run.network == "scvc" else splits:
+            is_initial = run.is_extended and run.network == "scvc"
+            for split in ["validate"] if is_initial else ["test", "validate"]:
                 scored[name, split] = pool.submit(score, run, split)
     test, validation = (
         {name: figures.result() for (name, split), figures in scored.items() if split == wanted}
@@ -74,16 +74,12 @@ def main() -> None:
                 )
 
     (accuracy,) = classifier.result().values()
-    initial = [
-        f"{name} {tables.interval(validation[name]['medium CIDEr'])}" for name in ("s2vt", "hrne")
-    ]
     order = tables.interval(test["scvc"]["each level is more specific than the last, %"])
     parts = [
-        *tables.scvc(everything, test),
+        *tables.scvc(everything, test, validation),
         f"Each of SCVC's levels is more specific than the last on {order}% of clips.\n",
         f"The classifier's accuracy on MSVD's validation captions is {tables.interval(accuracy)}% [81].\n",
         *tables.vicap(everything, test, validation),
-        f"The initial captioners' CIDEr on their validation clips: {', '.join(initial)}.\n",
     ]
     (lab.out / "tables.md").write_text("\n".join(parts))
     print(*parts, f"docent's scores differ from pycocoevalcap's by at most {worst:.1g}.", sep="\n")

@@ -44,8 +44,11 @@ def runs() -> Iterator[Run]:
         words = ["--no-film", "--decoder", decoder, *flags.split()]
         return Run(name, "vicap", words, list(against), reader, is_extended=True)
 
-    for reader in READERS:
-        yield Run(reader, "scvc", ["--no-film", "--reader", reader], is_extended=True)
+    yield Run("attention", "scvc", ["--no-film"], is_extended=True)
+    yield Run("s2vt", "scvc", ["--no-film", "--reader", "s2vt"], ["attention"], is_extended=True)
+    yield Run(
+        "hrne", "scvc", ["--no-film", "--reader", "hrne"], ["attention", "s2vt"], is_extended=True
+    )
     yield vicap("s2vt+igru", "")
     yield vicap("s2vt+cnn", "", "s2vt+igru")
     yield vicap("hrne+igru", "", "s2vt+igru")
@@ -61,7 +64,8 @@ def runs() -> Iterator[Run]:
                 name = f"{reader}+{decoder}+{network}-r"
                 other = f"{reader}+{'cnn' if network == 'cnn' else decoder}+cnn-r"
                 flags = f"--supervision prompts --reconstruction {network}"
-                yield vicap(name, flags, *([other] if other != name else []))
+                others = dict.fromkeys([other, name.replace("hrne", "s2vt")])
+                yield vicap(name, flags, *(one for one in others if one != name))
 
 
 class Laboratory:
@@ -123,6 +127,7 @@ class Laboratory:
         flags += ["--split", split, "--control", run.control, f"--set=scvc.weights={folder}"]
         flags += ["--refinements", "3" if run.network == "vicap" else "0", "--json"]
         flags += [f"--against={self.out / other / split}" for other in run.against]
+        flags += [] if run.name == "scvc" else ["--no-thumbnails"]
         return self.docent("eval", *flags, "--out", folder / split)
 
     def classifier(self) -> Figures:

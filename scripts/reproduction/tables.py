@@ -9,6 +9,7 @@ Results = dict[str, Figures]
 KINDS = ("semantic", "specificity", "both")
 SHORT = ("BLEU-4", "METEOR", "CIDEr")
 LONG = ("BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "METEOR", "ROUGE-L", "CIDEr")
+DIFFERENCES = ("Minus", "BLEU-4", "CIDEr", "CIDEr on validation")
 
 SCVC_1 = {
     ("scvc", "all"): (69.0, 96.3, 72.8),
@@ -21,11 +22,11 @@ SCVC_1 = {
     ("vc", "high"): (66.8, 77.0, 51.3),
 }
 SCVC_2_METRICS = ("BLEU-4", "METEOR", "ROUGE-L", "CIDEr")
-SCVC_2 = {
+SCVC_2: dict[str, tuple[float, ...]] = {
     "scvc": (39.76, 13.93, 55.07, 49.13),
     "vc": (35.82, 13.39, 54.19, 56.09),
     "vc+noise": (16.77, 8.39, 45.31, 6.22),
-    "vc+random": (16.77, 8.39, 45.31, 6.22),
+    "vc+random": (),
 }
 VICAP: dict[str, dict[str, tuple[float, ...]]] = {
     "1: full supervision": {
@@ -71,16 +72,20 @@ def interval(estimate: dict[str, Any], sign: str = "") -> str:
     return f"{estimate['value']:{sign}.1f} ({estimate['low']:.1f} to {estimate['high']:.1f})"
 
 
-def differences(run: Run, figure: dict[str, Any]) -> str:
-    pairs = zip(figure.get("differences", []), run.against)
-    return "; ".join(f"{interval(estimate, '+')} from {other}" for estimate, other in pairs)
+def differences(run: Run, name: str, results: Results, validation: Results) -> list[str]:
+    """The cells under DIFFERENCES, for the scores whose names start with `name`."""
+    columns = ((results, "BLEU-4"), (results, "CIDEr"), (validation, "CIDEr"))
+    figures = [split[run.name][f"{name} {metric}"] for split, metric in columns]
+    found = ([interval(one, "+") for one in figure.get("differences", [])] for figure in figures)
+    return ["<br>".join(lines) for lines in (run.against, *found)]
 
 
 def beside(figures: Figures, names: list[str], paper: tuple[float, ...]) -> list[str]:
-    return [f"{figures[name]['value']:.1f} [{theirs:.1f}]" for name, theirs in zip(names, paper)]
+    theirs = [f" [{figure:.1f}]" for figure in paper] or [""] * len(names)
+    return [f"{figures[name]['value']:.1f}{other}" for name, other in zip(names, theirs)]
 
 
-def scvc(runs: dict[str, Run], results: Results) -> Iterator[str]:
+def scvc(runs: dict[str, Run], results: Results, validation: Results) -> Iterator[str]:
     readings = [*SCVC_1.items()]
     readings += [((f"scvc-{n}", "all"), SCVC_1["scvc", level]) for n, level in enumerate(LEVELS, 1)]
     rows, compared = [], []
@@ -103,12 +108,10 @@ def scvc(runs: dict[str, Run], results: Results) -> Iterator[str]:
         for level in LEVELS if name == "scvc" else ["medium"]:
             figures, names = results[name], [f"{level} {metric}" for metric in SCVC_2_METRICS]
             label = f"{name}, {level}" if name == "scvc" else name
-            more = [
-                f"{figures[f'{level} words']['value']:.1f}",
-                differences(runs[name], figures[names[-1]]),
-            ]
+            more = [f"{figures[f'{level} words']['value']:.1f}"]
+            more += differences(runs[name], level, results, validation)
             rows.append([label, *beside(figures, names, paper2), *more])
-    head = ["Model", *SCVC_2_METRICS, "Words", "Difference in CIDEr"]
+    head = ["Model", *SCVC_2_METRICS, "Words", *DIFFERENCES]
     yield table("SCVC table 2, and the controls of section 5.1", head, rows)
 
 
@@ -117,9 +120,14 @@ def vicap(runs: dict[str, Run], results: Results, validation: Results) -> Iterat
         metrics, rows = LONG if len(next(iter(papers.values()))) == len(LONG) else SHORT, []
         for name, paper in papers.items():
             cells = beside(results[name], [f"refined {metric}" for metric in metrics], paper)
-            found = [
-                differences(runs[name], one[name]["refined CIDEr"]) for one in (results, validation)
-            ]
+            found = differences(runs[name], "refined", results, validation)
             rows.append([name, *cells, *found])
-        head = ["Model", *metrics, "Difference in CIDEr", "The same on validation"]
+        head = ["Model", *metrics, *DIFFERENCES]
         yield table(f"ViCap table {title}", head, rows)
+
+    rows = []
+    for name in ("attention", "s2vt", "hrne"):
+        cells = beside(validation[name], ["medium BLEU-4", "medium CIDEr"], ())
+        rows.append([name, *cells, *differences(runs[name], "medium", validation, validation)[:-1]])
+    head = ["Captioner", "BLEU-4", "CIDEr", *DIFFERENCES[:-1]]
+    yield table("The initial captioners beside SCVC's, on their validation clips", head, rows)

@@ -1,6 +1,7 @@
 //! What `--source` names.
 
 use std::fmt;
+use std::net::Ipv4Addr;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -87,9 +88,17 @@ impl Url {
 /// People paste a password as it is, and ffmpeg would end it at the first `/`, `?` or `#`.
 fn escape_login(address: &str) -> String {
     let Some((login, place)) = address.rsplit_once('@') else { return address.into() };
-    let is_path = login.split_once('/').is_some_and(|(start, _)| match start.rsplit_once(':') {
-        Some((_, port)) => port.parse::<u16>().is_ok() || port.ends_with(']'),
-        None => true,
+    let is_host = |text: &str| {
+        let has_port = text.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+        has_port || text.ends_with(']') || text.parse::<Ipv4Addr>().is_ok()
+    };
+    // Whether the last @ is in the path or the query, after an address that is whole without it.
+    let is_path = login.split_once('/').is_some_and(|(start, path)| match start.rsplit_once('@') {
+        None => !start.contains(':') || is_host(start),
+        Some(_) if start.contains(['#', '?']) => false,
+        Some((_, host)) => {
+            is_host(host) || path.contains('=') || !(place.contains('/') || is_host(place))
+        }
     });
     if is_path {
         return address.into();
@@ -147,6 +156,9 @@ mod tests {
                 "rtsp://***@cam/live",
             ),
             ("rtsp://me:a%40b@cam", "rtsp://me:a%40b@cam", "rtsp://***@cam"),
+            ("rtsp://me:a@b/c@cam/live", "rtsp://me:a%40b%2Fc@cam/live", "rtsp://***@cam/live"),
+            ("http://me:a@cam/v?to=b@c/d", "http://me:a@cam/v?to=b@c/d", "http://***@c/d"),
+            ("http://me:a@cam/a@2x", "http://me:a@cam/a@2x", "http://***@2x"),
             ("rtsp://me:50%@cam", "rtsp://me:50%25@cam", "rtsp://***@cam"),
             ("http://cam/a@2x.jpg", "http://cam/a@2x.jpg", "http://cam/a@2x.jpg"),
             ("http://cam:80/a@2x.jpg", "http://cam:80/a@2x.jpg", "http://***@2x.jpg"),

@@ -17,6 +17,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(500);
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
 /// ffmpeg fills a gap in a stream with copies of the frame before it. They come this late, or later.
 const FILLER: Duration = Duration::from_secs(1);
+const LETTING_GO: Duration = Duration::from_secs(1);
 /// The daemon's loop never blocks, so this only smooths bursts.
 const QUEUED: usize = 16;
 
@@ -116,8 +117,14 @@ impl Capture {
     /// Opens the source once, and delivers its frames until they end or it is time to stop.
     fn play(&self, first_shown: &mut Option<Instant>) -> Result<()> {
         let mut interrupt: Box<dyn Fn() + Send> = Box::new(|| {});
-        let result = self.deliver(self.spawn_reader(), &mut interrupt, first_shown);
+        let (reader, deliveries) = self.spawn_reader();
+        let result = self.deliver(deliveries, &mut interrupt, first_shown);
+        // Whoever opens the camera next would find it busy.
+        let deadline = Instant::now() + LETTING_GO;
         interrupt();
+        while !reader.is_finished() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+        }
         result
     }
 
@@ -172,10 +179,10 @@ impl Capture {
     }
 
     /// Opening and reading can block or panic, so they get a thread that can be left behind.
-    fn spawn_reader(&self) -> Receiver<Delivery> {
+    fn spawn_reader(&self) -> (JoinHandle<()>, Receiver<Delivery>) {
         let (sender, deliveries) = bounded(1);
         let (open, rotation) = (Arc::clone(&self.open), self.config.rotation);
-        thread::spawn(move || {
+        let reader = thread::spawn(move || {
             let send = |delivery| sender.send(delivery).is_ok();
             let result = open().and_then(|mut source| {
                 let mut is_wanted = send(Delivery::Opened(source.interrupter()));
@@ -187,7 +194,7 @@ impl Capture {
             });
             send(Delivery::Ended(result));
         });
-        deliveries
+        (reader, deliveries)
     }
 
     /// `None` at the deadline.

@@ -12,10 +12,12 @@ use super::{MAX_LIVE_PIXELS, Picture, Sampling, Source, Thinner, check_size};
 use crate::child::{GRACE, Program};
 use crate::secret;
 
+/// Frames that cannot be taken in time are dropped, and never queue up.
 /// At these sizes no row is padded, which older `y4menc`s pass on unannounced. The frames leave by
 /// descriptor 0, since NVIDIA's elements print to standard output.
-const SINK: &str = "videoconvert ! videoscale ! video/x-raw,format=I420,colorimetry=bt601,\
-    width=[8,32768,8],height=[2,32768,2],pixel-aspect-ratio=1/1 ! y4menc ! fdsink fd=0";
+const SINK: &str = "identity sync=true ! queue leaky=downstream max-size-buffers=1 ! \
+    videoconvert ! videoscale ! video/x-raw,format=I420,colorimetry=bt601,\
+    width=[8,32768,8],height=[2,32768,2],pixel-aspect-ratio=1/1 ! y4menc ! fdsink fd=0 sync=false";
 const MAX_HEADER_BYTES: u64 = 256;
 
 pub struct Pipeline {

@@ -7,11 +7,8 @@ use super::settings::{Settings, usage};
 use crate::capture::Address;
 
 pub fn run(settings: &Settings) -> Result<ExitCode> {
-    let mut config = settings.load()?;
-    let address = Address::parse(&config.source).map_err(usage)?;
-    if matches!(address, Address::Stream(_) | Address::Pipeline(_)) {
-        config.source = address.to_string();
-    }
+    let config = settings.load()?;
+    Address::parse(&config.source).map_err(usage)?;
     write!(std::io::stdout(), "{}", toml::to_string(&config.without_secrets())?)?;
     Ok(ExitCode::SUCCESS)
 }

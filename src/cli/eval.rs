@@ -40,6 +40,9 @@ pub struct Args {
     /// Write the scores, COCO-format results and a page with a thumbnail of each file to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Leave the pictures out of that page
+    #[arg(long, requires = "out")]
+    no_thumbnails: bool,
     /// The --out of another run on the same files, to give each difference from
     #[arg(long, value_name = "DIR")]
     against: Vec<PathBuf>,
@@ -83,8 +86,10 @@ impl Args {
         if let Some(folder) = &self.out {
             scores.write(folder)?;
             evaluate::write_coco(&outcome, folder)?;
-            let (page, path) =
-                (evaluate::page(&outcome, &scores.figures(&[])?), folder.join("report.html"));
+            let (page, path) = (
+                evaluate::page(&outcome, &scores.figures(&[])?, !self.no_thumbnails),
+                folder.join("report.html"),
+            );
             files::write_whole(&path, page.as_bytes())?;
             log::info!("wrote {}", path.display());
         }

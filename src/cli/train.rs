@@ -17,6 +17,9 @@ use crate::learn::evaluate::Figure;
 use crate::learn::{self, Corpus, Recipe, Schedule, Sight, Workspace};
 use crate::nn::{Decoder, Design, Guide, Losses, Objective, Reader, Reconstruction, Supervision};
 
+/// Flags that mean nothing to a network that sees no frames.
+const SIGHTED: &[&str] = &["media", "features", "backbone", "segments", "no_film"];
+
 #[derive(clap::Subcommand)]
 pub enum Network {
     /// The vlm engine's adapter: its levels of detail, its manner, and its check of prompts
@@ -32,8 +35,8 @@ pub enum Network {
     Scvc {
         #[command(flatten)]
         args: Args,
-        /// The weight of the specificity loss
-        #[arg(long, default_value = "10", value_parser = between(0.0, 1e3))]
+        /// The weight of the specificity loss, which needs FiLM
+        #[arg(long, default_value = "10", conflicts_with_all = ["no_film", "only_level"], value_parser = between(0.0, 1e3))]
         specificity_weight: f64,
         /// How the frames are read: scvc, s2vt or hrne
         #[arg(long, default_value = "scvc")]
@@ -50,6 +53,7 @@ pub enum Network {
         variant: Variant,
     },
     /// SCVC's specificity classifier alone, to print its accuracy; it needs no videos, and is not kept
+    #[command(mut_args(|arg| if SIGHTED.contains(&arg.get_id().as_str()) { arg.hide(true).conflicts_with("data") } else { arg }))]
     Classifier {
         #[command(flatten)]
         args: Args,
@@ -61,7 +65,7 @@ pub enum Network {
 
 #[derive(clap::Args)]
 pub struct Variant {
-    /// The folder of the captioner that writes the initial captions [default: two small ones are trained]
+    /// The folder of a captioner, trained on other files, to write the initial captions [default: two small ones are trained]
     #[arg(long, value_name = "DIR")]
     initial: Option<PathBuf>,
     /// cnn or igru
@@ -73,9 +77,9 @@ pub struct Variant {
     /// full, or prompts: only each caption's first two words
     #[arg(long, default_value = "full")]
     supervision: Supervision,
-    /// out, out+consist, multi or multi+consist
-    #[arg(long, default_value = "multi+consist")]
-    losses: Losses,
+    /// out, out+consist, multi or multi+consist; only cnn has multi, and only full supervision consist [default: all there are]
+    #[arg(long)]
+    losses: Option<Losses>,
     /// With prompts: cnn, gru or none [default: cnn]
     #[arg(long)]
     reconstruction: Option<Reconstruction>,
@@ -176,16 +180,8 @@ impl Network {
                 args.save(&weights, &config)
             }
             Self::Vicap { args, variant } => {
-                let Variant { initial, decoder, guide, supervision, losses, reconstruction } =
-                    variant;
-                if supervision == Supervision::Full && reconstruction.is_some() {
-                    return Err(usage(anyhow!("--reconstruction needs --supervision prompts")));
-                }
-                let objective = Objective {
-                    supervision,
-                    losses,
-                    reconstruction: reconstruction.unwrap_or(Reconstruction::Cnn),
-                };
+                let (objective, Variant { initial, decoder, guide, .. }) =
+                    (variant.objective().map_err(usage)?, variant);
                 let recipe = args.recipe(Design { decoder, guide, ..Design::USUAL });
                 let weights = args.job.run("vicap", |workspace| {
                     let corpus = args.corpus(&mut config, args.job.data.seen()?, workspace)?;
@@ -213,6 +209,28 @@ impl Network {
             }
         }
         .map(|()| ExitCode::SUCCESS)
+    }
+}
+
+impl Variant {
+    fn objective(&self) -> Result<Objective> {
+        let Self { decoder, supervision, losses, reconstruction, .. } = *self;
+        let is_full = supervision == Supervision::Full;
+        ensure!(
+            !is_full || reconstruction.is_none(),
+            "--reconstruction needs --supervision prompts"
+        );
+        ensure!(
+            is_full || !losses.is_some_and(Losses::has_consistency),
+            "the consistency loss needs --supervision full"
+        );
+        ensure!(
+            decoder == Decoder::Cnn || !losses.is_some_and(Losses::has_first_layer),
+            "a multi-layer loss needs --decoder cnn"
+        );
+        let (losses, reconstruction) =
+            (losses.unwrap_or(Losses::MultiConsist), reconstruction.unwrap_or(Reconstruction::Cnn));
+        Ok(Objective { supervision, losses, reconstruction })
     }
 }
 

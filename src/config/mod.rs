@@ -176,7 +176,7 @@ impl Config {
         {
             *secret = "***".into();
         }
-        Self { source: crate::secret::hidden(&self.source), ..self }
+        Self { source: crate::secret::hidden_source(&self.source), ..self }
     }
 
     /// Each limit concerns one key, so that the loader can name the line that broke it.

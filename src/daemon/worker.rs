@@ -107,7 +107,7 @@ impl Worker {
 impl Queues {
     fn work(&self, config: &Config, ring: &Ring) -> Result<()> {
         let budget = Duration::from_secs_f64(config.narration.budget_seconds);
-        let mut engine = self.heart.excused(|| Engine::load(config))?;
+        let mut engine = self.heart.loading(|| Engine::load(config))?;
         self.report(Report::Loaded { side: engine.encoder.side(), device: engine.device })?;
         loop {
             self.heart.beat();

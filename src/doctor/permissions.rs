@@ -41,7 +41,10 @@ pub fn check(setup: &Setup, file: Option<&Path>) -> Vec<Finding> {
     if let Some(file) = file.filter(|_| has_secret)
         && file.metadata().is_ok_and(|found| found.mode() & 0o004 != 0)
     {
-        let fix = format!("chmod o-r {}, and for the service, chgrp docent", file.display());
+        let fix = format!(
+            "chmod o-r {}; for the service, also chgrp it to docent, and add those who run docent to that group",
+            file.display()
+        );
         findings
             .push(check.warning("every user may read the config, which holds a password", &fix));
     }

@@ -285,6 +285,7 @@ fn download(model: &Model, part: Part, target: &Path) -> Result<String> {
     while let count @ 1.. = body.read(&mut buffer).context("the transfer broke off")? {
         file.write_all(&buffer[..count])?;
         progress.advance(count as u64);
+        crate::heartbeat::beat_if_watched();
     }
     file.sync_all()?;
     let sha256 = files::sha256_of_file(target)?;

@@ -61,7 +61,7 @@ impl Corpus {
         config: &Config,
         cache: &Path,
     ) -> Result<Self> {
-        for item in &mut items {
+        for item in items.iter_mut().filter(|_| sight != Sight::None) {
             item.captions.retain(|caption| text::words(caption).len() <= MAX_WORDS);
         }
         items.retain(|item| item.split != Split::Test && !item.captions.is_empty());

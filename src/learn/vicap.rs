@@ -61,7 +61,13 @@ pub fn train(
             let captions = draws.iter().flat_map(|draw| &draw.captions);
             let mut prompts: Vec<Vec<u32>> = captions
                 .map(|caption| {
-                    caption.words.iter().copied().take(Objective::PROMPT_WORDS).collect()
+                    caption
+                        .words
+                        .iter()
+                        .copied()
+                        .chain([BOUNDARY])
+                        .take(Objective::PROMPT_WORDS)
+                        .collect()
                 })
                 .collect();
             if objective.reconstruction != Reconstruction::None {

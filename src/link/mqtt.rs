@@ -15,18 +15,19 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
-use super::board::{Board, Subscription};
+use super::board::{Board, Status, Subscription};
 use super::task::Task;
 use super::{host_name, wire};
 use crate::command::Request;
 use crate::config::{Broker, MqttConfig};
-use crate::event::Kind;
 use crate::files;
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
 /// The broker gives up on a robot after one and a half times this.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
+/// Not every change of the status comes with an event.
+const STATUS_WITHIN: Duration = Duration::from_secs(1);
 /// Messages that may wait for the broker. Beyond that, new ones are dropped.
 const UNSENT: usize = 512;
 /// A larger message ends the connection, where a smaller one that is too long is answered.
@@ -168,9 +169,16 @@ impl Session {
     }
 
     async fn forward(&self, mut events: Subscription) {
-        while let Some(event) = events.next().await {
-            self.send("events", event.to_json(), false);
-            if matches!(event.kind, Kind::Status { .. }) {
+        let mut last = String::new();
+        loop {
+            match tokio::time::timeout(STATUS_WITHIN, events.next()).await {
+                Ok(Some(event)) => self.send("events", event.to_json(), false),
+                Ok(None) => break,
+                Err(_quiet) => {}
+            }
+            let timeless =
+                Status { frame_age_ms: None, uptime_seconds: 0, ..self.board.status() }.to_json();
+            if std::mem::replace(&mut last, timeless) != last {
                 self.send("status", self.board.status().to_json(), true);
             }
         }

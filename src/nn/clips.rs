@@ -122,9 +122,9 @@ pub fn feature_statistics<'a>(
     ])
 }
 
-/// Features come out of a ReLU with a long tail, which the square root draws in.
+/// Features come out of a ReLU with a long tail, which the square root draws in. Precomputed ones may have a sign.
 fn compressed(features: &Tensor) -> Result<Tensor> {
-    features.relu()?.sqrt()
+    features.abs()?.sqrt()? * features.sign()?
 }
 
 #[cfg(test)]

@@ -113,7 +113,7 @@ impl<C: Compute> Listening<C> {
                 Ok(_) if loaded.is_none() => {
                     let load =
                         || Recogniser::load(&self.config, &device::find(self.config.device)?);
-                    loaded = Some(Arc::new(self.heart.excused(load)?));
+                    loaded = Some(Arc::new(self.heart.loading(load)?));
                     continue;
                 }
                 Ok(microphone) => {

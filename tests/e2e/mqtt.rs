@@ -78,7 +78,7 @@ impl<'a> Broker<'a> {
             &mut self
                 .client(&format!("mosquitto_sub -t fleet/{name}/events -t fleet/{name}/status")),
         );
-        events.until("engine", "scvc");
+        events.until("camera", "ok");
         let command = serde_json::json!({"text": words, "request_id": name}).to_string();
         finish(
             self.client(&format!("mosquitto_pub -q 1 -t fleet/{name}/command"))

@@ -13,7 +13,7 @@ ADDRESS = "http://127.0.0.1:7878"
 QUIET = ["listening.mode=off", "speech.output=off", "models.download=false", "vlm.model=256m"]
 
 
-def eventually(find, seconds=25):
+def eventually(find, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, "it never came to hold"

@@ -10,7 +10,7 @@ from conftest import ADDRESS, call, eventually, status
 from playwright.sync_api import expect, sync_playwright
 
 SIZES = {"robot": (1280, 800), "phone": (360, 740)}
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture

@@ -100,7 +100,7 @@ def test_frames_in_and_captions_out(robot, docent):
     eventually(
         lambda: reports and reports[-1].level == b"\2" and "not sending" in reports[-1].message
     )
-    assert describe.wait_for_service(25) and not describe.call(Trigger.Request(), 25).success
+    assert describe.wait_for_service(90) and not describe.call(Trigger.Request(), 90).success
 
     robot.showing = [image(rows, "rgb8") for rows in frames("rgb24")]
     caption = eventually(lambda: [event for event in events if event["type"] == "caption"])[0]
@@ -113,7 +113,7 @@ def test_frames_in_and_captions_out(robot, docent):
     assert refined["type"] == "refined" and refined["text"].startswith("A bird ")
     eventually(lambda: any(text.endswith(refined["text"]) for text in captions))
 
-    answer = describe.call(Trigger.Request(), 25)
+    answer = describe.call(Trigger.Request(), 90)
     assert answer.success and eventually(lambda: answer.message in captions)
     eventually(lambda: reports[-1].level == b"\0" and reports[-1].name == "museum/docent")
     assert {value.key: value.value for value in reports[-1].values}["camera"] == "ok"

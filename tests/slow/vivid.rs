@@ -35,7 +35,8 @@ fn expect_bars(client: &Client) {
 #[ignore = "scripts/test-camera runs it"]
 fn padded_rows_keep_their_colours_and_other_formats_go_through_ffmpeg() {
     shell(&format!("rmmod vivid; {PLUG_IN}"));
-    for (format, stride) in [("YUYV", 704), ("NV12", 384), ("UYVY", 640)] {
+    // Listing the modes puts the camera in its first format, so only that one's padding lasts.
+    for (format, stride) in [("YUYV", 704), ("NV12", 320), ("UYVY", 640)] {
         let (home, client) = (Home::new(), Client::new());
         shell(&format!(
             "v4l2-ctl -v width=320,height=180,pixelformat={format},bytesperline={stride}"

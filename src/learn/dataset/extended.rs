@@ -34,9 +34,11 @@ pub fn extend(mut items: Vec<Item>) -> Result<[Vec<Item>; 2]> {
     // For MSR-VTT this is the order of the clips' numbers, and for any set it keeps test clips last.
     items.sort_by_key(|item| (item.split as u8, item.path.as_os_str().len(), item.path.clone()));
     let (count, mut sets) = (items.len(), [Vec::new(), Vec::new()]);
+    let mut no_longer_tested = 0;
     for (index, item) in items.into_iter().enumerate() {
         let part = PARTS.partition_point(|(end, _)| end * count <= index * 100);
         let (is_vicaps, split) = (part >= 2, PARTS[part].1);
+        no_longer_tested += usize::from(item.split == Split::Test && split != Split::Test);
         let captions = match split {
             _ if !is_vicaps => item.captions,
             Split::Train => unlike(&long_enough(&item.captions), SIMILAR),
@@ -47,6 +49,11 @@ pub fn extend(mut items: Vec<Item>) -> Result<[Vec<Item>; 2]> {
             split,
             captions,
         }));
+    }
+    if no_longer_tested > 0 {
+        log::warn!(
+            "{no_longer_tested} test clips are now for training or validation, so score on these tables alone"
+        );
     }
     Ok(sets)
 }

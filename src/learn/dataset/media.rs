@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+const FORMATS: &[&str] = &["avi", "jpeg", "jpg", "mkv", "mov", "mp4", "png", "webm"];
 const MAX_DEPTH: usize = 3;
 /// Files that share a clip's name and are not the clip.
 const SIDECARS: &[&str] = &["csv", "json", "npy", "safetensors", "srt", "tsv", "txt", "vtt", "xml"];
@@ -77,8 +78,7 @@ impl Media {
 
 impl Root {
     fn named(&self, name: &str) -> Option<&BTreeSet<PathBuf>> {
-        let stem = name.rsplit_once('.').filter(|_| self.has_features).map(|(stem, _)| stem);
-        self.by_name.get(name).or_else(|| self.by_name.get(stem?))
+        self.by_name.get(if self.has_features { without_format(name) } else { name })
     }
 
     fn add(&mut self, folder: &Path, depth: usize) {
@@ -94,14 +94,21 @@ impl Root {
             }
             let extension = lower(path.extension());
             // Features are often named after the whole of their clip's name: clip.avi.npy.
-            let named = match self.has_features {
-                true if extension == "npy" => path.with_extension(""),
-                false if !SIDECARS.contains(&extension.as_str()) => path.clone(),
+            let (name, stem) = (lower(path.file_name()), lower(path.file_stem()));
+            let names = match self.has_features {
+                true if extension == "npy" => vec![without_format(&stem).to_owned()],
+                false if !SIDECARS.contains(&extension.as_str()) => vec![name, stem],
                 _ => continue,
             };
-            for name in [lower(named.file_name()), lower(named.file_stem())] {
+            for name in names {
                 self.by_name.entry(name).or_default().insert(path.clone());
             }
         }
     }
+}
+
+fn without_format(name: &str) -> &str {
+    name.rsplit_once('.')
+        .filter(|(_, format)| FORMATS.contains(format))
+        .map_or(name, |(stem, _)| stem)
 }

@@ -83,6 +83,17 @@ pub fn describe(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) 
     let Loaded { encoder, captioner, files } = load(items, trial, config, cache)?;
     let references: Vec<Vec<Words>> = files.iter().map(|file| file.item.words()).collect();
     let counts = counts.unwrap_or_else(|| WordCounts::of(references.iter().flatten().flatten()));
+    let unasked = trial
+        .probes
+        .iter()
+        .filter(|probe| files.iter().all(|file| file.item.path != probe.path))
+        .count();
+    if unasked > 0 {
+        log::warn!(
+            "{unasked} of the {} prompts are for files outside this split, and are not asked",
+            trial.probes.len()
+        );
+    }
     let ranker = Ranker::new(&references, &counts);
     let scene = |features| Arc::clone(&captioner).scene(Clip::evenly(features)?, &mut || Ok(()));
     let detail = config.detail.level(true);

@@ -27,7 +27,7 @@ ul { max-height: 14rem; overflow: auto; } img, svg { max-width: 100%; } td { pad
 </style>
 <h1>docent eval</h1>";
 
-pub fn page(outcome: &Outcome, figures: &[Figure]) -> String {
+pub fn page(outcome: &Outcome, figures: &[Figure], has_thumbnails: bool) -> String {
     let files = &outcome.files;
     let ciders: Vec<_> = Detail::ALL
         .iter()
@@ -41,7 +41,7 @@ pub fn page(outcome: &Outcome, figures: &[Figure]) -> String {
     let mut progress = Progress::steps("thumbnails", 0, files.len());
     let articles = order
         .iter()
-        .map(|(at, ciders)| article(&files[*at], ciders))
+        .map(|(at, ciders)| article(&files[*at], ciders, has_thumbnails))
         .inspect(|_| progress.advance(1));
     let rows = figures
         .iter()
@@ -56,7 +56,7 @@ pub fn page(outcome: &Outcome, figures: &[Figure]) -> String {
     )
 }
 
-fn article(file: &Described, ciders: &[f64]) -> String {
+fn article(file: &Described, ciders: &[f64], has_thumbnail: bool) -> String {
     let caption = |(level, cider): (&Detail, &f64)| {
         format!(
             "<dt>{level}, CIDEr {:.0}<dd>{}",
@@ -66,7 +66,7 @@ fn article(file: &Described, ciders: &[f64]) -> String {
     };
     format!(
         "<article><div>{}<h3>{}</h3></div><dl>{}</dl><ul tabindex='0' aria-label='References'>{}</ul></article>\n",
-        thumbnail(&file.file).unwrap_or_default(),
+        has_thumbnail.then(|| thumbnail(&file.file)).flatten().unwrap_or_default(),
         escaped(&file.file.file_name().unwrap_or_default().to_string_lossy()),
         Detail::ALL.iter().zip(ciders).map(caption).collect::<String>(),
         file.references.iter().map(|text| format!("<li>{}", escaped(text))).collect::<String>()

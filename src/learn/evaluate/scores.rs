@@ -19,8 +19,8 @@ const MAX_BYTES: u64 = 1 << 30;
 #[derive(Serialize, Deserialize)]
 pub struct Scores {
     version: u64,
-    /// Differs whenever the files' references or their order do.
-    references_sha256: String,
+    /// Differs whenever the references, their specificities or the prompts do.
+    trial_sha256: String,
     measures: Vec<Measure>,
 }
 
@@ -83,9 +83,13 @@ impl Scores {
             answers("answers that are unsure, %", |one| Some(one.verdict == "unsure")),
         ]);
         measures.extend(ranking::measures(files));
+        let specificities: Vec<f64> =
+            references.iter().flatten().map(|words| scale.of(words)).collect();
+        let asked = files.iter().flat_map(|file| file.refinements.iter().chain(&file.answers));
+        let asked: Vec<_> = asked.map(|answer| (&answer.prompt, answer.is_present)).collect();
         Self {
             version: VERSION,
-            references_sha256: files::sha256(format!("{references:?}")),
+            trial_sha256: files::sha256(format!("{references:?} {specificities:?} {asked:?}")),
             measures,
         }
     }
@@ -111,8 +115,8 @@ impl Scores {
     pub fn figures(&self, others: &[(&PathBuf, Self)]) -> Result<Vec<Figure>> {
         for (folder, other) in others {
             ensure!(
-                other.references_sha256 == self.references_sha256,
-                "the run in {} was of other files or references",
+                other.trial_sha256 == self.trial_sha256,
+                "the run in {} was of other files, prompts or word counts",
                 folder.display()
             );
         }

@@ -54,6 +54,9 @@ impl Port {
         let Some(asked) = config.listen.address() else { return Ok(None) };
         let kept = present.filter(|port| port.asked == asked).map(|port| port.listener.try_clone());
         let listener = match kept.unwrap_or_else(|| TcpListener::bind(asked)) {
+            Err(_) if present.is_some_and(|port| port.asked.port() == asked.port()) => {
+                bail!("moving to {asked}, on the same port, takes a restart")
+            }
             Err(error) if config.listen == Listen::Auto => {
                 log::warn!(
                     "there is no console or HTTP, since {asked} cannot be used ({error}); choose another with --listen"

@@ -49,6 +49,16 @@ enum Reconstructor {
     Gru(GuidedGru),
 }
 
+impl Losses {
+    pub fn has_first_layer(self) -> bool {
+        matches!(self, Self::Multi | Self::MultiConsist)
+    }
+
+    pub fn has_consistency(self) -> bool {
+        matches!(self, Self::OutConsist | Self::MultiConsist)
+    }
+}
+
 impl Objective {
     pub const USUAL: Self = Self {
         supervision: Supervision::Full,
@@ -62,10 +72,8 @@ impl Vicap {
     pub fn load_heads(&self, objective: Objective, vb: VarBuilder) -> Result<Heads> {
         let Dimensions { width, features, .. } = self.dimensions;
         let Objective { supervision, losses, reconstruction } = objective;
-        let has_first = matches!(losses, Losses::Multi | Losses::MultiConsist)
-            && matches!(self.body, Body::Cnn { .. });
-        let has_consistency = matches!(losses, Losses::OutConsist | Losses::MultiConsist)
-            && supervision == Supervision::Full;
+        let has_first = losses.has_first_layer() && matches!(self.body, Body::Cnn { .. });
+        let has_consistency = losses.has_consistency() && supervision == Supervision::Full;
         Ok(Heads {
             supervision,
             first_output: has_first

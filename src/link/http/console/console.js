@@ -88,7 +88,8 @@ async function refresh() {
 
     const before = shown;
     const latest = status.healthy ? await (await call("v1/caption")).json() : {};
-    if (!latest.id || shown !== before) return;
+    if (shown !== before) return;
+    if (!latest.id) return shown && showCaption(null);
     if (latest.id !== shown?.id) showCaption(latest);
     const remarks = [status.stopped && "narration is stopped", latest.stale && "the view has changed since"];
     write(part("now-title"), ["Caption", ...remarks.filter(Boolean)].join(" · "));
