@@ -51,8 +51,13 @@ def main() -> None:
         return lab.score(run, split)
 
     with ThreadPoolExecutor(lab.options.jobs) as pool:
+        # These fill the cache of features: alone, so that no two runs encode the same clip.
+        for name in ("vc", "attention"):
+            trained[name] = pool.submit(train, everything[name])
+            trained[name].result()
+        lab.threads = max(1, lab.threads // lab.options.jobs)
         for name, run in everything.items():
-            trained[name] = pool.submit(train, run)
+            trained[name] = trained.get(name) or pool.submit(train, run)
         classifier = pool.submit(lab.classifier)
         for name, run in everything.items():
             is_initial = run.is_extended and run.network == "scvc"

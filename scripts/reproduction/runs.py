@@ -73,12 +73,12 @@ class Laboratory:
         self.options, self.out = options, Path(options.out).resolve()
         self.msrvtt = Path(options.data) / "msrvtt/videodatainfo.json"
         self.counts = ["--word-counts", f"{options.data}/google-books-words.tsv"]
+        self.threads = len(os.sched_getaffinity(0))
         self.out.mkdir(parents=True, exist_ok=True)
         self.docent("extend", "--data", self.msrvtt, "--out", self.out)
 
     def docent(self, *words: str | Path) -> Figures:
-        threads = max(1, len(os.sched_getaffinity(0)) // self.options.jobs)
-        settings = ["--config", os.devnull, "--set", f"threads={threads}"]
+        settings = ["--config", os.devnull, "--set", f"threads={self.threads}"]
         command = [os.environ["DOCENT"], *map(str, words), *settings]
         printed = subprocess.check_output(command, text=True)
         return {figure["name"]: figure for figure in map(json.loads, printed.splitlines())}
