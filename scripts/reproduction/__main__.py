@@ -88,7 +88,8 @@ def main() -> None:
     ]
     (lab.out / "tables.md").write_text("\n".join(parts))
     print(*parts, f"docent's scores differ from pycocoevalcap's by at most {worst:.1g}.", sep="\n")
-    sys.exit(worst > AGREEMENT)
+    if worst > AGREEMENT:
+        sys.exit(f"They should agree to {AGREEMENT}.")
 
 
 main()
