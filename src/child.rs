@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, setpgid};
 
 /// Time for a program to let go of its camera.
 pub const GRACE: Duration = Duration::from_millis(1200);
@@ -57,6 +57,8 @@ impl Program {
         guard.args(["-c", GUARD]).process_group(0);
         guard.stdin(Stdio::piped()).stdout(output).stderr(Stdio::null());
         let mut guard = guard.spawn().context("cannot start /bin/sh")?;
+        // Under qemu, `spawn` can return before the guard has made its group. This fails if it has.
+        setpgid(Some(Pid::from_child(&guard)), None).ok();
         command.process_group(guard.id() as i32).stderr(Stdio::piped()).env_remove("NOTIFY_SOCKET");
         let spawned = command.spawn().inspect_err(|_| end_group(&mut guard));
         let mut child = match spawned {

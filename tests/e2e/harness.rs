@@ -224,7 +224,7 @@ impl Running {
         let deadline = Instant::now() + PATIENCE;
         loop {
             let event = self.next();
-            assert!(Instant::now() < deadline, "{field} was never {value}");
+            assert!(Instant::now() < deadline, "{field} was never {value}: {:?}", self.seen);
             if event[field] == value {
                 return event;
             }

@@ -20,7 +20,7 @@ fn a_recording_is_heard_in_any_form_and_a_bad_one_is_named() {
         ("phone.wav", "-ar 8000 -c:a pcm_u8"),
         ("studio.flac", "-ar 96000 -ac 2 -sample_fmt s32"),
         ("array.wav", "-ar 44100 -af pan=5.1|c3=c0"),
-        ("-quiet: one.opus", "-af volume=0.03"),
+        ("-quiet: one.opus", "-af volume=0.03 -strict experimental"),
     ];
     for (name, flags) in forms {
         let mut ffmpeg = Command::new("ffmpeg");
