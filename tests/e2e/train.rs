@@ -66,6 +66,19 @@ fn both_networks_learn_a_users_own_captions() {
 }
 
 #[test]
+fn weights_of_format_1_say_what_they_were_taught() {
+    let home = home();
+    home.write("out/scvc.safetensors", include_bytes!("../fixtures/weights-1/scvc.safetensors"));
+    home.write("out/vicap.safetensors", include_bytes!("../fixtures/weights-1/vicap.safetensors"));
+    for (file, _, thing) in FILES {
+        let said = home.docent(&format!("caption {file} {OWN} --detail high --prompt {thing}"));
+        assert!(!said.stderr.contains("no ViCap"));
+        let taught = format!("A {thing} is here it glitters brightly.");
+        assert_eq!(said.expect(0).events().iter().map(text).collect::<Vec<_>>(), [&taught; 2]);
+    }
+}
+
+#[test]
 fn the_adapter_learns_a_users_own_manner() {
     let home = home();
     let rows = FILES.map(|(file, _, thing)| format!("{file},\"Behold, visitor, our {thing}.\"\n"));
