@@ -1,69 +1,16 @@
 //! Made-up inputs for unit tests.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use candle_core::{DType, Device, Tensor};
+pub use docent_kernel::testing::*;
 use fastrand::Rng;
 
 use crate::capture::Picture;
-use crate::kernel::{Arithmetic, Source};
-use crate::nn::Random;
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
-// SAFETY: it is the system's allocator.
-#[allow(unsafe_code)]
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-/// How many this thread has made.
-pub fn allocations() -> usize {
-    ALLOCATIONS.get()
-}
-
-/// Random layers, the same in every arithmetic.
-pub fn source(arithmetic: Arithmetic) -> Source {
-    Random::default().source(&Device::Cpu, arithmetic)
-}
-
-/// Uniform from -1 to 1.
-pub fn noise(seed: u64, shape: &[usize]) -> Tensor {
-    let mut rng = Rng::with_seed(seed);
-    let values = (0..shape.iter().product()).map(|_| 2.0 * rng.f32() - 1.0);
-    Tensor::from_vec(values.collect(), shape, &Device::Cpu).unwrap()
-}
-
-pub fn largest_difference(a: &Tensor, b: &Tensor) -> f64 {
-    let differences = (a - b).unwrap().abs().unwrap().to_dtype(DType::F64).unwrap();
-    let differences: Vec<f64> = differences.flatten_all().unwrap().to_vec1().unwrap();
-    differences.into_iter().max_by(f64::total_cmp).unwrap()
-}
-
-/// The length of the difference, as a share of the length of `expected`.
-pub fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
-    let length =
-        |x: &Tensor| x.sqr().unwrap().sum_all().unwrap().to_scalar::<f32>().unwrap().sqrt();
-    length(&(found - expected).unwrap()) / length(expected)
-}
-
-/// From 0 to 1, by a formula that `scripts/make_fixtures.py` repeats.
+/// From 0 to 1, by a formula that `scripts/fixtures/make_fixtures.py` repeats.
 pub fn uniform(seed: u32, count: usize) -> impl Iterator<Item = f32> {
     let mix = |x: u32| (x ^ (x >> 16)).wrapping_mul(0x45d9f3b);
     (0..count as u32).map(move |at| {

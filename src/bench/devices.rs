@@ -5,14 +5,14 @@ use candle_core::{Device, Tensor, Var};
 use serde::Serialize;
 
 use super::{Times, timed};
-use crate::choice::choice;
-use crate::detail::Detail;
-use crate::kernel::{Arithmetic, GRADIENT_SCALE};
+use crate::api::choice::choice;
+use crate::api::detail::Detail;
 use crate::learn::Parameters;
 use crate::nn::{
-    Clip, Clips, Design, Dimensions, Dropout, Film, LlamaConfig, Objective, Random, ResNet,
-    ResNetConfig, Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
+    Clip, Clips, Design, Dimensions, Dropout, Film, LlamaConfig, Objective, ResNet, ResNetConfig,
+    Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
 };
+use docent_kernel::{Arithmetic, GRADIENT_SCALE, Random};
 
 const LLAMA: LlamaConfig = LlamaConfig::SMOLVLM2_256M;
 /// Those of the built-in weights.
@@ -65,7 +65,8 @@ pub fn compare(
         Network::TrainFilm => {
             vec![(cpu, TunedWithGradients, "int8", 0.2), (device, F16, "f16", 0.03)]
         }
-        Network::ResNet50 | Network::Vgg16 => {
+        Network::Vgg16 => vec![(cpu, Tuned, "int8", 0.08), (device, F16, "f16", 0.02)],
+        Network::ResNet50 => {
             vec![(cpu, Tuned, "tuned f32", 1e-4), (device, F16, "f16", 0.02)]
         }
         Network::TrainScvc | Network::TrainVicap => vec![(device, F32, "f32", 1e-3)],
@@ -82,7 +83,7 @@ pub fn compare(
         let error = length(&(result - &*reference)?)? / length(reference)?;
         comparisons.push(Comparison {
             network,
-            device: crate::engine::device::name(device),
+            device: crate::models::device::name(device),
             arithmetic: name,
             error,
             agrees: error <= tolerance,
@@ -117,9 +118,9 @@ fn prepare(
             let whisper = Whisper::load(WhisperConfig::BASE, &source)?;
             let spectrum = Random::uniform("sound", (1500, Whisper::BANDS), 1.0)?;
             Box::new(move || {
-                let mut transcribing = whisper.listen(&spectrum, &mut || Ok(()))?;
+                let mut cache = whisper.listen(&spectrum, &mut || Ok(()))?;
                 let logits: candle_core::Result<Vec<_>> =
-                    (0..6).map(|token| transcribing.read(&[token], 1)).collect();
+                    (0..6).map(|token| cache.read(&[token], 1)).collect();
                 Ok(Tensor::new(logits?.concat(), &Device::Cpu)?)
             })
         }
@@ -137,7 +138,7 @@ fn prepare(
 }
 
 /// A trunk, and then a caption's logits a word at a time, or its gradient in one pass.
-fn language(source: &crate::kernel::Source, is_training: bool) -> Result<Work> {
+fn language(source: &docent_kernel::WeightSource, is_training: bool) -> Result<Work> {
     let (llama, device) = (LLAMA.load(source)?, source.device().clone());
     let trunk = Random::uniform("trunk", (TRUNK, LLAMA.width), 1.0)?.to_device(&device)?;
     let table = Var::from_tensor(
@@ -153,20 +154,20 @@ fn language(source: &crate::kernel::Source, is_training: bool) -> Result<Work> {
     };
     let tokens: Vec<Token> = (0..WORDS).map(token).collect();
     Ok(Box::new(move || {
-        let mut reading = llama.clone().begin(&trunk, &mut || Ok(()))?;
+        let mut cache = llama.clone().begin(&trunk, &mut || Ok(()))?;
         if is_training {
             let rows: Vec<u32> = (0..WORDS).collect();
-            reading.read(&tokens, &film)?;
+            cache.read(&tokens, &film)?;
             let loss = candle_nn::loss::cross_entropy(
-                &reading.logits(&rows)?,
+                &cache.logits(&rows)?,
                 &Tensor::new(rows, &device)?,
             )?;
             return gradient(&loss, &[&table]);
         }
         let mut logits = Vec::new();
         for token in tokens.chunks(1) {
-            reading.read(token, &film)?;
-            logits.push(reading.logits(&[0])?);
+            cache.read(token, &film)?;
+            logits.push(cache.logits(&[0])?);
         }
         Ok(Tensor::cat(&logits, 0)?)
     }))

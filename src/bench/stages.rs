@@ -7,16 +7,22 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::{Times, timed};
-use crate::capture::{Frame, Picture, Ring, Stamp};
-use crate::command::Prompt;
-use crate::config::Config;
-use crate::daemon::worker::{Asked, Report, SharedScene, Worker};
-use crate::detail::Detail;
+use crate::api::command::Prompt;
+use crate::api::config::Config;
+use crate::api::detail::Detail;
+use crate::capture::{Frame, Picture, Ring, Timestamp};
+use crate::daemon::queue::JobQueue;
+use crate::daemon::skills::{SharedScene, Skills};
+use crate::daemon::worker::Worker;
+use crate::engine::question::{Question, Reply};
 use crate::engine::{Encoder, Engine};
-use crate::kernel::threads::compute;
+use crate::narrator::{Job, JobId, JobResult, Priority};
 use crate::nn::Clip;
-use crate::question::{Question, Reply};
-use crate::text;
+use crate::sys::text;
+use docent_kernel::threads::compute;
+
+const LOOK: JobId = 0;
+const ANSWER: JobId = 1;
 
 #[derive(Serialize)]
 pub struct Stage {
@@ -104,29 +110,25 @@ impl Stages {
         runs: usize,
     ) -> Result<()> {
         let ring = Ring::new(config.window, 1);
-        let worker = Worker::start(config.clone(), ring.clone());
-        worker.reports.recv()??;
-        let look = || -> Result<()> {
+        let mut worker = Worker::new(JobQueue::start(), Skills::load(config)?, ring.clone());
+        let look = |worker: &mut Worker| {
             ring.clear();
-            ring.push(Frame::new(picture.clone(), Stamp::now(), None));
-            Ok(worker.looks.send(())?)
+            ring.push(Frame::new(picture.clone(), Timestamp::now(), None));
+            worker.start(LOOK, Priority::Narration, Job::Look);
         };
         let mut seen = None;
-        look()?;
+        look(&mut worker);
         for run in 0..runs {
             for (name, question) in questions(&caption)? {
-                let scene = match seen.take() {
-                    Some(scene) => scene,
-                    None => wait_for_scene(&worker)?,
-                };
-                ask(&worker, &scene, Question::Caption(Detail::Medium), &mut seen)?;
-                look()?;
+                let scene = seen.take().map_or_else(|| wait_for_scene(&worker), Ok)?;
+                ask(&mut worker, &scene, Question::Caption(Detail::Medium), &mut seen)?;
+                look(&mut worker);
                 std::thread::sleep(encode.mul_f64((run as f64 + 0.5) / runs as f64));
-                let (reply, time) = timed(|| ask(&worker, &scene, question, &mut seen))?;
+                let (reply, time) = timed(|| ask(&mut worker, &scene, question, &mut seen))?;
                 self.add(&format!("{name} while encoding"), time, reply.into_sentence());
             }
         }
-        seen.map_or_else(|| wait_for_scene(&worker), Ok).map(drop)
+        Ok(())
     }
 }
 
@@ -159,25 +161,23 @@ fn questions(caption: &str) -> Result<[(&'static str, Question); 3]> {
 
 /// A look that ends meanwhile leaves its scene in `seen`.
 fn ask(
-    worker: &Worker,
+    worker: &mut Worker,
     scene: &SharedScene,
     question: Question,
     seen: &mut Option<SharedScene>,
 ) -> Result<Reply> {
-    // If the worker has gone, its last report says why.
-    worker.questions.send(Asked { scene: Arc::clone(scene), question, is_answer: true }).ok();
+    worker.start(ANSWER, Priority::Answer, Job::Ask { scene: Arc::clone(scene), question });
     loop {
-        match worker.reports.recv()?? {
-            Report::Replied(reply) => return Ok(reply),
-            Report::Looked(sight) => *seen = sight.map(|sight| sight.scene),
-            Report::Loaded { .. } => {}
+        match worker.reports.recv()?.1?.result {
+            JobResult::Replied(reply) => return Ok(reply),
+            JobResult::Looked(observation) => *seen = observation.map(|found| found.scene),
         }
     }
 }
 
 fn wait_for_scene(worker: &Worker) -> Result<SharedScene> {
-    match worker.reports.recv()?? {
-        Report::Looked(Some(sight)) => Ok(sight.scene),
+    match worker.reports.recv()?.1?.result {
+        JobResult::Looked(Some(observation)) => Ok(observation.scene),
         _ => bail!("the picture is blank"),
     }
 }

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::config::is_ros_name;
-use crate::secret;
+use crate::api::config::is_ros_name;
+use crate::sys::secret;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
 

@@ -13,20 +13,20 @@ use v4l::video::Capture;
 
 use super::ffmpeg::Ffmpeg;
 use super::pixels::{self, Format, Layout};
-use super::{MAX_LIVE_PIXELS, Picture, Sampling, Source, Thinner, check_size};
-use crate::config::{CameraFormatKind, CaptureConfig};
+use super::{MAX_LIVE_PIXELS, Picture, RateLimiter, Sampling, Source, check_size};
+use crate::api::config::{CameraFormatKind, CaptureConfig};
 
 /// The formats that we convert, cheapest first.
 const FORMATS: &[FrameFormat] = &[FrameFormat::YUYV, FrameFormat::NV12, FrameFormat::MJPEG];
 /// Corrupt frames in a row that are put up with.
 const MAX_CORRUPT: usize = 30;
 
-pub struct Camera {
+pub struct V4l2Camera {
     stream: MmapStream<'static>,
     /// `None` is MJPEG.
     layout: Option<Layout>,
     side: u32,
-    thinner: Thinner,
+    limiter: RateLimiter,
     stall: Duration,
 }
 
@@ -46,7 +46,7 @@ pub fn open(
 ) -> Result<Box<dyn Source>> {
     let first = devices.first().context("there is no /dev/video device")?;
     for device in devices {
-        match Camera::open(device, config, sampling) {
+        match V4l2Camera::open(device, config, sampling) {
             Ok(camera) => return Ok(Box::new(camera)),
             Err(error) => log::debug!("{}: {error:#}", device.display()),
         }
@@ -58,7 +58,7 @@ pub fn open(
     Ok(Box::new(Ffmpeg::camera(first, (config.width, config.height), sampling)?))
 }
 
-impl Camera {
+impl V4l2Camera {
     fn open(path: &Path, config: &CaptureConfig, sampling: Sampling) -> Result<Self> {
         let path = path.canonicalize()?;
         let (name, mode) = set_mode(&path, config, sampling.fps)?;
@@ -80,13 +80,13 @@ impl Camera {
             stream,
             layout: format.map(|format| Layout { format, width, height, stride }),
             side: sampling.side,
-            thinner: Thinner::new(sampling.fps),
+            limiter: RateLimiter::new(sampling.fps),
             stall: Duration::from_secs_f64(config.stall_seconds),
         })
     }
 }
 
-impl Source for Camera {
+impl Source for V4l2Camera {
     /// Every frame is taken from the driver, which would otherwise queue old ones. A corrupt frame
     /// is skipped.
     fn next_picture(&mut self) -> Result<Option<Picture>> {
@@ -95,7 +95,7 @@ impl Source for Camera {
             let (buffer, about) =
                 self.stream.next().map_err(|error| anyhow!("its frames have stopped: {error}"))?;
             let bytes = buffer.get(..about.bytesused as usize).unwrap_or(buffer);
-            let picture = self.thinner.takes(Instant::now()).then(|| match self.layout {
+            let picture = self.limiter.takes(Instant::now()).then(|| match self.layout {
                 _ if about.flags.contains(Flags::ERROR) => bail!("the driver says so"),
                 Some(layout) => pixels::convert(bytes, layout),
                 None => pixels::decode(bytes),

@@ -8,13 +8,11 @@ use anyhow::{Context, Result, anyhow, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, select};
 
 use super::pace::Pace;
-use super::{Address, Frame, Notes, Picture, Ring, Source, Stamp};
-use crate::config::{CaptureConfig, Config};
-use crate::heartbeat::{self, Heart};
+use super::{Address, Frame, FrameMetadata, Picture, Ring, Source, Timestamp};
+use crate::api::config::{CaptureConfig, Config};
+use crate::sys::backoff::Backoff;
+use crate::sys::heartbeat::{self, Heartbeat};
 
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-/// Also how long a source must last for its next retry to be a quick one.
-const SLOWEST_RETRY: Duration = Duration::from_secs(8);
 /// ffmpeg fills a gap in a stream with copies of the frame before it. They come this late, or later.
 const FILLER: Duration = Duration::from_secs(1);
 const LETTING_GO: Duration = Duration::from_secs(1);
@@ -23,7 +21,7 @@ const QUEUED: usize = 16;
 
 pub type Opener = Arc<dyn Fn() -> Result<Box<dyn Source>> + Send + Sync>;
 
-pub enum News {
+pub enum CaptureEvent {
     /// A frame has gone into the ring.
     Frame(Frame),
     /// One has not, for this reason.
@@ -36,7 +34,7 @@ pub enum News {
 
 /// Dropping it stops the thread and ends any child process.
 pub struct Feed {
-    pub news: Receiver<News>,
+    pub events: Receiver<CaptureEvent>,
     stopper: Option<Sender<()>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -47,26 +45,26 @@ struct Capture {
     config: CaptureConfig,
     fps: f64,
     ring: Ring,
-    news: Sender<News>,
+    events: Sender<CaptureEvent>,
     /// Disconnects when it is time to stop.
     stop: Receiver<()>,
-    heart: Heart,
+    heartbeat: Heartbeat,
 }
 
-enum Delivery {
+enum ReaderMessage {
     Opened(Box<dyn Fn() + Send>),
-    Picture(Picture, Notes),
+    Picture(Picture, FrameMetadata),
     Ended(Result<()>),
 }
 
 impl Feed {
     pub fn start(address: Address, open: Opener, config: &Config, ring: Ring) -> Self {
-        let ((stopper, stop), (teller, news)) = (bounded(0), bounded(QUEUED));
+        let ((stopper, stop), (teller, events)) = (bounded(0), bounded(QUEUED));
         let (fps, config) = (config.window.fps, config.capture.clone());
-        let thread = heartbeat::spawn("capture", move |heart| {
-            Capture { address, open, config, fps, ring, news: teller, stop, heart }.run()
+        let thread = heartbeat::spawn("capture", move |heartbeat| {
+            Capture { address, open, config, fps, ring, events: teller, stop, heartbeat }.run()
         });
-        Self { news, stopper: Some(stopper), thread: Some(thread) }
+        Self { events, stopper: Some(stopper), thread: Some(thread) }
     }
 
     /// Does not wait for the thread to end.
@@ -85,14 +83,14 @@ impl Drop for Feed {
 
 impl Capture {
     fn run(&self) {
-        let mut delay = FIRST_RETRY;
+        let mut backoff = Backoff::default();
         loop {
             let mut first_shown = None;
             let result = self
                 .play(&mut first_shown)
                 .with_context(|| format!("cannot read {}", self.address));
             if !self.address.is_live() {
-                self.tell(News::Ended(result));
+                self.tell(CaptureEvent::Ended(result));
                 return;
             }
             self.ring.clear();
@@ -100,17 +98,14 @@ impl Capture {
                 |error| format!("{error:#}"),
                 |()| format!("{} has ended", self.address),
             );
-            if first_shown.is_some_and(|first| first.elapsed() > SLOWEST_RETRY) {
-                delay = FIRST_RETRY;
-            }
-            let retry = Instant::now() + delay;
+            let lasted = first_shown.map(|first| first.elapsed()).unwrap_or_default();
+            let retry = Instant::now() + backoff.after(lasted);
             if !(self.wait_until(Instant::now())
-                && self.tell(News::Lost(reason))
+                && self.tell(CaptureEvent::Lost(reason))
                 && self.wait_until(retry))
             {
                 return;
             }
-            delay = SLOWEST_RETRY.min(2 * delay);
         }
     }
 
@@ -130,7 +125,7 @@ impl Capture {
 
     fn deliver(
         &self,
-        deliveries: Receiver<Delivery>,
+        deliveries: Receiver<ReaderMessage>,
         interrupt: &mut Box<dyn Fn() + Send>,
         first_shown: &mut Option<Instant>,
     ) -> Result<()> {
@@ -140,12 +135,12 @@ impl Capture {
         let (mut since, mut patience, mut fault) =
             (Instant::now(), first_frame_seconds, "no frame");
         loop {
-            let (picture, notes) =
+            let (picture, metadata) =
                 match self.receive(&deliveries, since + Duration::from_secs_f64(patience)) {
                     None => bail!("it sent {fault} for {patience} s"),
-                    Some(Delivery::Ended(result)) => return result,
-                    Some(Delivery::Picture(picture, notes)) => (picture, notes),
-                    Some(Delivery::Opened(interrupter)) => {
+                    Some(ReaderMessage::Ended(result)) => return result,
+                    Some(ReaderMessage::Picture(picture, metadata)) => (picture, metadata),
+                    Some(ReaderMessage::Opened(interrupter)) => {
                         *interrupt = interrupter;
                         continue;
                     }
@@ -153,25 +148,25 @@ impl Capture {
             if self.address.is_live() && patience != stall_seconds {
                 (since, patience) = (Instant::now(), stall_seconds);
             }
-            let (due, behind) = pace.next(notes.clock, Instant::now());
+            let (due, behind) = pace.next(metadata.clock, Instant::now());
             if !self.wait_until(due) {
                 return Ok(());
             }
             let is_filler =
                 || previous.as_ref().is_some_and(|last| last.picture.as_deref() == Some(&picture));
-            if notes.is_damaged {
+            if metadata.is_damaged {
                 fault = "only corrupt frames";
-                self.tell(News::Dropped("corrupt"));
+                self.tell(CaptureEvent::Dropped("corrupt"));
             } else if late_seconds > 0.0
                 && (behind.as_secs_f64() > late_seconds || (behind > FILLER && is_filler()))
             {
                 fault = "only old frames (see capture.late_seconds)";
-                self.tell(News::Dropped("late"));
+                self.tell(CaptureEvent::Dropped("late"));
             } else {
-                let taken = Stamp { source: notes.time, ..Stamp::now() };
+                let taken = Timestamp { source: metadata.time, ..Timestamp::now() };
                 let frame = Frame::new(picture, taken, previous.as_ref());
                 self.ring.push(frame.clone());
-                self.tell(News::Frame(frame.clone()));
+                self.tell(CaptureEvent::Frame(frame.clone()));
                 (previous, since, fault) = (Some(frame), Instant::now(), "no frame");
                 first_shown.get_or_insert(since);
             }
@@ -179,34 +174,39 @@ impl Capture {
     }
 
     /// Opening and reading can block or panic, so they get a thread that can be left behind.
-    fn spawn_reader(&self) -> (JoinHandle<()>, Receiver<Delivery>) {
+    fn spawn_reader(&self) -> (JoinHandle<()>, Receiver<ReaderMessage>) {
         let (sender, deliveries) = bounded(1);
         let (open, rotation) = (Arc::clone(&self.open), self.config.rotation);
         let reader = thread::spawn(move || {
             let send = |delivery| sender.send(delivery).is_ok();
             let result = open().and_then(|mut source| {
-                let mut is_wanted = send(Delivery::Opened(source.interrupter()));
+                let mut is_wanted = send(ReaderMessage::Opened(source.interrupter()));
                 while is_wanted && let Some(picture) = source.next_picture()? {
                     heartbeat::drill("reader");
-                    is_wanted = send(Delivery::Picture(picture.turned(rotation), source.notes()));
+                    is_wanted =
+                        send(ReaderMessage::Picture(picture.rotated(rotation), source.metadata()));
                 }
                 Ok(())
             });
-            send(Delivery::Ended(result));
+            send(ReaderMessage::Ended(result));
         });
         (reader, deliveries)
     }
 
     /// `None` at the deadline.
-    fn receive(&self, deliveries: &Receiver<Delivery>, deadline: Instant) -> Option<Delivery> {
+    fn receive(
+        &self,
+        deliveries: &Receiver<ReaderMessage>,
+        deadline: Instant,
+    ) -> Option<ReaderMessage> {
         loop {
-            self.heart.beat();
+            self.heartbeat.beat();
             let left = deadline.checked_duration_since(Instant::now())?;
             select! {
                 recv(deliveries) -> delivery => {
-                    return Some(delivery.unwrap_or_else(|_| Delivery::Ended(Err(anyhow!("its reader crashed")))));
+                    return Some(delivery.unwrap_or_else(|_| ReaderMessage::Ended(Err(anyhow!("its reader crashed")))));
                 }
-                recv(self.stop) -> _ => return Some(Delivery::Ended(Ok(()))),
+                recv(self.stop) -> _ => return Some(ReaderMessage::Ended(Ok(()))),
                 default(left.min(heartbeat::PERIOD)) => {}
             }
         }
@@ -214,12 +214,12 @@ impl Capture {
 
     /// This and `tell` return false if it is time to stop.
     fn wait_until(&self, deadline: Instant) -> bool {
-        self.heart.receive_by(&self.stop, Some(deadline)) == Err(RecvTimeoutError::Timeout)
+        self.heartbeat.receive_by(&self.stop, Some(deadline)) == Err(RecvTimeoutError::Timeout)
     }
 
-    fn tell(&self, news: News) -> bool {
+    fn tell(&self, events: CaptureEvent) -> bool {
         select! {
-            send(self.news, news) -> sent => sent.is_ok(),
+            send(self.events, events) -> sent => sent.is_ok(),
             recv(self.stop) -> _ => false,
         }
     }

@@ -4,15 +4,18 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::process::{ChildStdout, Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 
 use super::picture::MAX_ASPECT;
-use super::{Clock, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Notes, Picture, Sampling, Source, Url};
-use crate::child::{GRACE, Program};
-use crate::secret;
+use super::{
+    Clock, FrameMetadata, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Picture, Sampling, Source, Url,
+};
+use crate::sys::child::{ChildProcess, GRACE};
+use crate::sys::secret;
 
 /// What a decoder says when it has made up part of a frame.
 const DAMAGE: &[&str] = &[
@@ -30,7 +33,7 @@ const UNTIMED: &[&str] = &["mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"];
 pub struct Ffmpeg {
     /// Closed first, or ffmpeg could be too busy writing to end.
     frames: BufReader<ChildStdout>,
-    program: Arc<Program>,
+    program: Arc<ChildProcess>,
     log: Arc<Mutex<Log>>,
     /// With its password. Empty unless it is a stream.
     url: String,
@@ -83,10 +86,9 @@ impl Ffmpeg {
         command.args("-c:v ppm -threads 1 -f image2pipe -flush_packets 1 -".split(' '));
         let log = Arc::new(Mutex::new(Log { clock, damaged_at: None, is_too_large: false }));
         let written = Arc::clone(&log);
-        let read =
-            move |line: &str| written.lock().unwrap_or_else(PoisonError::into_inner).read(line);
+        let read = move |line: &str| written.lock().read(line);
         let grace = if clock == Clock::File { Duration::ZERO } else { GRACE };
-        let program = Arc::new(Program::start(command, grace, read)?);
+        let program = Arc::new(ChildProcess::start(command, grace, read)?);
         let frames = BufReader::new(program.take_output()?);
         Ok(Self { frames, program, log, url: url.into(), max_side, delivered: false })
     }
@@ -117,7 +119,7 @@ impl Ffmpeg {
     fn finish(&mut self) -> Result<()> {
         let (status, said) = self.program.finish()?;
         let said = secret::hidden_from(&self.url, &said);
-        let log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let log = self.log.lock();
         if log.is_too_large && !self.delivered {
             let most = if log.clock == Clock::File { MAX_FILE_PIXELS } else { MAX_LIVE_PIXELS };
             bail!("its frames are over the limit of {} megapixels", most / 1_000_000);
@@ -152,12 +154,11 @@ impl Source for Ffmpeg {
         Ok(picture)
     }
 
-    fn notes(&self) -> Notes {
-        let Log { clock, damaged_at, .. } =
-            *self.log.lock().unwrap_or_else(PoisonError::into_inner);
+    fn metadata(&self) -> FrameMetadata {
+        let Log { clock, damaged_at, .. } = *self.log.lock();
         let is_damaged =
             clock != Clock::File && damaged_at.is_some_and(|at| at.elapsed() < DAMAGE_LASTS);
-        Notes { clock, is_damaged, time: None }
+        FrameMetadata { clock, is_damaged, time: None }
     }
 
     fn interrupter(&self) -> Box<dyn Fn() + Send> {

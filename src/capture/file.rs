@@ -9,25 +9,25 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::ffmpeg::Ffmpeg;
-use super::{Picture, Sampling, Source, Stamp, Thumbnail, candidates, evenly_spaced, still};
-use crate::config::WindowConfig;
-use crate::event::State;
+use super::{Picture, Sampling, Source, Thumbnail, Timestamp, candidates, evenly_spaced, still};
+use crate::api::config::WindowConfig;
+use crate::api::event::State;
 
 const MAX_STILL_BYTES: u64 = 512 << 20;
 
 /// What a whole file shows.
 pub enum Footage {
-    Seen(Seen),
+    Frames(Frames),
     /// No frame shows anything, for this reason.
     Blank(State),
 }
 
-pub struct Seen {
+pub struct Frames {
     /// Different ones, evenly spread, and at least one.
     pub pictures: Vec<Arc<Picture>>,
     /// How many frames they stand for, up to a window's.
     pub frames: usize,
-    pub taken: Stamp,
+    pub taken: Timestamp,
 }
 
 struct Still(Option<Picture>);
@@ -93,5 +93,5 @@ fn spread(source: &mut dyn Source, window: usize, count: usize) -> Result<Footag
     }
     kept.dedup_by(|a, b| Arc::ptr_eq(a, b));
     let pictures = evenly_spaced(kept.len(), count).map(|index| Arc::clone(&kept[index])).collect();
-    Ok(Footage::Seen(Seen { pictures, frames: seen.min(window), taken: Stamp::now() }))
+    Ok(Footage::Frames(Frames { pictures, frames: seen.min(window), taken: Timestamp::now() }))
 }

@@ -8,9 +8,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::pixels::{self, Format, Layout};
-use super::{MAX_LIVE_PIXELS, Picture, Sampling, Source, Thinner, check_size};
-use crate::child::{GRACE, Program};
-use crate::secret;
+use super::{MAX_LIVE_PIXELS, Picture, RateLimiter, Sampling, Source, check_size};
+use crate::sys::child::{ChildProcess, GRACE};
+use crate::sys::secret;
 
 /// Frames that cannot be taken in time are dropped, and never queue up.
 /// At these sizes no row is padded, which older `y4menc`s pass on unannounced. The frames leave by
@@ -22,11 +22,11 @@ const MAX_HEADER_BYTES: u64 = 256;
 
 pub struct Pipeline {
     frames: BufReader<PipeReader>,
-    program: Arc<Program>,
+    program: Arc<ChildProcess>,
     /// With any password.
     text: String,
     side: u32,
-    thinner: Thinner,
+    limiter: RateLimiter,
     size: (usize, usize),
     bytes: Vec<u8>,
 }
@@ -43,19 +43,19 @@ impl Pipeline {
         let is_complaint = |line: &str| {
             line.starts_with("ERROR") || line.contains("erroneous") || line.contains("reason")
         };
-        let program = Arc::new(Program::start_drained(
+        let program = Arc::new(ChildProcess::start_drained(
             command,
             frames.try_clone()?.into(),
             GRACE,
             is_complaint,
         )?);
-        let (frames, thinner) = (BufReader::new(frames), Thinner::new(fps));
+        let (frames, limiter) = (BufReader::new(frames), RateLimiter::new(fps));
         Ok(Self {
             frames,
             program,
             text: text.into(),
             side,
-            thinner,
+            limiter,
             size: (0, 0),
             bytes: Vec::new(),
         })
@@ -85,7 +85,7 @@ impl Pipeline {
 impl Source for Pipeline {
     fn next_picture(&mut self) -> Result<Option<Picture>> {
         while self.read_frame()? {
-            if self.thinner.takes(Instant::now()) {
+            if self.limiter.takes(Instant::now()) {
                 let (width, height) = self.size;
                 let layout = Layout { format: Format::I420, width, height, stride: width };
                 return pixels::convert(&self.bytes, layout)?.scaled(self.side).map(Some);

@@ -20,18 +20,18 @@ use anyhow::{Result, bail, ensure};
 
 pub use address::{Address, Url};
 pub use camera::devices;
-pub use feed::{Feed, News, Opener};
+pub use feed::{CaptureEvent, Feed, Opener};
 pub use file::{Footage, read_footage};
 use pace::Clock;
-pub use pace::Thinner;
+pub use pace::RateLimiter;
 pub use picture::Picture;
 pub use ring::Ring;
 pub use thumbnail::Thumbnail;
 pub use window::evenly_spaced;
-pub use window::{Frame, Stamp, Window};
+pub use window::{Frame, Timestamp, Window};
 
-use crate::config::CaptureConfig;
-use crate::event::SourceTime;
+use crate::api::config::CaptureConfig;
+use crate::api::event::SourceTime;
 
 /// The largest frame of a live source, which is over 8K, and of a file.
 const MAX_LIVE_PIXELS: u64 = 40_000_000;
@@ -53,13 +53,13 @@ pub struct Sampling {
 
 /// What a source knows of the picture that it has just given.
 #[derive(Default)]
-pub struct Notes {
+pub struct FrameMetadata {
     clock: Clock,
     is_damaged: bool,
     time: Option<SourceTime>,
 }
 
-impl Notes {
+impl FrameMetadata {
     pub fn taken_at(time: Option<SourceTime>) -> Self {
         Self { time, ..Self::default() }
     }
@@ -69,8 +69,8 @@ pub trait Source {
     /// Waits for the next picture. `None` is the end.
     fn next_picture(&mut self) -> Result<Option<Picture>>;
 
-    fn notes(&self) -> Notes {
-        Notes::default()
+    fn metadata(&self) -> FrameMetadata {
+        FrameMetadata::default()
     }
 
     /// Makes a waiting `next_picture` return, from another thread, where that is possible.

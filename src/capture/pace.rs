@@ -31,7 +31,7 @@ pub struct Pace {
 }
 
 /// Thins a source to a rate.
-pub struct Thinner {
+pub struct RateLimiter {
     period: Duration,
     next_due: Option<Instant>,
 }
@@ -60,7 +60,7 @@ impl Pace {
     }
 }
 
-impl Thinner {
+impl RateLimiter {
     pub fn new(fps: f64) -> Self {
         Self { period: Duration::from_secs_f64(1.0 / fps), next_due: None }
     }
@@ -98,9 +98,9 @@ mod tests {
 
         #[test]
         fn thinning_gives_the_lower_of_the_two_rates(given in 1u32..240, wanted in 0.5..120.0f64) {
-            let (start, mut thinner) = (Instant::now(), Thinner::new(wanted));
+            let (start, mut limiter) = (Instant::now(), RateLimiter::new(wanted));
             let times = (0..10 * given).map(|frame| start + Duration::from_secs(frame.into()) / given);
-            let taken = times.filter(|&time| thinner.takes(time)).count() as f64;
+            let taken = times.filter(|&time| limiter.takes(time)).count() as f64;
             prop_assert!((taken - 10.0 * wanted.min(given.into())).abs() <= 2.0, "{taken}");
         }
     }

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{PixelType, ResizeOptions, Resizer};
-use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
+use image::{ExtendedColorType, ImageBuffer, Rgb, imageops};
 
 /// A panorama is scaled until its long side is at most this many times the wanted short side.
 pub const MAX_ASPECT: u32 = 4;
@@ -58,23 +58,15 @@ impl Picture {
     }
 
     /// Turned clockwise, by a multiple of 90 degrees.
-    pub fn turned(self, degrees: u32) -> Self {
-        let (across, down) = self.size();
-        let (width, height) = match degrees {
-            0 => return self,
-            180 => (across, down),
-            _ => (down, across),
+    pub fn rotated(self, degrees: u32) -> Self {
+        let image = ImageBuffer::<Rgb<u8>, _>::from_raw(self.width, self.height, &self.rgb[..]);
+        let rotated = match (degrees, image) {
+            (90, Some(image)) => imageops::rotate90(&image),
+            (180, Some(image)) => imageops::rotate180(&image),
+            (270, Some(image)) => imageops::rotate270(&image),
+            _ => return self,
         };
-        let pixels = self.rgb.as_chunks::<3>().0;
-        let pixel = |at: u32| {
-            let (x, y) = match (degrees, at % width, at / width) {
-                (90, x, y) => (y, down - 1 - x),
-                (180, x, y) => (across - 1 - x, down - 1 - y),
-                (_, x, y) => (across - 1 - y, x),
-            };
-            pixels[(y * across + x) as usize]
-        };
-        Self { width, height, rgb: (0..width * height).flat_map(pixel).collect() }
+        Self { width: rotated.width(), height: rotated.height(), rgb: rotated.into_raw() }
     }
 
     /// The largest central part that has the proportions asked for, scaled to that size.
@@ -111,8 +103,10 @@ mod tests {
             (180, 3, [5, 4, 3, 2, 1, 0]),
             (270, 2, [2, 5, 1, 4, 0, 3]),
         ] {
-            let turned = picture((3, 2), |x, y| (3 * y + x) as u8).turned(degrees);
-            assert!(turned == picture((width, 6 / width), |x, y| shades[(width * y + x) as usize]));
+            let rotated = picture((3, 2), |x, y| (3 * y + x) as u8).rotated(degrees);
+            assert!(
+                rotated == picture((width, 6 / width), |x, y| shades[(width * y + x) as usize])
+            );
         }
     }
 

@@ -1,12 +1,13 @@
 //! The newest frames of the present view. When it is full, the oldest is overwritten.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use ringbuf::HeapRb;
 
 use super::{Frame, Window, candidates};
-use crate::config::WindowConfig;
+use crate::api::config::WindowConfig;
 
 #[derive(Clone)]
 pub struct Ring {
@@ -67,7 +68,7 @@ impl Ring {
     }
 
     fn lock(&self) -> MutexGuard<'_, HeapRb<Frame>> {
-        self.frames.lock().unwrap_or_else(PoisonError::into_inner)
+        self.frames.lock()
     }
 }
 
@@ -76,7 +77,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::capture::Stamp;
+    use crate::capture::Timestamp;
     use crate::testing::{picture, view};
 
     proptest! {
@@ -88,7 +89,7 @@ mod tests {
             steps in prop::collection::vec((0..400u64, prop_oneof![12 => Just(1u64), 1 => 0..3u64], 0..3u32), 1..80),
         ) {
             let config = WindowConfig { frames, fps };
-            let (ring, mut taken) = (Ring::new(config, keyframes), Stamp::now());
+            let (ring, mut taken) = (Ring::new(config, keyframes), Timestamp::now());
             let (mut last, mut here) = (None, (0, taken.instant));
             for (milliseconds, place, spot) in steps {
                 taken.instant += Duration::from_millis(milliseconds);
@@ -113,12 +114,12 @@ mod tests {
             [(3, 1, 12..=13), (3, 2, 10..=13), (80, 1, 80..=80), (80, 2, 40..=40)]
         {
             let (ring, start) =
-                (Ring::new(WindowConfig { frames: 80, fps: 20.0 }, keyframes), Stamp::now());
+                (Ring::new(WindowConfig { frames: 80, fps: 20.0 }, keyframes), Timestamp::now());
             let mut last = None;
             for n in 0..200 {
                 let instant = start.instant + Duration::from_millis(50) * n;
                 let frame =
-                    Frame::new(view(1, n / repeats), Stamp { instant, ..start }, last.as_ref());
+                    Frame::new(view(1, n / repeats), Timestamp { instant, ..start }, last.as_ref());
                 ring.push(last.insert(frame).clone());
             }
             let window = ring.window().unwrap();
@@ -131,10 +132,10 @@ mod tests {
     #[test]
     fn a_window_is_the_recent_frames_since_the_last_cut() {
         let ring = Ring::new(WindowConfig { frames: 80, fps: 20.0 }, 3);
-        let start = Stamp::now();
+        let start = Timestamp::now();
         let push = |picture, milliseconds| {
             let taken =
-                Stamp { instant: start.instant + Duration::from_millis(milliseconds), ..start };
+                Timestamp { instant: start.instant + Duration::from_millis(milliseconds), ..start };
             ring.push(Frame::new(picture, taken, None));
             ring.window().map(|window| window.frames().len())
         };

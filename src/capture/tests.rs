@@ -5,13 +5,13 @@ use std::process::Command;
 use std::sync::Arc;
 
 use super::*;
-use crate::config::WindowConfig;
+use crate::api::config::WindowConfig;
 
 const WINDOW: WindowConfig = WindowConfig { frames: 80, fps: 20.0 };
 
 fn pictures(path: &Path, count: usize) -> Vec<Arc<Picture>> {
     match read_footage(path, 224, WINDOW, count).unwrap() {
-        Footage::Seen(seen) => seen.pictures,
+        Footage::Frames(seen) => seen.pictures,
         Footage::Blank(state) => panic!("{} is {state:?}", path.display()),
     }
 }

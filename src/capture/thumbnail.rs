@@ -1,7 +1,7 @@
 //! A frame reduced to a small grid, which is enough to tell whether it shows anything or has changed.
 
 use super::Picture;
-use crate::event::State;
+use crate::api::event::State;
 
 const GRID: usize = 32;
 const CELLS: usize = GRID * GRID;

@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Picture, Thumbnail};
-use crate::event::SourceTime;
+use crate::api::event::SourceTime;
 
 /// When something was true: for measuring delays, and by the wall clock for reporting.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stamp {
+pub struct Timestamp {
     pub instant: Instant,
     pub wall: SystemTime,
     pub source: Option<SourceTime>,
 }
 
-impl Stamp {
+impl Timestamp {
     pub fn now() -> Self {
         Self { instant: Instant::now(), wall: SystemTime::now(), source: None }
     }
@@ -28,12 +28,12 @@ pub struct Frame {
     /// The ring lets go of most once they are no longer the newest.
     pub picture: Option<Arc<Picture>>,
     pub thumbnail: Arc<Thumbnail>,
-    pub taken: Stamp,
+    pub taken: Timestamp,
 }
 
 impl Frame {
     /// A frame that repeats `previous` exactly shares its id, and so is not encoded again.
-    pub fn new(picture: Picture, taken: Stamp, previous: Option<&Frame>) -> Self {
+    pub fn new(picture: Picture, taken: Timestamp, previous: Option<&Frame>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         match previous {
             Some(previous) if previous.picture.as_deref() == Some(&picture) => {
@@ -56,6 +56,10 @@ pub struct Window(Vec<Frame>);
 impl Window {
     pub fn new(frames: Vec<Frame>) -> Option<Self> {
         (!frames.is_empty()).then_some(Self(frames))
+    }
+
+    pub fn of_one(frame: Frame) -> Self {
+        Self(vec![frame])
     }
 
     pub fn frames(&self) -> &[Frame] {

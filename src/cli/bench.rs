@@ -8,14 +8,15 @@ use serde::Serialize;
 
 use super::Settings;
 use super::train::count;
+use crate::api::config::{Config, EngineKind};
 use crate::bench::Times;
 use crate::bench::devices::{self, Comparison, Network};
 use crate::bench::stages::{self, Stage, Stages};
 use crate::capture::{Footage, Picture, read_footage};
-use crate::config::{Config, EngineKind};
-use crate::engine::{self, device};
-use crate::kernel::threads::compute;
-use crate::text::printable;
+use crate::engine::{self};
+use crate::models::device;
+use crate::sys::text::printable;
+use docent_kernel::threads::compute;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +54,7 @@ impl Args {
         let Some(path) = &self.file else { return compute(|| self.compare(&config)) };
         let picture = |side| -> Result<Picture> {
             match read_footage(path, side, config.window, 1)? {
-                Footage::Seen(mut seen) => Ok(Arc::unwrap_or_clone(seen.pictures.remove(0))),
+                Footage::Frames(mut seen) => Ok(Arc::unwrap_or_clone(seen.pictures.remove(0))),
                 Footage::Blank(_) => bail!("{} is blank", path.display()),
             }
         };

@@ -4,15 +4,16 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 
 use super::settings::{Settings, usage};
-use crate::choice::choice;
-use crate::command::Prompt;
-use crate::config::EngineKind;
-use crate::describe::Describer;
-use crate::detail::Detail;
-use crate::event::{ErrorCode, Event, Kind};
-use crate::kernel::threads::compute;
+use crate::api::choice::choice;
+use crate::api::command::{Command, Prompt};
+use crate::api::config::EngineKind;
+use crate::api::detail::Detail;
+use crate::api::event::{ErrorCode, Event, Kind};
+use crate::daemon::offline::FileSession;
+use crate::language::parse_prompt;
+use crate::language::wording::Wording;
 use crate::link::terminal::{self, Style};
-use crate::wording::Wording;
+use docent_kernel::threads::compute;
 
 choice! {
     Levels { Low = "low", Medium = "medium", High = "high", All = "all" }
@@ -30,7 +31,7 @@ pub struct Args {
     #[arg(long)]
     detail: Option<Levels>,
     /// Describe each file again, starting with these one to four words
-    #[arg(long, value_name = "WORDS", value_parser = Prompt::parse)]
+    #[arg(long, value_name = "WORDS", value_parser = parse_prompt)]
     prompt: Option<Prompt>,
     /// Print each event as a JSON object
     #[arg(long)]
@@ -51,14 +52,16 @@ impl Args {
         let style = Style::for_files(self.json, self.files.len());
         let prompt = self.prompt.map(|prompt| Wording::new(&config.wording).prompt(&prompt));
         let prompt = prompt.transpose().map_err(|why| usage(anyhow!("--prompt: {why}")))?;
-        let mut describer = compute(|| Describer::load(&config))?;
+        let commands: Vec<_> =
+            [Command::Describe].into_iter().chain(prompt.map(Command::Prompt)).collect();
+        let mut session = compute(|| FileSession::load(config.clone()))?;
         let mut code = ExitCode::SUCCESS;
         for path in &self.files {
-            for kind in compute(|| describer.describe(path, levels, prompt.as_ref()))? {
+            for kind in compute(|| session.answers(path, levels, &commands))? {
                 if matches!(kind, Kind::Error { code: ErrorCode::BadInput, .. }) {
                     code = ExitCode::FAILURE;
                 }
-                let file = Some(crate::secret::hidden(&path.to_string_lossy()));
+                let file = Some(crate::sys::secret::hidden(&path.to_string_lossy()));
                 terminal::print(&Event { file, ..kind.into() }, style)?;
             }
         }

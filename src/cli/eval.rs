@@ -6,11 +6,12 @@ use anyhow::{Context, Result, ensure};
 
 use super::Settings;
 use super::train::Data;
-use crate::config::EngineKind;
-use crate::kernel::threads::compute;
+use crate::api::config;
+use crate::api::config::EngineKind;
 use crate::learn::dataset::{self, Split};
-use crate::learn::evaluate::{self, Control, Figure, Scores, Trial};
-use crate::{config, files};
+use crate::learn::evaluate::{self, Control, EvalOptions, Figure, Scores};
+use crate::sys::files;
+use docent_kernel::threads::compute;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +65,7 @@ impl Args {
         );
         let probes =
             self.prompts.as_ref().map(|table| dataset::read_probes(table, self.data.files()));
-        let trial = Trial {
+        let options = EvalOptions {
             control: self.control,
             refinements: self.refinements,
             probes: probes.transpose()?.unwrap_or_default(),
@@ -77,20 +78,20 @@ impl Args {
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("cannot create {}", folder.display()))?;
         }
-        let outcome =
-            compute(|| evaluate::describe(items, &trial, &config, &config::cache_dir()?))?;
+        let evaluation =
+            compute(|| evaluate::describe(items, &options, &config, &config::cache_dir()?))?;
         if let Some(path) = &self.captions {
-            files::write_whole(path, &serde_json::to_vec_pretty(&outcome.files)?)?;
+            files::write_atomically(path, &serde_json::to_vec_pretty(&evaluation.files)?)?;
         }
-        let scores = Scores::of(&outcome);
+        let scores = Scores::of(&evaluation);
         if let Some(folder) = &self.out {
             scores.write(folder)?;
-            evaluate::write_coco(&outcome, folder)?;
+            evaluate::write_coco(&evaluation, folder)?;
             let (page, path) = (
-                evaluate::page(&outcome, &scores.figures(&[])?, !self.no_thumbnails),
+                evaluate::page(&evaluation, &scores.figures(&[])?, !self.no_thumbnails),
                 folder.join("report.html"),
             );
-            files::write_whole(&path, page.as_bytes())?;
+            files::write_atomically(&path, page.as_bytes())?;
             log::info!("wrote {}", path.display());
         }
         scores.figures(&others)?.iter().try_for_each(|figure| print(figure, self.json))?;

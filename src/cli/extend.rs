@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::train::Data;
-use crate::files;
 use crate::learn::dataset::extended;
+use crate::sys::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ impl Args {
         {
             let (path, captions) =
                 (self.out.join(name), items.iter().map(|item| item.captions.len()).sum::<usize>());
-            files::write_whole(&path, extended::table(&items).as_bytes())?;
+            files::write_atomically(&path, extended::table(&items).as_bytes())?;
             log::info!("wrote {}: {} files with {captions} captions", path.display(), items.len());
         }
         Ok(ExitCode::SUCCESS)

@@ -4,12 +4,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Settings;
-use crate::engine::device;
-use crate::event::{ErrorCode, Event, Kind, State};
-use crate::kernel::threads::compute;
+use crate::api::event::{ErrorCode, Event, Kind, State};
 use crate::link::terminal::{self, Style};
-use crate::notice::Notice;
+use crate::models::device;
+use crate::voice::VoiceEvent;
 use crate::voice::{Listener, Recogniser, hear_file};
+use docent_kernel::threads::compute;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,14 +34,14 @@ impl Args {
                 let file = Some(path.to_string_lossy().into_owned());
                 Ok(terminal::print(&Event { file, ..kind.into() }, style)?)
             };
-            let notice = |notice| match notice {
-                Notice::Heard { words, .. } => print(Kind::Heard { text: words }),
-                Notice::Waiting => print(Kind::status(State::Listening)),
-                Notice::NotCaught => print(Kind::not_caught()),
+            let event = |event| match event {
+                VoiceEvent::Heard { words, .. } => print(Kind::Heard { text: words }),
+                VoiceEvent::Waiting => print(Kind::status(State::Listening)),
+                VoiceEvent::NotCaught => print(Kind::not_caught()),
                 _ => Ok(()),
             };
             let listener = || Listener::of_recording(&config.listening, self.wake);
-            if let Err(error) = compute(|| hear_file(path, listener(), &recogniser, notice))? {
+            if let Err(error) = compute(|| hear_file(path, listener(), &recogniser, event))? {
                 print(Kind::error(ErrorCode::BadInput, format!("{error:#}")))?;
                 code = ExitCode::FAILURE;
             }

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{secret, text};
+use crate::sys::{secret, text};
 use settings::{Settings, UsageError};
 
 /// Watches a camera and says what it sees. Captions can be wrong: this is not a safety aid.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Settings;
-use crate::engine::store::{Model, ModelName, Store};
+use crate::models::store::{Model, ModelName, Store};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -27,7 +27,8 @@ impl Action {
         let config = settings.load()?;
         let store = Store::new(&config.models)?;
         let is_present = |name| store.path(&Model::of(name)).exists();
-        let (used, whisper) = (ModelName::for_engine(&config), ModelName::for_listening(&config));
+        let (used, whisper) =
+            (crate::engine::required_model(&config), ModelName::for_listening(&config));
         let is_used = |name| Some(name) == used;
         let chosen = |name: &ModelName| match &self {
             Self::List => true,
@@ -51,7 +52,7 @@ impl Action {
             });
             writeln!(
                 std::io::stdout(),
-                "{:14} {state:8} {}",
+                "{:25} {state:8} {}",
                 model.name,
                 store.path(&model).display()
             )?;

@@ -3,9 +3,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::settings::{Settings, usage};
-use crate::config::{Config, EngineKind, Listen};
+use crate::api::config::{Config, EngineKind, Listen};
+use crate::api::detail::DetailMode;
 use crate::daemon::{self, Setup};
-use crate::detail::DetailMode;
 use crate::link::terminal::Style;
 
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Args, Command};
 
-use crate::config::Config;
-use crate::kernel::threads;
+use crate::api::config::Config;
+use docent_kernel::threads;
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Settings;
-use crate::config::Listen;
+use crate::api::config::Listen;
+use crate::api::event;
 use crate::link::http;
-use crate::{event, text};
+use crate::sys::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,19 +6,19 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::RangedU64ValueParser;
 
 use super::settings::{Settings, usage};
-use crate::config::{self, BackboneKind, Config};
-use crate::detail::Detail;
+use crate::api::config::{self, BackboneKind, Config};
+use crate::api::detail::Detail;
 use crate::engine::scvc::MAX_SEGMENTS;
-use crate::engine::weights::{Header, Weights};
-use crate::files;
-use crate::kernel::threads::compute;
 use crate::learn::dataset::{self, Files};
 use crate::learn::evaluate::Figure;
-use crate::learn::{self, Corpus, Recipe, Schedule, Sight, Workspace};
+use crate::learn::{self, Corpus, FeatureSource, Recipe, Schedule, Workspace};
+use crate::models::weights::{Header, Weights};
 use crate::nn::{Decoder, Design, Guide, Losses, Objective, Reader, Reconstruction, Supervision};
+use crate::sys::files;
+use docent_kernel::threads::compute;
 
 /// Flags that mean nothing to a network that sees no frames.
-const SIGHTED: &[&str] = &["media", "features", "backbone", "segments", "no_film"];
+const FRAME_FLAGS: &[&str] = &["media", "features", "backbone", "segments", "no_film"];
 
 #[derive(clap::Subcommand)]
 pub enum Network {
@@ -26,7 +26,7 @@ pub enum Network {
     #[command(mut_arg("batch", |arg| arg.default_value("1")))]
     Film {
         #[command(flatten)]
-        job: Job,
+        common: CommonArgs,
         /// Start from the bare model, and not from the adapter in force
         #[arg(long)]
         fresh: bool,
@@ -53,7 +53,7 @@ pub enum Network {
         variant: Variant,
     },
     /// SCVC's specificity classifier alone, to print its accuracy; it needs no videos, and is not kept
-    #[command(mut_args(|arg| if SIGHTED.contains(&arg.get_id().as_str()) { arg.hide(true).conflicts_with("data") } else { arg }))]
+    #[command(mut_args(|arg| if FRAME_FLAGS.contains(&arg.get_id().as_str()) { arg.hide(true).conflicts_with("data") } else { arg }))]
     Classifier {
         #[command(flatten)]
         args: Args,
@@ -101,7 +101,7 @@ pub struct Data {
 
 /// What training any network takes.
 #[derive(clap::Args)]
-pub struct Job {
+pub struct CommonArgs {
     #[command(flatten)]
     data: Data,
     /// The folder for the weights, to be named in vlm.weights or scvc.weights
@@ -127,8 +127,8 @@ pub struct Job {
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    job: Job,
-    /// resnet50, resnet18, vgg16 or googlenet [default: scvc.backbone]
+    common: CommonArgs,
+    /// resnet50, resnet18, vgg16 or googlenet [default: scvc.backbone, or else resnet50]
     #[arg(long)]
     backbone: Option<BackboneKind>,
     /// A table of word and count, for judging rarity [default: counted from the captions]
@@ -155,16 +155,16 @@ impl Network {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let mut config = settings.load()?;
         match self {
-            Self::Film { job, fresh } => {
-                if job.data.features.is_some() {
+            Self::Film { common, fresh } => {
+                if common.data.features.is_some() {
                     return Err(usage(anyhow!("the vlm engine takes no --features")));
                 }
-                let items = job.data.read()?;
-                let schedule = job.schedule(learn::film::usual_steps(&items));
-                let weights = job.run("film", |workspace| {
+                let items = common.data.read()?;
+                let schedule = common.schedule(learn::film::usual_steps(&items));
+                let weights = common.run("film", |workspace| {
                     learn::film::train(items, schedule, fresh, &config, workspace)
                 })?;
-                job.save(
+                common.save(
                     &weights,
                     &format!("--set vlm.model={} --set vlm.weights", config.vlm.model),
                 )
@@ -172,27 +172,30 @@ impl Network {
             Self::Scvc { args, specificity_weight, reader, only_level } => {
                 let recipe =
                     args.recipe(Design { film: only_level.is_none(), reader, ..Design::USUAL });
-                let weights = args.job.run("scvc", |workspace| {
-                    let mut corpus = args.corpus(&mut config, args.job.data.seen()?, workspace)?;
+                let weights = args.common.run("scvc", |workspace| {
+                    let mut corpus =
+                        args.corpus(&mut config, args.common.data.with_source()?, workspace)?;
                     only_level.map(|level| corpus.narrow_to(level)).transpose()?;
                     learn::scvc::train(&corpus, recipe, specificity_weight, workspace)
                 })?;
-                args.save(&weights, &config)
+                args.save(&weights)
             }
             Self::Vicap { args, variant } => {
                 let (objective, Variant { initial, decoder, guide, .. }) =
                     (variant.objective().map_err(usage)?, variant);
                 let recipe = args.recipe(Design { decoder, guide, ..Design::USUAL });
-                let weights = args.job.run("vicap", |workspace| {
-                    let corpus = args.corpus(&mut config, args.job.data.seen()?, workspace)?;
+                let weights = args.common.run("vicap", |workspace| {
+                    let corpus =
+                        args.corpus(&mut config, args.common.data.with_source()?, workspace)?;
                     learn::vicap::train(&corpus, recipe, objective, initial.as_deref(), workspace)
                 })?;
-                args.save(&weights, &config)
+                args.save(&weights)
             }
             Self::Classifier { args, json } => {
-                let items = dataset::read(&args.job.data.data, Files::Absent)?;
-                let accuracy = args.job.run("classifier", |workspace| {
-                    let corpus = args.corpus(&mut config, (items, Sight::None), workspace)?;
+                let items = dataset::read(&args.common.data.data, Files::Absent)?;
+                let accuracy = args.common.run("classifier", |workspace| {
+                    let corpus =
+                        args.corpus(&mut config, (items, FeatureSource::None), workspace)?;
                     ensure!(
                         !corpus.validation.is_empty(),
                         "no file is in the validate split, which its accuracy is taken on"
@@ -243,15 +246,19 @@ impl Data {
         dataset::read(&self.data, self.files())
     }
 
-    fn seen(&self) -> Result<(Vec<dataset::Item>, Sight)> {
+    fn with_source(&self) -> Result<(Vec<dataset::Item>, FeatureSource)> {
         Ok((
             self.read()?,
-            if self.features.is_some() { Sight::Precomputed } else { Sight::Backbone },
+            if self.features.is_some() {
+                FeatureSource::Precomputed
+            } else {
+                FeatureSource::Backbone
+            },
         ))
     }
 }
 
-impl Job {
+impl CommonArgs {
     fn schedule(&self, usual_steps: usize) -> Schedule {
         let Self { steps, batch, learning_rate, seed, .. } = *self;
         Schedule { steps: steps.unwrap_or(usual_steps), batch, learning_rate, seed }
@@ -268,7 +275,7 @@ impl Job {
         std::fs::create_dir_all(&self.out)
             .with_context(|| format!("cannot create {}", self.out.display()))?;
         let trained = compute(|| train(&workspace))?;
-        files::write_whole(
+        files::write_atomically(
             &self.out.join(format!("{name}-loss.svg")),
             workspace.loss_curves().as_bytes(),
         )?;
@@ -291,17 +298,17 @@ impl Args {
             segments: self.segments,
             dropout: self.dropout as f32,
             design: Design { film: design.film && !self.no_film, ..design },
-            schedule: self.job.schedule(1200),
+            schedule: self.common.schedule(1200),
         }
     }
 
     fn corpus(
         &self,
         config: &mut Config,
-        items: (Vec<dataset::Item>, Sight),
+        items: (Vec<dataset::Item>, FeatureSource),
         workspace: &Workspace,
     ) -> Result<Corpus> {
-        config.scvc.backbone = self.backbone.unwrap_or(config.scvc.backbone);
+        config.scvc.backbone = self.backbone.or(config.scvc.backbone);
         Corpus::prepare(
             items,
             self.word_counts.as_deref(),
@@ -311,12 +318,12 @@ impl Args {
         )
     }
 
-    fn save(&self, weights: &Weights<impl Header>, config: &Config) -> Result<()> {
-        let flags = match &self.job.data.features {
+    fn save(&self, weights: &Weights<impl Header>) -> Result<()> {
+        let flags = match &self.common.data.features {
             Some(folder) => format!("docent eval --features {}", folder.display()),
-            None => format!("--set scvc.backbone={}", config.scvc.backbone),
+            None => "docent run".into(),
         };
-        self.job.save(weights, &format!("{flags} --engine scvc --set scvc.weights"))
+        self.common.save(weights, &format!("{flags} --engine scvc --set scvc.weights"))
     }
 }
 

@@ -6,22 +6,22 @@ use anyhow::Result;
 use crossbeam_channel::Sender;
 
 use super::Setup;
-use crate::command::Request;
-use crate::link::board::Board;
+use crate::api::request::Request;
+use crate::link::bus::EventBus;
 use crate::link::http::Port;
-use crate::link::{Task, mqtt, ros};
+use crate::link::{LinkThread, mqtt, ros};
 
 pub struct Links {
-    board: Arc<Board>,
+    bus: Arc<EventBus>,
     commands: Sender<Request>,
-    http: Option<(Task, Port)>,
-    ros: Option<(Task, Arc<ros::Node>)>,
-    mqtt: Option<Task>,
+    http: Option<(LinkThread, Port)>,
+    ros: Option<(LinkThread, Arc<ros::Node>)>,
+    mqtt: Option<LinkThread>,
 }
 
 impl Links {
-    pub fn start(setup: &Setup, board: Arc<Board>, commands: Sender<Request>) -> Result<Self> {
-        let mut links = Self { board, commands, http: None, ros: None, mqtt: None };
+    pub fn start(setup: &Setup, bus: Arc<EventBus>, commands: Sender<Request>) -> Result<Self> {
+        let mut links = Self { bus, commands, http: None, ros: None, mqtt: None };
         links.change(None, setup).map(|()| links)
     }
 
@@ -42,28 +42,29 @@ impl Links {
             .is_none_or(|old| old.http != config.http || is_unbound)
             .then(bind)
             .transpose()?;
-        let plan = before
+        let connector = before
             .is_none_or(|old| old.mqtt != config.mqtt)
-            .then(|| mqtt::Plan::new(&config.mqtt))
+            .then(|| mqtt::Connector::new(&config.mqtt))
             .transpose()?;
         let joined = old.is_none_or(|old| old.ros() != new.ros()).then(join).transpose()?;
 
-        let (board, commands) = (|| Arc::clone(&self.board), || self.commands.clone());
+        let (bus, commands) = (|| Arc::clone(&self.bus), || self.commands.clone());
         if let Some(port) = port {
             self.http = None;
             let serve = |port: Port| {
-                anyhow::Ok((port.serve(config.http.clone(), board(), commands())?, port))
+                anyhow::Ok((port.serve(config.http.clone(), bus(), commands())?, port))
             };
             self.http = port.map(serve).transpose()?;
         }
-        if let Some(plan) = plan {
+        if let Some(connector) = connector {
             self.mqtt = None;
-            self.mqtt = plan.map(|plan| plan.start(board(), commands())).transpose()?;
+            self.mqtt =
+                connector.map(|connector| connector.start(bus(), commands())).transpose()?;
         }
         if let Some(joined) = joined {
             self.ros = None;
             self.ros = joined
-                .map(|(link, node)| link.start(board(), commands()).map(|task| (task, node)))
+                .map(|(link, node)| link.start(bus(), commands()).map(|thread| (thread, node)))
                 .transpose()?;
         }
         Ok(())
@@ -74,7 +75,7 @@ impl Drop for Links {
     /// All are told before any is waited for.
     fn drop(&mut self) {
         let (http, ros) =
-            (self.http.iter().map(|(task, _)| task), self.ros.iter().map(|(task, _)| task));
-        http.chain(ros).chain(&self.mqtt).for_each(Task::stop);
+            (self.http.iter().map(|(thread, _)| thread), self.ros.iter().map(|(thread, _)| thread));
+        http.chain(ros).chain(&self.mqtt).for_each(LinkThread::stop);
     }
 }

@@ -1,9 +1,12 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
 mod links;
+pub mod offline;
+pub mod queue;
 mod reload;
 mod service;
 mod setup;
+pub mod skills;
 mod voice;
 pub mod worker;
 
@@ -14,22 +17,23 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded, never, select};
 
-use crate::capture::{Address, Feed, News, Ring};
-use crate::command::Request;
-use crate::event::{ErrorCode, Event, Kind, State};
-use crate::heartbeat;
-use crate::link::board::Board;
+use crate::api::event::{ErrorCode, Event, Kind, State};
+use crate::api::request::Request;
+use crate::capture::{Address, CaptureEvent, Feed, Ring};
+use crate::link::bus::EventBus;
 use crate::link::button;
 use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
 use crate::narrator::{Input, Narrator, Output};
-use crate::notice::Notice;
+use crate::voice::VoiceEvent;
 use links::Links;
-use reload::Candidate;
+use queue::JobQueue;
+use reload::Loading;
 use service::Service;
 pub use setup::Setup;
+use skills::SharedScene;
 use voice::Voice;
-use worker::{Asked, Report, SharedScene, Worker};
+use worker::Worker;
 
 /// The longest that the narrator goes without being told the time.
 const TICK: Duration = Duration::from_millis(100);
@@ -43,18 +47,17 @@ struct Daemon<'a> {
     read_setup: &'a dyn Fn() -> Result<Setup>,
     service: &'a mut Service,
     narrator: Narrator<SharedScene>,
-    worker: Worker,
-    /// When the look and the question that are under way began, and the question's stage.
-    looking: Option<Instant>,
-    asking: Option<(Instant, &'static str)>,
-    candidate: Option<Candidate>,
-    board: Arc<Board>,
+    queue: JobQueue,
+    /// `None` until the models have loaded. The narrator starts no job before the first frame.
+    worker: Option<Worker>,
+    loading: Option<Loading>,
+    bus: Arc<EventBus>,
     links: Links,
     voice: Voice,
     ring: Ring,
     /// The short side of the frames that the feed delivers.
     side: u32,
-    news: Receiver<News>,
+    capture: Receiver<CaptureEvent>,
     /// Why the source was last lost, while it still is.
     lost_because: Option<String>,
     commands: Receiver<Request>,
@@ -78,29 +81,29 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     let (mut service, mut printer) = (Service::start()?, Printer::start(style));
     let (sender, commands) = bounded(QUEUED);
     let narrator = Narrator::new(config, address.is_live());
-    let board = Arc::new(Board::new(config.clone(), narrator.standing(Instant::now())));
-    let links = Links::start(&setup, Arc::clone(&board), sender.clone())?;
+    let bus = Arc::new(EventBus::new(config.clone(), narrator.state(Instant::now())));
+    let links = Links::start(&setup, Arc::clone(&bus), sender.clone())?;
     if let Some(device) = config.listening.button() {
         button::listen(device, config.listening.button_code, sender.clone());
     }
     let ring = Ring::new(config.window, config.most_keyframes());
-    let worker = Worker::start(config.clone(), ring.clone());
+    let queue = JobQueue::start();
+    let loading = Some(Loading::start(setup.clone(), ring.clone()));
     let mut daemon = Daemon {
         keyboard: terminal::listen(sender),
         narrator,
-        voice: Voice::start(config, &worker),
+        voice: Voice::start(config, &queue),
         setup,
         read_setup,
         service: &mut service,
-        worker,
-        looking: None,
-        asking: None,
-        candidate: None,
-        board,
+        queue,
+        worker: None,
+        loading,
+        bus,
         links,
         ring,
         side: 0,
-        news: never(),
+        capture: never(),
         lost_because: None,
         commands,
         printer: &mut printer,
@@ -123,7 +126,7 @@ impl Daemon<'_> {
         self.publish(Kind::status(State::Loading).into());
         while !self.is_over() {
             let patience = Duration::from_secs_f64(self.setup.config.service.hang_seconds);
-            let is_loading = self.feed.is_none() || self.candidate.is_some();
+            let is_loading = self.loading.is_some();
             self.service.supervise(patience, is_loading)?;
             if !is_loading && self.service.take_reload() {
                 self.begin_reload();
@@ -145,52 +148,50 @@ impl Daemon<'_> {
     }
 
     fn next_input(&mut self) -> Result<Input<SharedScene>> {
-        // News of the microphone comes after `ready`.
-        let heard = if self.feed.is_some() { self.voice.news() } else { never() };
+        // What the microphone reports comes after `ready`.
+        let heard = if self.feed.is_some() { self.voice.input_events() } else { never() };
         let spoken = self.voice.progress();
-        let loaded = self.candidate.as_ref().map_or_else(never, |new| new.worker.reports.clone());
+        let loaded = self.loading.as_ref().map_or_else(never, |loading| loading.skills.clone());
+        let reports = self.worker.as_ref().map_or_else(never, |worker| worker.reports.clone());
         Ok(select! {
-            recv(heard) -> notice => {
-                let notice = notice.context("the listening thread crashed")?;
-                self.voice.ear.take_if(|_| notice == Notice::Deaf);
-                Input::Voice(notice)
+            recv(heard) -> event => {
+                let event = event.context("the listening thread crashed")?;
+                self.voice.input.take_if(|_| event == VoiceEvent::Deaf);
+                Input::Voice(event)
             }
-            recv(spoken) -> notice => Input::Voice(notice.context("the speaking thread crashed")?),
+            recv(spoken) -> event => Input::Voice(event.context("the speaking thread crashed")?),
             recv(self.commands) -> request => Input::Command(request?),
-            recv(self.news) -> news => self.on_news(news.context("the capture thread crashed")?),
-            recv(self.worker.reports) -> report => self.on_report(report.context("the inference thread crashed")??),
-            recv(loaded) -> report => {
-                self.on_candidate(report.context("the inference thread crashed")?);
-                Input::Tick
-            }
+            recv(self.capture) -> capture => self.on_capture(capture.context("the capture thread crashed")?),
+            recv(reports) -> report => self.on_report(report?)?,
+            recv(loaded) -> skills => self.on_loaded(skills.context("the loading thread crashed")?)?,
             default(TICK) => Input::Tick,
         })
     }
 
-    fn on_news(&mut self, news: News) -> Input<SharedScene> {
-        match news {
-            News::Frame(frame) => {
-                self.board.metrics.frames.inc();
+    fn on_capture(&mut self, capture: CaptureEvent) -> Input<SharedScene> {
+        match capture {
+            CaptureEvent::Frame(frame) => {
+                self.bus.metrics.frames.inc();
                 let thumbnail = Arc::clone(&frame.thumbnail);
-                (self.lost_because, self.board.posted().frame) = (None, Some(frame));
+                (self.lost_because, self.bus.state().frame) = (None, Some(frame));
                 Input::Frame(thumbnail)
             }
-            News::Dropped(reason) => {
-                self.board.metrics.drop_frame(reason);
+            CaptureEvent::Dropped(reason) => {
+                self.bus.metrics.drop_frame(reason);
                 Input::Tick
             }
-            News::Lost(reason) => {
+            CaptureEvent::Lost(reason) => {
                 if self.lost_because.as_ref() != Some(&reason) {
                     log::warn!("{reason}; trying again until it is back");
                 }
                 self.lost_because = Some(reason);
                 Input::CameraLost
             }
-            News::Ended(Ok(())) => {
-                self.news = never();
+            CaptureEvent::Ended(Ok(())) => {
+                self.capture = never();
                 Input::Ended
             }
-            News::Ended(Err(error)) => {
+            CaptureEvent::Ended(Err(error)) => {
                 self.publish(Kind::error(ErrorCode::BadInput, format!("{error:#}")).into());
                 self.code = ExitCode::FAILURE;
                 Input::Tick
@@ -198,37 +199,19 @@ impl Daemon<'_> {
         }
     }
 
-    fn on_report(&mut self, report: Report) -> Input<SharedScene> {
-        match report {
-            Report::Loaded { side, device } => {
-                self.start_feed(side);
-                self.board.posted().device = Some(device);
-                self.service.ready();
-                heartbeat::begin_drill();
-                Input::Loaded(device)
-            }
-            Report::Looked(sight) => {
-                self.looking
-                    .take()
-                    .inspect(|began| self.board.metrics.time("encode", began.elapsed()));
-                Input::Looked(sight)
-            }
-            Report::Replied(reply) => {
-                self.asking
-                    .take()
-                    .inspect(|(began, stage)| self.board.metrics.time(stage, began.elapsed()));
-                Input::Replied(reply)
-            }
-        }
+    fn on_report(&mut self, report: worker::Report) -> Result<Input<SharedScene>> {
+        let time = |stage, took| self.bus.metrics.time(stage, took);
+        let update = self.worker.as_mut().map(|worker| worker.accept(report, time)).transpose()?;
+        Ok(update.flatten().map_or(Input::Tick, Input::Job))
     }
 
     fn start_feed(&mut self, side: u32) {
         // The old one must let go of the camera first.
         self.feed = None;
         self.ring.clear();
-        self.board.posted().frame = None;
+        self.bus.state().frame = None;
         let feed = self.setup.feed(side, self.links.node(), self.ring.clone());
-        (self.news, self.side) = (feed.news.clone(), side);
+        (self.capture, self.side) = (feed.events.clone(), side);
         self.feed = Some(feed);
     }
 
@@ -238,39 +221,39 @@ impl Daemon<'_> {
         // First, so that whoever is answered finds the state that they have asked for.
         self.post(now);
         for output in outputs {
-            // If the worker has gone, its last report says why.
-            match output {
-                Output::Event(event) => self.publish(event),
-                Output::Answer(waiter, event) => drop(waiter.try_send(event)),
-                Output::Ask { scene, question, is_answer } => {
-                    self.asking = Some((now, if is_answer { "answer" } else { "caption" }));
-                    drop(self.worker.questions.send(Asked { scene, question, is_answer }))
+            match (output, &mut self.worker) {
+                (Output::Event(event), _) => self.publish(event),
+                (Output::Answer(waiter, event), _) => drop(waiter.try_send(event)),
+                (Output::Start { id, priority, job }, Some(worker)) => {
+                    worker.start(id, priority, job)
                 }
-                Output::Speak(order) => {
-                    self.voice.speaker.iter().for_each(|speaker| speaker.order(order.clone()))
+                (Output::Cancel(id), Some(worker)) => worker.cancel(id),
+                (Output::Start { .. } | Output::Cancel(_), None) => {}
+                (Output::Speak(command), _) => {
+                    self.voice.speaker.iter().for_each(|speaker| speaker.send(command.clone()))
                 }
-                Output::Listen => self.voice.ear.iter().for_each(|ear| ear.push_to_talk()),
-                Output::Look => self.looking = self.worker.looks.send(()).ok().map(|()| now),
+                (Output::Listen, _) => {
+                    self.voice.input.iter().for_each(|input| input.push_to_talk())
+                }
             }
         }
     }
 
     fn post(&self, now: Instant) {
-        let mut posted = self.board.posted();
-        (posted.standing, posted.at) = (self.narrator.standing(now), now);
-        posted.working_since =
-            self.looking.into_iter().chain(self.asking.map(|(began, _)| began)).min();
-        posted.hang = self.service.trouble.map(|trouble| trouble.to_string());
-        self.voice.ear.iter().for_each(|ear| ear.cover(posted.is_robot_heard()));
+        let mut state = self.bus.state();
+        (state.narrator, state.at) = (self.narrator.state(now), now);
+        state.working_since = self.worker.as_ref().and_then(Worker::busy_since);
+        state.hang = self.service.fault.map(|fault| fault.to_string());
+        self.voice.input.iter().for_each(|input| input.cover(state.is_robot_heard()));
     }
 
     fn publish(&mut self, event: Event) {
         if let Kind::Status { text, .. } = event.kind {
             self.service.show(text);
         }
-        self.board.publish(event.clone());
+        self.bus.publish(event.clone());
         if !self.printer.send(event) {
-            self.board.metrics.drop_events("stdout", 1);
+            self.bus.metrics.drop_events("stdout", 1);
         }
     }
 }

@@ -1,44 +1,66 @@
-//! New settings, without a restart. They take over only once all that can fail has been tried.
+//! Loading the models, at the start and for new settings. Those take over only once all that can fail has been tried.
 
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, bounded};
 
+use super::skills::{SharedScene, Skills};
 use super::voice::Voice;
-use super::worker::{Report, Worker};
+use super::worker::Worker;
 use super::{Daemon, Setup};
+use crate::api::config::Config;
+use crate::api::event::{ErrorCode, Kind, State};
 use crate::capture::{self, Address, Ring, Sampling};
-use crate::config::Config;
-use crate::event::{ErrorCode, Kind, State};
-use crate::narrator::Restarted;
+use crate::narrator::{Input, Restarted};
+use crate::sys::heartbeat;
 
-/// Settings whose engine is being loaded, while the old one goes on answering.
-pub struct Candidate {
+/// Settings whose models are being loaded. In a reload, the old ones go on answering meanwhile.
+pub struct Loading {
     setup: Setup,
     ring: Ring,
-    pub worker: Worker,
+    pub skills: Receiver<Result<Skills>>,
+}
+
+impl Loading {
+    pub fn start(setup: Setup, ring: Ring) -> Self {
+        let ((sender, skills), config) = (bounded(1), setup.config.clone());
+        heartbeat::spawn("loading", move |heartbeat| {
+            // If nobody is waiting, the daemon is already ending.
+            sender.send(heartbeat.loading(|| Skills::load(&config))).ok();
+        });
+        Self { setup, ring, skills }
+    }
 }
 
 impl Daemon<'_> {
     pub(super) fn begin_reload(&mut self) {
         self.service.reloading();
-        match self.candidate() {
-            Ok(candidate) => self.candidate = Some(candidate),
+        match self.load_new_setup() {
+            Ok(loading) => self.loading = Some(loading),
             Err(error) => self.end_reload(Err(error)),
         }
     }
 
-    pub(super) fn on_candidate(&mut self, report: Result<Report>) {
-        let result = match (self.candidate.take(), report) {
-            (Some(candidate), Ok(Report::Loaded { side, device })) => {
-                self.adopt(candidate, side, device)
-            }
-            (_, report) => report.map(drop),
-        };
-        self.end_reload(result);
+    /// A failure ends the run at its start, and is only reported in a reload.
+    pub(super) fn on_loaded(&mut self, skills: Result<Skills>) -> Result<Input<SharedScene>> {
+        let Some(loading) = self.loading.take() else { return Ok(Input::Tick) };
+        if self.worker.is_some() {
+            let result = skills.and_then(|skills| self.adopt(loading, skills));
+            self.end_reload(result);
+            return Ok(Input::Tick);
+        }
+        let skills = skills?;
+        let (side, device) = (skills.engine.encoder.side(), skills.engine.device);
+        self.worker = Some(Worker::new(self.queue.clone(), skills, loading.ring));
+        self.start_feed(side);
+        self.bus.state().device = Some(device);
+        self.service.ready();
+        heartbeat::begin_drill();
+        Ok(Input::Loaded(device))
     }
 
-    fn candidate(&self) -> Result<Candidate> {
+    fn load_new_setup(&self) -> Result<Loading> {
         let setup = (self.read_setup)()?;
         let Setup { config, address } = &setup;
         // A file that cannot be read would end the run.
@@ -52,12 +74,11 @@ impl Daemon<'_> {
             true => self.ring.clone(),
             false => Ring::new(config.window, config.most_keyframes()),
         };
-        let worker = self.worker.successor(config.clone(), ring.clone());
-        Ok(Candidate { setup, ring, worker })
+        Ok(Loading::start(setup, ring))
     }
 
-    fn adopt(&mut self, candidate: Candidate, side: u32, device: &'static str) -> Result<()> {
-        let Candidate { setup, ring, worker } = candidate;
+    fn adopt(&mut self, Loading { setup, ring, .. }: Loading, skills: Skills) -> Result<()> {
+        let (side, device) = (skills.engine.encoder.side(), skills.engine.device);
         self.links.change(Some(&self.setup), &setup)?;
         let has_other_node =
             matches!(setup.address, Address::Topic(_)) && self.setup.ros() != setup.ros();
@@ -77,17 +98,17 @@ impl Daemon<'_> {
             );
         }
         self.narrator.reload((old, new), setup.address.is_live(), &restarted);
-        self.board.posted().config = new.clone().without_secrets();
-        self.board.posted().device = Some(device);
-        (self.setup, self.ring, self.worker) = (setup, ring, worker);
-        (self.looking, self.asking) = (None, None);
+        self.bus.state().config = new.clone().without_secrets();
+        self.bus.state().device = Some(device);
+        self.worker = Some(Worker::new(self.queue.clone(), skills, ring.clone()));
+        (self.setup, self.ring) = (setup, ring);
         self.post(Instant::now());
         if restarted.source {
             self.start_feed(side);
         }
         if restarted.voice {
             self.voice.close();
-            self.voice = Voice::start(&self.setup.config, &self.worker);
+            self.voice = Voice::start(&self.setup.config, &self.queue);
         }
         Ok(())
     }

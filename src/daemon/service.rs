@@ -10,7 +10,7 @@ use sd_notify::NotifyState;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::heartbeat::{Monitor, Trouble};
+use crate::sys::heartbeat::{Monitor, ThreadFault};
 
 /// The process ends this long after it is told to, whatever is still under way. A child that is
 /// left is ended by its guard.
@@ -25,7 +25,7 @@ pub struct Service {
     has_watchdog: bool,
     monitor: Monitor,
     checked: Instant,
-    pub trouble: Option<Trouble>,
+    pub fault: Option<ThreadFault>,
 }
 
 impl Service {
@@ -45,7 +45,7 @@ impl Service {
             has_watchdog: sd_notify::watchdog_enabled().is_some(),
             monitor: Monitor::new(),
             checked: Instant::now(),
-            trouble: None,
+            fault: None,
         })
     }
 
@@ -63,19 +63,19 @@ impl Service {
             return Ok(());
         }
         self.checked = Instant::now();
-        let before = std::mem::replace(&mut self.trouble, self.monitor.check(patience));
-        match self.trouble {
+        let before = std::mem::replace(&mut self.fault, self.monitor.check(patience));
+        match self.fault {
             None if is_loading => notify(&[
                 NotifyState::Watchdog,
                 NotifyState::ExtendTimeoutUsec(MORE_TIME.as_micros() as u32),
             ]),
             None => notify(&[NotifyState::Watchdog]),
-            Some(Trouble::Hung(_)) if self.has_watchdog && before.is_some() => {}
-            Some(hang @ Trouble::Hung(_)) if self.has_watchdog => {
+            Some(ThreadFault::Hung(_)) if self.has_watchdog && before.is_some() => {}
+            Some(hang @ ThreadFault::Hung(_)) if self.has_watchdog => {
                 log::error!("{hang}, so the watchdog is no longer fed");
                 self.show(&hang.to_string());
             }
-            Some(trouble) => bail!("{trouble}"),
+            Some(fault) => bail!("{fault}"),
         }
         Ok(())
     }
@@ -91,7 +91,7 @@ impl Service {
 
     /// For `systemctl status`.
     pub fn show(&self, status: &str) {
-        notify(&[NotifyState::Status(&crate::text::printable(status))]);
+        notify(&[NotifyState::Status(&crate::sys::text::printable(status))]);
     }
 
     /// After a fault, tidying up may wait for the very thread that has hung.

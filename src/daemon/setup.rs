@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::api::config::{Config, RosConfig};
 use crate::capture::{self, Address, Feed, Opener, Ring, Sampling};
-use crate::config::{Config, RosConfig};
 use crate::link::{http, ros};
 
+#[derive(Clone)]
 pub struct Setup {
     pub config: Config,
     pub address: Address,

@@ -1,25 +1,39 @@
-//! The ear and the speaker, as far as the config asks for them.
+//! The microphone and the speaker, as far as the config asks for them.
 
-use crossbeam_channel::{Receiver, never};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use super::worker::Worker;
-use crate::config::{Config, ListeningMode, SpeechOutput};
-use crate::notice::Notice;
-use crate::voice::{Ear, OwnVoice, Speaker};
+use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, bounded, never};
+
+use super::queue::JobQueue;
+use crate::api::config::{Config, ListeningMode, SpeechOutput};
+use crate::narrator::Priority;
+use crate::voice::VoiceEvent;
+use crate::voice::{EchoReference, Recogniser, Recording, Speaker, Transcript, VoiceInput};
 
 #[derive(Default)]
 pub struct Voice {
-    pub ear: Option<Ear>,
+    pub input: Option<VoiceInput>,
     pub speaker: Option<Speaker>,
 }
 
 impl Voice {
-    pub fn start(config: &Config, worker: &Worker) -> Self {
-        let own = OwnVoice::default();
-        let ear = || Ear::start(config.clone(), own.clone(), worker.recognising());
+    pub fn start(config: &Config, queue: &JobQueue) -> Self {
+        let own = EchoReference::default();
+        let input = || {
+            let queue = queue.clone();
+            VoiceInput::start(
+                config.clone(),
+                own.clone(),
+                move |recogniser: &Arc<Recogniser>, recording| {
+                    recognise(&queue, Arc::clone(recogniser), recording)
+                },
+            )
+        };
         let speaker = || Speaker::start(config.speech.clone(), own.clone());
         Self {
-            ear: (config.listening.mode != ListeningMode::Off).then(ear),
+            input: (config.listening.mode != ListeningMode::Off).then(input),
             speaker: (config.speech.output != SpeechOutput::Off).then(speaker),
         }
     }
@@ -31,14 +45,32 @@ impl Voice {
 
     /// Lets go of the microphone and the speaker, for another to open them.
     pub fn close(&mut self) {
-        std::mem::take(self).ear.into_iter().for_each(Ear::close);
+        std::mem::take(self).input.into_iter().for_each(VoiceInput::close);
     }
 
-    pub fn news(&self) -> Receiver<Notice> {
-        self.ear.as_ref().map_or_else(never, |ear| ear.news.clone())
+    pub fn input_events(&self) -> Receiver<VoiceEvent> {
+        self.input.as_ref().map_or_else(never, |input| input.events.clone())
     }
 
-    pub fn progress(&self) -> Receiver<Notice> {
+    pub fn progress(&self) -> Receiver<VoiceEvent> {
         self.speaker.as_ref().map_or_else(never, |speaker| speaker.progress.clone())
     }
+}
+
+/// Waits for the queue to transcribe `recording`. The time leaves out the answers that went ahead of it.
+fn recognise(
+    queue: &JobQueue,
+    recogniser: Arc<Recogniser>,
+    recording: Recording,
+) -> Result<(Transcript, Duration)> {
+    let (sender, result) = bounded(1);
+    let _handle = queue.submit(Priority::Recognition, move |yield_now| {
+        let (began, mut yielded) = (Instant::now(), Duration::ZERO);
+        let transcript = recogniser.recognise(&recording, &mut || {
+            let since = Instant::now();
+            yield_now().inspect(|()| yielded += since.elapsed())
+        });
+        sender.send(transcript.map(|transcript| (transcript, began.elapsed() - yielded))).ok();
+    });
+    result.recv().context("the inference thread has ended")?
 }

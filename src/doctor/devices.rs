@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Check, Finding};
-use crate::capture::{Address, News, Ring};
-use crate::child::Program;
-use crate::config::{Config, ListeningMode, SpeechOutput};
+use crate::api::config::{Config, ListeningMode, SpeechOutput};
+use crate::api::event::Kind;
+use crate::capture::{Address, CaptureEvent, Ring};
 use crate::daemon::Setup;
-use crate::event::Kind;
+use crate::sys::child::ChildProcess;
 use crate::voice::{Microphone, Speaker};
 
 /// Frames that a camera gets to settle its exposure in.
@@ -21,7 +21,7 @@ pub fn ffmpeg() -> Finding {
     let version = || -> Result<String> {
         let mut command = Command::new("ffmpeg");
         command.arg("-version").stdin(Stdio::null()).stdout(Stdio::piped());
-        let program = Program::start(command, Duration::ZERO, |_| false)?;
+        let program = ChildProcess::start(command, Duration::ZERO, |_| false)?;
         let said = std::io::read_to_string(program.take_output()?)?;
         Ok(said.split_whitespace().skip(1).take(2).collect::<Vec<_>>().join(" "))
     };
@@ -68,13 +68,18 @@ fn blankness(setup: &Setup) -> Result<Option<Kind>> {
     let ring = Ring::new(setup.config.window, 1);
     let feed = setup.feed(SIDE, setup.join_ros()?, ring);
     let mut blank = None;
-    for news in feed.news.iter().filter(|news| !matches!(news, News::Dropped(_))).take(SETTLING) {
-        match news {
-            News::Frame(frame) if frame.thumbnail.blank().is_none() => return Ok(None),
-            News::Frame(frame) => blank = frame.thumbnail.blank(),
-            News::Dropped(_) => {}
-            News::Lost(reason) => bail!(reason),
-            News::Ended(result) => result.map_err(|error| anyhow::anyhow!("{error:#}"))?,
+    for events in feed
+        .events
+        .iter()
+        .filter(|events| !matches!(events, CaptureEvent::Dropped(_)))
+        .take(SETTLING)
+    {
+        match events {
+            CaptureEvent::Frame(frame) if frame.thumbnail.blank().is_none() => return Ok(None),
+            CaptureEvent::Frame(frame) => blank = frame.thumbnail.blank(),
+            CaptureEvent::Dropped(_) => {}
+            CaptureEvent::Lost(reason) => bail!(reason),
+            CaptureEvent::Ended(result) => result.map_err(|error| anyhow::anyhow!("{error:#}"))?,
         }
     }
     Ok(blank.map(Kind::status))

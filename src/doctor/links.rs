@@ -21,7 +21,7 @@ pub fn check(Setup { config, address }: &Setup) -> Vec<Finding> {
             ),
         });
     }
-    if let Err(error) = mqtt::Plan::new(&config.mqtt) {
+    if let Err(error) = mqtt::Connector::new(&config.mqtt) {
         findings.push(Check("mqtt").failed(&error, "correct that setting"));
     }
     let allowed = std::fs::read_to_string("/proc/sys/net/core/rmem_max")

@@ -10,13 +10,14 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::choice::choice;
-use crate::config::{Config, DeviceKind};
+use crate::api::choice::choice;
+use crate::api::config::{Config, DeviceKind};
 use crate::daemon::Setup;
-use crate::engine::store::{Model, ModelName, Store};
-use crate::engine::{Engine, device};
-use crate::kernel::Isa;
-use crate::{secret, text};
+use crate::engine::Engine;
+use crate::models::device;
+use crate::models::store::{Model, ModelName, Store};
+use crate::sys::{secret, text};
+use docent_kernel::Isa;
 
 choice! {
     Verdict { Ok = "ok", Skipped = "skipped", Warning = "warning", Failed = "failed" }
@@ -81,8 +82,9 @@ fn gpu(config: &Config) -> Finding {
 
 fn models(config: &Config) -> Finding {
     let check = Check("models");
-    let names =
-        [ModelName::for_engine(config), ModelName::for_listening(config)].into_iter().flatten();
+    let names = [crate::engine::required_model(config), ModelName::for_listening(config)]
+        .into_iter()
+        .flatten();
     let verified =
         names.map(|name| Store::new(&config.models)?.verify(&Model::of(name)).map(|_| name.name()));
     let whole = match verified.collect::<Result<Vec<_>>>() {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, access};
 
 use super::{Check, Finding};
+use crate::api::config::{DeviceKind, ListeningMode, SpeechOutput};
 use crate::capture::{self, Address};
-use crate::config::{DeviceKind, ListeningMode, SpeechOutput};
 use crate::daemon::Setup;
 
 const GPU_DEVICES: &[&str] =

@@ -8,13 +8,14 @@ use candle_core::Tensor;
 
 use super::Encoder;
 use crate::capture::{Frame, Picture, Window};
-use crate::nn::{Clip, Pause};
+use crate::nn::{Clip, Yield};
 
 /// Once the view has rested this long, earlier frames show only what is over: a car that has gone
 /// would still be "driving".
 const AT_REST: Duration = Duration::from_millis(500);
 
 /// The encoded frames of a live window. Each is kept for as long as it is in the window.
+#[derive(Clone)]
 pub struct Keyframes {
     most: usize,
     features: HashMap<u64, Tensor>,
@@ -25,27 +26,32 @@ impl Keyframes {
         Self { most, features: HashMap::new() }
     }
 
-    /// Encodes the newest frame, and others until there are enough or one more batch would overrun `budget`.
+    /// Encodes the newest frame, and others until there are enough or one more would overrun `budget`.
     pub fn clip(
         &mut self,
         encoder: &dyn Encoder,
         window: &Window,
         budget: Duration,
-        pause: Pause,
+        yield_now: Yield,
     ) -> Result<Clip> {
         let window = &window.since_rest(AT_REST);
         let frames = window.frames();
         self.features.retain(|id, _| frames.iter().any(|frame| frame.id == *id));
         let (started, mut count) = (Instant::now(), 0);
         loop {
-            let is_late = started.elapsed() * (count + 1) >= budget * count.max(1);
+            // The newest frame goes alone, and its time tells how many more there is time for.
+            let room = match (count, budget.checked_sub(started.elapsed())) {
+                (_, None) => 0,
+                (0, _) => 1,
+                (_, Some(left)) => (left * count).div_duration_f64(started.elapsed()) as usize,
+            };
             let mut batch: Vec<(u64, &Picture)> = Vec::new();
-            while batch.len() < encoder.batch() {
+            while batch.len() < encoder.batch().min(room).max(1) {
                 let is_taken = |frame: &Frame| {
                     self.features.contains_key(&frame.id)
                         || batch.iter().any(|&(id, _)| id == frame.id)
                 };
-                let has_room = !is_late && self.features.len() + batch.len() < self.most;
+                let has_room = room > 0 && self.features.len() + batch.len() < self.most;
                 let newest = Some(window.newest()).filter(|newest| !is_taken(newest));
                 let frame = newest.or_else(|| has_room.then(|| next(window, is_taken)).flatten());
                 let Some((id, Some(picture))) = frame.map(|frame| (frame.id, &frame.picture))
@@ -58,9 +64,9 @@ impl Keyframes {
                 break;
             }
             let (ids, pictures): (Vec<u64>, Vec<&Picture>) = batch.into_iter().unzip();
-            let features = encoder.features(&pictures, pause)?.chunk(ids.len(), 0)?;
+            let features = encoder.features(&pictures, yield_now)?.chunk(ids.len(), 0)?;
+            count += ids.len() as u32;
             self.features.extend(ids.into_iter().zip(features));
-            count += 1;
         }
         let positions = distinct(window).filter(|&at| self.features.contains_key(&frames[at].id));
         let mut positions: Vec<usize> = positions.collect();
@@ -101,27 +107,28 @@ mod tests {
     use candle_core::Device;
 
     use super::*;
-    use crate::capture::Stamp;
-    use crate::config::Config;
+    use crate::api::config::{BackboneKind, Config};
+    use crate::capture::Timestamp;
     use crate::engine::scvc::Backbone;
     use crate::testing::{largest_difference, view};
 
     #[test]
     fn no_frame_is_encoded_twice_and_the_budget_and_the_limit_bound_the_rest() -> Result<()> {
-        const PAUSES_IN_A_FRAME: usize = 16;
-        let encoder = Backbone::load(&Config::load(None, &[])?, &Device::Cpu)?;
+        const YIELDS_IN_A_FRAME: usize = 16;
+        let encoder =
+            Backbone::load(BackboneKind::ResNet50, &Config::load(None, &[])?, &Device::Cpu)?;
         let mut frames: Vec<Frame> = Vec::new();
         for spot in [0, 1, 1, 2, 3, 4] {
-            frames.push(Frame::new(view(1, spot), Stamp::now(), frames.last()));
+            frames.push(Frame::new(view(1, spot), Timestamp::now(), frames.last()));
         }
         // (positions in the clip, frames encoded for it)
         let look = |keyframes: &mut Keyframes, range: std::ops::Range<usize>, seconds| {
-            let (window, mut pauses) = (Window::new(frames[range].to_vec()).unwrap(), 0);
+            let (window, mut yields) = (Window::new(frames[range].to_vec()).unwrap(), 0);
             let clip = keyframes.clip(&encoder, &window, Duration::from_secs(seconds), &mut || {
-                pauses += 1;
+                yields += 1;
                 Ok(())
             });
-            (clip.unwrap().positions, pauses / PAUSES_IN_A_FRAME)
+            (clip.unwrap().positions, yields / YIELDS_IN_A_FRAME)
         };
         let all = &mut Keyframes::at_most(80);
         assert_eq!(look(all, 0..4, 0), (vec![3], 1));
@@ -138,7 +145,7 @@ mod tests {
     }
 
     /// The real backbone, taking batches as it does on a GPU.
-    struct Batched(Backbone, std::sync::Mutex<Vec<usize>>);
+    struct Batched(Backbone, parking_lot::Mutex<Vec<usize>>);
 
     impl Encoder for Batched {
         fn side(&self) -> u32 {
@@ -153,18 +160,20 @@ mod tests {
             3
         }
 
-        fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
-            self.1.lock().unwrap().push(pictures.len());
-            self.0.features(pictures, pause)
+        fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor> {
+            self.1.lock().push(pictures.len());
+            self.0.features(pictures, yield_now)
         }
     }
 
     #[test]
     fn batches_give_each_frame_its_own_features_and_pass_over_those_let_go() -> Result<()> {
-        let encoder =
-            Batched(Backbone::load(&Config::load(None, &[])?, &Device::Cpu)?, Default::default());
+        let encoder = Batched(
+            Backbone::load(BackboneKind::ResNet50, &Config::load(None, &[])?, &Device::Cpu)?,
+            Default::default(),
+        );
         let mut frames: Vec<_> =
-            (0..8).map(|spot| Frame::new(view(1, spot), Stamp::now(), None)).collect();
+            (0..8).map(|spot| Frame::new(view(1, spot), Timestamp::now(), None)).collect();
         frames[2].picture = None;
         let pictures: Vec<_> = frames.iter().filter_map(|frame| frame.picture.clone()).collect();
         let window = Window::new(frames).unwrap();
@@ -175,18 +184,19 @@ mod tests {
             &mut || Ok(()),
         )?;
         assert_eq!(clip.positions, [0, 1, 3, 4, 5, 6, 7]);
-        assert_eq!(*encoder.1.lock().unwrap(), [3, 3, 1]);
+        assert_eq!(*encoder.1.lock(), [1, 3, 3]);
         assert!(largest_difference(&clip.features, &encoder.0.features_of_all(&pictures)?) < 1e-4);
         Ok(())
     }
 
     #[test]
     fn what_moved_before_the_view_came_to_rest_is_left_out() -> Result<()> {
-        let encoder = Backbone::load(&Config::load(None, &[])?, &Device::Cpu)?;
-        let (start, mut frames) = (Stamp::now(), Vec::<Frame>::new());
+        let encoder =
+            Backbone::load(BackboneKind::ResNet50, &Config::load(None, &[])?, &Device::Cpu)?;
+        let (start, mut frames) = (Timestamp::now(), Vec::<Frame>::new());
         for (spot, milliseconds) in [(0, 0), (1, 1000), (1, 1400), (1, 1600)] {
             let instant = start.instant + Duration::from_millis(milliseconds);
-            frames.push(Frame::new(view(1, spot), Stamp { instant, ..start }, frames.last()));
+            frames.push(Frame::new(view(1, spot), Timestamp { instant, ..start }, frames.last()));
         }
         let mut keyframes = Keyframes::at_most(3);
         for (length, kept) in [(1, 1), (3, 2), (4, 1)] {

@@ -1,26 +1,25 @@
 //! An engine turns a window into a scene, which is costly, and a scene into words, which is cheap.
 
-pub mod device;
 mod keyframes;
-pub mod packing;
+pub mod question;
 pub mod scvc;
 pub mod search;
-pub mod store;
-mod torch;
 pub mod vlm;
-pub mod weights;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use candle_core::Tensor;
+use parking_lot::Mutex;
 
+use crate::api::config::{Config, EngineKind};
+use crate::api::detail::Detail;
 use crate::capture::{Picture, Window};
-use crate::config::{Config, EngineKind};
-use crate::detail::Detail;
-use crate::nn::{Clip, Pause};
-use crate::question::{Question, Reply};
+use crate::engine::question::{Question, Reply};
+use crate::models::device;
+use crate::models::store::ModelName;
+use crate::nn::{Clip, Yield};
 use keyframes::Keyframes;
 
 /// The half of an engine that looks at each frame alone.
@@ -35,7 +34,7 @@ pub trait Encoder: Send + Sync {
     fn batch(&self) -> usize;
 
     /// Of one batch, on the CPU: (pictures, features).
-    fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor>;
+    fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor>;
 
     /// The same for any number of pictures.
     fn features_of_all(&self, pictures: &[Arc<Picture>]) -> Result<Tensor> {
@@ -48,18 +47,18 @@ pub trait Encoder: Send + Sync {
 
 /// The half that puts the features of several frames into words.
 pub trait Captioner: Send + Sync {
-    fn scene(self: Arc<Self>, clip: Clip, pause: Pause) -> Result<Arc<dyn Scene>>;
+    fn scene(self: Arc<Self>, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>>;
 }
 
 pub trait Scene: Send + Sync {
     /// How many of the window's frames it was made from.
     fn encoded(&self) -> usize;
 
-    fn ask(&self, question: &Question, pause: Pause) -> Result<Reply>;
+    fn ask(&self, question: &Question, yield_now: Yield) -> Result<Reply>;
 
-    /// Has the captioner read these captions, each at its level, in place of writing its own.
+    /// How likely the captioner finds each of these captions, at its level.
     /// `None` from an engine that cannot.
-    fn read(&self, _captions: &[(&[String], Detail)]) -> Result<Option<Vec<Reading>>> {
+    fn score(&self, _captions: &[(&[String], Detail)]) -> Result<Option<Vec<CaptionScore>>> {
         Ok(None)
     }
 
@@ -70,7 +69,7 @@ pub trait Scene: Send + Sync {
     }
 }
 
-pub struct Reading {
+pub struct CaptionScore {
     pub perplexity: f64,
     /// The word that it found likeliest at each place, up to the first end of a sentence.
     pub expected: Vec<String>,
@@ -82,7 +81,7 @@ pub struct Engine {
     /// How many frames of a file are encoded. It is fixed, so that a result repeats.
     pub frames: usize,
     pub device: &'static str,
-    keyframes: Keyframes,
+    keyframes: Mutex<Keyframes>,
 }
 
 impl Engine {
@@ -92,23 +91,35 @@ impl Engine {
             EngineKind::Vlm => (vlm::load(config, &device)?, config.vlm.frames),
             EngineKind::Scvc => (scvc::load(config, &device)?, config.scvc.frames),
         };
-        let keyframes = Keyframes::at_most(config.most_keyframes());
+        let keyframes = Keyframes::at_most(config.most_keyframes()).into();
         Ok(Self { encoder, captioner, frames, device: device::name(&device), keyframes })
     }
 
     /// Encodes the newest frame of a live window, and as many more as fit in `budget`.
     pub fn look(
-        &mut self,
+        &self,
         window: &Window,
         budget: Duration,
-        pause: Pause,
+        yield_now: Yield,
     ) -> Result<Arc<dyn Scene>> {
-        let clip = self.keyframes.clip(self.encoder.as_ref(), window, budget, pause)?;
-        self.scene(clip, pause)
+        // A copy, which shares the features, so that no lock is held while this yields.
+        let mut keyframes = self.keyframes.lock().clone();
+        let clip = keyframes.clip(self.encoder.as_ref(), window, budget, yield_now);
+        *self.keyframes.lock() = keyframes;
+        self.scene(clip?, yield_now)
     }
 
-    pub fn scene(&self, clip: Clip, pause: Pause) -> Result<Arc<dyn Scene>> {
-        Arc::clone(&self.captioner).scene(clip, pause)
+    pub fn scene(&self, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {
+        Arc::clone(&self.captioner).scene(clip, yield_now)
+    }
+}
+
+/// The pretrained model that the configured engine needs from the store, if any.
+pub fn required_model(config: &Config) -> Option<ModelName> {
+    match config.engine {
+        EngineKind::Vlm => Some(config.vlm.model.into()),
+        EngineKind::Scvc if config.scvc.backbone_file().is_some() => None,
+        EngineKind::Scvc => ModelName::of_backbone(scvc::backbone_kind(config)),
     }
 }
 
@@ -116,6 +127,8 @@ pub fn load_encoder(config: &Config) -> Result<Box<dyn Encoder>> {
     let device = device::open(config.device)?;
     Ok(match config.engine {
         EngineKind::Vlm => Box::new(vlm::Base::open(config, &device)?.tower()?),
-        EngineKind::Scvc => Box::new(scvc::Backbone::load(config, &device)?),
+        EngineKind::Scvc => {
+            Box::new(scvc::Backbone::load(scvc::backbone_kind(config), config, &device)?)
+        }
     })
 }

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use candle_core::{Device, Tensor};
 
-use crate::kernel::log_softmax;
 use crate::nn::Decoding;
+use docent_kernel::log_softmax;
 
 /// Words are sorted a band of log-probability at a time, and the first band is nearly always enough.
 const FLOORS: [f32; 3] = [-7.0, -14.0, f32::MIN];
@@ -22,7 +22,7 @@ pub trait Grammar {
 }
 
 /// Several sentences being written. Each call leaves the logits of their next words, row by row.
-pub trait Writing {
+pub trait BeamDecoder {
     /// Each of `count` sentences reads `words`.
     fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()>;
 
@@ -33,7 +33,7 @@ pub trait Writing {
 /// A network that is written in tensors.
 struct OnDevice<'a, D>(D, &'a Device);
 
-impl<D: Decoding> Writing for OnDevice<'_, D> {
+impl<D: Decoding> BeamDecoder for OnDevice<'_, D> {
     fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
         for &word in words {
             *logits =
@@ -56,7 +56,7 @@ pub struct Search<'a> {
 }
 
 #[derive(Clone)]
-struct Draft {
+struct Beam {
     sentence: usize,
     words: Vec<u32>,
     log_probability: f32,
@@ -76,19 +76,19 @@ impl Search<'_> {
     /// The same, for any network.
     pub fn write(
         &self,
-        writing: &mut dyn Writing,
+        decoder: &mut dyn BeamDecoder,
         count: usize,
         start: &[u32],
     ) -> Result<Vec<Vec<u32>>> {
         let ((opening, closing), mut logits) = (self.grammar.ends(), Vec::new());
-        writing.start(count, &[&[opening], start].concat(), &mut logits)?;
-        let begin = |sentence| Draft { sentence, words: start.to_vec(), log_probability: 0.0 };
-        let mut drafts: Vec<Draft> = (0..count).map(begin).collect();
-        let mut finished: Vec<Vec<Draft>> = vec![Vec::new(); count];
+        decoder.start(count, &[&[opening], start].concat(), &mut logits)?;
+        let begin = |sentence| Beam { sentence, words: start.to_vec(), log_probability: 0.0 };
+        let mut beams: Vec<Beam> = (0..count).map(begin).collect();
+        let mut finished: Vec<Vec<Beam>> = vec![Vec::new(); count];
         loop {
-            let (mut options, words) = (Vec::new(), logits.len() / drafts.len());
-            for (parent, (draft, scores)) in
-                drafts.iter().zip(logits.chunks_exact_mut(words)).enumerate()
+            let (mut options, words) = (Vec::new(), logits.len() / beams.len());
+            for (parent, (beam, scores)) in
+                beams.iter().zip(logits.chunks_exact_mut(words)).enumerate()
             {
                 let is_sound =
                     scores.iter().fold(true, |is_sound, score| is_sound & score.is_finite());
@@ -98,13 +98,13 @@ impl Search<'_> {
                     scores[to as usize] =
                         (scores[to as usize].exp() + scores[from as usize].exp()).ln();
                 }
-                let next = self.best_words(&draft.words, start.len(), scores);
+                let next = self.best_words(&beam.words, start.len(), scores);
                 if next.is_empty() {
-                    finished[draft.sentence].extend(self.cut_back(draft, start.len()));
+                    finished[beam.sentence].extend(self.cut_back(beam, start.len()));
                 }
                 options.extend(
                     next.into_iter()
-                        .map(|(word, score)| (draft.log_probability + score, parent, word)),
+                        .map(|(word, score)| (beam.log_probability + score, parent, word)),
                 );
             }
             options.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -114,14 +114,14 @@ impl Search<'_> {
                 finished.iter().map(|done| self.beams - done.len()).collect();
             let (mut longer, mut parents) = (Vec::new(), Vec::new());
             for (log_probability, parent, word) in options {
-                let mut draft = Draft { log_probability, ..drafts[parent].clone() };
-                let Some(left) = room[draft.sentence].checked_sub(1) else { continue };
-                room[draft.sentence] = left;
+                let mut beam = Beam { log_probability, ..beams[parent].clone() };
+                let Some(left) = room[beam.sentence].checked_sub(1) else { continue };
+                room[beam.sentence] = left;
                 if word == closing {
-                    finished[draft.sentence].push(draft);
+                    finished[beam.sentence].push(beam);
                 } else {
-                    draft.words.push(word);
-                    longer.push(draft);
+                    beam.words.push(word);
+                    longer.push(beam);
                     parents.push(parent as u32);
                 }
             }
@@ -129,24 +129,24 @@ impl Search<'_> {
                 break;
             }
             let words: Vec<u32> =
-                longer.iter().flat_map(|draft| draft.words.last()).copied().collect();
-            writing.step(&parents, &words, &mut logits)?;
-            drafts = longer;
+                longer.iter().flat_map(|beam| beam.words.last()).copied().collect();
+            decoder.step(&parents, &words, &mut logits)?;
+            beams = longer;
         }
         let merit =
-            |draft: &Draft| draft.log_probability / (draft.words.len() - start.len() + 1) as f32;
-        let best = |done: Vec<Draft>| done.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b)));
+            |beam: &Beam| beam.log_probability / (beam.words.len() - start.len() + 1) as f32;
+        let best = |done: Vec<Beam>| done.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b)));
         let sentences: Option<_> =
             finished.into_iter().map(|done| Some(best(done)?.words)).collect();
         sentences.context("no sentence can be made of the words that are known and allowed")
     }
 
     /// A draft at a dead end, cut where it could last have ended.
-    fn cut_back(&self, draft: &Draft, given: usize) -> Option<Draft> {
+    fn cut_back(&self, beam: &Beam, given: usize) -> Option<Beam> {
         let (_, closing) = self.grammar.ends();
-        let mut parts = (given..draft.words.len()).rev().map(|length| &draft.words[..length]);
+        let mut parts = (given..beam.words.len()).rev().map(|length| &beam.words[..length]);
         let words = parts.find(|words| self.grammar.may_follow(words, given, closing))?;
-        Some(Draft { words: words.to_vec(), ..*draft })
+        Some(Beam { words: words.to_vec(), ..*beam })
     }
 
     /// The likeliest words that may follow `words`, of which the first `given` were not ours.

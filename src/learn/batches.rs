@@ -8,12 +8,12 @@ use super::corpus::{Caption, Example};
 use crate::nn::{Clip, Clips, Sentences};
 
 /// Captions that share one pass through the video encoder.
-const CAPTIONS_PER_DRAW: usize = 3;
+const CAPTIONS_PER_SAMPLE: usize = 3;
 const VALIDATION_CLIPS_PER_BATCH: usize = 8;
 const VALIDATION_CLIPS: usize = 200;
 
 /// One clip with some of its captions.
-pub struct Draw<'a> {
+pub struct Sample<'a> {
     /// The example's place in its set.
     pub index: usize,
     pub features: &'a Tensor,
@@ -29,36 +29,40 @@ pub struct Batch {
 }
 
 /// Each step's draws: passes over all the captions, shuffled anew each time.
-pub fn steps(examples: &[Example], schedule: Schedule) -> impl Iterator<Item = Vec<Draw<'_>>> {
+pub fn steps(examples: &[Example], schedule: Schedule) -> impl Iterator<Item = Vec<Sample<'_>>> {
     let mut rng = Rng::with_seed(schedule.seed);
     let epoch = move || {
-        let mut draws = Vec::new();
+        let mut samples = Vec::new();
         for (index, Example { features, captions }) in examples.iter().enumerate() {
             let mut captions: Vec<&Caption> = captions.iter().collect();
             rng.shuffle(&mut captions);
-            let groups = captions.chunks(CAPTIONS_PER_DRAW);
-            draws.extend(groups.map(|group| Draw { index, features, captions: group.to_vec() }));
+            let groups = captions.chunks(CAPTIONS_PER_SAMPLE);
+            samples.extend(groups.map(|group| Sample {
+                index,
+                features,
+                captions: group.to_vec(),
+            }));
         }
-        rng.shuffle(&mut draws);
-        draws
+        rng.shuffle(&mut samples);
+        samples
     };
-    let mut draws = std::iter::repeat_with(epoch).flatten();
-    std::iter::repeat_with(move || draws.by_ref().take(schedule.batch).collect())
+    let mut samples = std::iter::repeat_with(epoch).flatten();
+    std::iter::repeat_with(move || samples.by_ref().take(schedule.batch).collect())
 }
 
 /// The mean of `measure`, which returns a sum and a count, over the first validation examples.
 pub fn validate(
     examples: &[Example],
-    mut measure: impl FnMut(&[Draw]) -> anyhow::Result<(Tensor, usize)>,
+    mut measure: impl FnMut(&[Sample]) -> anyhow::Result<(Tensor, usize)>,
 ) -> anyhow::Result<Option<f32>> {
-    let draws = examples
+    let samples = examples
         .iter()
         .take(VALIDATION_CLIPS)
         .enumerate()
-        .map(|(index, example)| Draw::whole(index, example));
+        .map(|(index, example)| Sample::whole(index, example));
     let (mut sum, mut count) = (0.0, 0);
-    for draws in draws.collect::<Vec<_>>().chunks(VALIDATION_CLIPS_PER_BATCH) {
-        let (part, parts) = measure(draws)?;
+    for samples in samples.collect::<Vec<_>>().chunks(VALIDATION_CLIPS_PER_BATCH) {
+        let (part, parts) = measure(samples)?;
         (sum, count) = (sum + part.to_scalar::<f32>()?, count + parts);
     }
     Ok((count > 0).then(|| sum / count as f32))
@@ -74,7 +78,7 @@ pub fn some_frames(features: &Tensor, rng: &mut Rng) -> Result<Clip> {
     Ok(Clip { features: clip.features.index_select(&rows, 0)?, ..clip })
 }
 
-impl<'a> Draw<'a> {
+impl<'a> Sample<'a> {
     pub fn whole(index: usize, example: &'a Example) -> Self {
         Self { index, features: &example.features, captions: example.captions.iter().collect() }
     }
@@ -83,19 +87,19 @@ impl<'a> Draw<'a> {
 impl Batch {
     /// With `rng`, each clip keeps only some of its frames.
     pub fn new(
-        draws: &[Draw],
+        samples: &[Sample],
         segments: usize,
         mut rng: Option<&mut Rng>,
         device: &Device,
     ) -> Result<Self> {
         let (mut clips, mut words, mut owners, mut levels) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (draw, owner) in draws.iter().zip(0u32..) {
+        for (sample, owner) in samples.iter().zip(0u32..) {
             clips.push(match &mut rng {
-                Some(rng) => some_frames(draw.features, rng)?,
-                None => Clip::evenly(draw.features.clone())?,
+                Some(rng) => some_frames(sample.features, rng)?,
+                None => Clip::evenly(sample.features.clone())?,
             });
-            for caption in &draw.captions {
+            for caption in &sample.captions {
                 words.push(&caption.words);
                 owners.push(owner);
                 levels.push(caption.level as u32);

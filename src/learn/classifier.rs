@@ -5,7 +5,7 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::loss::cross_entropy;
 use fastrand::Rng;
 
-use super::batches::{Batch, Draw, validate};
+use super::batches::{Batch, Sample, validate};
 use super::fit::Stage;
 use super::{Corpus, Measure, Parameters, Recipe, Workspace};
 use crate::nn::{Classifier, Dropout};
@@ -15,8 +15,8 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<C
     let parameters = Parameters::new(recipe.schedule.seed, []);
     let network = Classifier::load(dimensions, parameters.builder(DType::F32, device))?;
     let frozen = Classifier::load(dimensions, parameters.frozen().builder(DType::F32, device))?;
-    let loss = |draws: &[Draw], rng: &mut Rng| {
-        let batch = Batch::new(draws, 1, None, device)?;
+    let loss = |samples: &[Sample], rng: &mut Rng| {
+        let batch = Batch::new(samples, 1, None, device)?;
         let logits =
             network.forward(&batch.sentences, &mut Dropout::new(recipe.dropout, rng.fork()))?;
         Ok(cross_entropy(&logits, &batch.levels)?)
@@ -29,7 +29,7 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<C
         workspace,
     };
     stage.fit(&parameters, loss, "accuracy", || {
-        validate(&corpus.validation, |draws| correct(&frozen, draws, device))
+        validate(&corpus.validation, |samples| correct(&frozen, samples, device))
     })?;
     Ok(frozen)
 }
@@ -38,15 +38,15 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<C
 pub fn accuracy(network: &Classifier, corpus: &Corpus) -> Result<Measure> {
     let mut rows = Vec::new();
     for (index, example) in corpus.validation.iter().enumerate() {
-        let (right, count) = correct(network, &[Draw::whole(index, example)], &corpus.device)?;
+        let (right, count) = correct(network, &[Sample::whole(index, example)], &corpus.device)?;
         rows.push([100.0 * f64::from(right.to_scalar::<f32>()?), count as f64]);
     }
     Ok(Measure::ratio("validation accuracy, %", rows))
 }
 
 /// How many captions it gives the right level, and of how many.
-fn correct(network: &Classifier, draws: &[Draw], device: &Device) -> Result<(Tensor, usize)> {
-    let batch = Batch::new(draws, 1, None, device)?;
+fn correct(network: &Classifier, samples: &[Sample], device: &Device) -> Result<(Tensor, usize)> {
+    let batch = Batch::new(samples, 1, None, device)?;
     let guesses = network.forward(&batch.sentences, &mut Dropout::off())?.argmax(1)?;
     Ok((guesses.eq(&batch.levels)?.to_dtype(DType::F32)?.sum_all()?, batch.sentences.len()))
 }

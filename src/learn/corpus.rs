@@ -9,14 +9,14 @@ use super::dataset::{Item, Split};
 use super::features::Extracted;
 use super::specificity::WordCounts;
 use super::{Recipe, features};
-use crate::config::Config;
-use crate::detail::Detail;
+use crate::api::config::Config;
+use crate::api::detail::Detail;
 use crate::engine::scvc::{
     Backbone, BackboneId, Header, MAX_WORDS, UNKNOWN, Vocabulary, WordGrammar,
 };
+use crate::language::wording::Wording;
 use crate::nn::Dimensions;
-use crate::wording::Wording;
-use crate::{files, text};
+use crate::sys::{files, text};
 
 pub struct Corpus {
     pub train: Vec<Example>,
@@ -30,7 +30,7 @@ pub struct Corpus {
 
 /// Where a corpus's features come from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sight {
+pub enum FeatureSource {
     Backbone,
     Precomputed,
     /// Only the captions are wanted.
@@ -55,13 +55,13 @@ pub struct Caption {
 impl Corpus {
     /// Test items are never opened. Without `word_counts`, rarity is judged from the captions.
     pub fn prepare(
-        (mut items, sight): (Vec<Item>, Sight),
+        (mut items, source): (Vec<Item>, FeatureSource),
         word_counts: Option<&Path>,
         min_count: usize,
         config: &Config,
         cache: &Path,
     ) -> Result<Self> {
-        for item in items.iter_mut().filter(|_| sight != Sight::None) {
+        for item in items.iter_mut().filter(|_| source != FeatureSource::None) {
             item.captions.retain(|caption| text::words(caption).len() <= MAX_WORDS);
         }
         items.retain(|item| item.split != Split::Test && !item.captions.is_empty());
@@ -79,16 +79,16 @@ impl Corpus {
             "most words of the captions occur fewer than {min_count} times; lower --min-count"
         );
 
-        let device = crate::engine::device::open(config.device)?;
-        let mut backbone = BackboneId::precomputed(config.scvc.backbone);
-        let extracted = match sight {
-            Sight::Backbone => {
-                let network = Backbone::load(config, &device)?;
+        let device = crate::models::device::open(config.device)?;
+        let mut backbone = BackboneId::precomputed(config.scvc.backbone_to_train());
+        let extracted = match source {
+            FeatureSource::Backbone => {
+                let network = Backbone::load(backbone.name, config, &device)?;
                 backbone = network.id.clone();
                 features::extract(items, &network, config.scvc.frames, config.window, cache)?
             }
-            Sight::Precomputed => features::precomputed(items, config.scvc.frames)?,
-            Sight::None => {
+            FeatureSource::Precomputed => features::precomputed(items, config.scvc.frames)?,
+            FeatureSource::None => {
                 let features = Tensor::zeros((1, 1), DType::F32, &Device::Cpu)?;
                 items
                     .into_iter()

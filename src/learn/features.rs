@@ -9,11 +9,11 @@ use candle_core::{Device, Tensor};
 
 use super::dataset::Item;
 use super::npy;
+use crate::api::config::WindowConfig;
 use crate::capture::{Footage, Picture, evenly_spaced, read_footage};
-use crate::config::WindowConfig;
 use crate::engine::Encoder;
-use crate::files;
-use crate::progress::Progress;
+use crate::sys::files;
+use crate::sys::progress::Progress;
 
 /// Raised whenever decoding, sampling or scaling changes the features of a file.
 const REVISION: u32 = 2;
@@ -119,7 +119,7 @@ impl Extractor<'_> {
             return Ok(Found::Cached(Extracted { item, features, key }));
         }
         match read_footage(&item.path, encoder.side(), window, count)? {
-            Footage::Seen(seen) => Ok(Found::Pictures { item, key, pictures: seen.pictures }),
+            Footage::Frames(seen) => Ok(Found::Pictures { item, key, pictures: seen.pictures }),
             Footage::Blank(_) => bail!("{} is blank", item.path.display()),
         }
     }
@@ -131,7 +131,7 @@ impl Extractor<'_> {
             Found::Pictures { item, key, pictures } => {
                 let features = self.encoder.features_of_all(&pictures)?;
                 let bytes = safetensors::serialize([("features", &features)], None)?;
-                files::write_whole(&self.path(&key), &bytes)?;
+                files::write_atomically(&self.path(&key), &bytes)?;
                 Ok(Extracted { item, features, key })
             }
         }

@@ -1,21 +1,20 @@
 //! The training loop. A stage that is interrupted and resumed ends with the very same numbers.
 
 use std::path::Path;
-use std::sync::PoisonError;
 use std::time::Instant;
 
 use anyhow::Result;
 use candle_core::{Device, Tensor};
 use fastrand::Rng;
 
-use super::batches::{Draw, steps};
+use super::batches::{Sample, steps};
 use super::chart::Chart;
 use super::corpus::Example;
 use super::optimizer::Optimizer;
 use super::parameters::Parameters;
 use super::{Schedule, Workspace};
-use crate::files;
-use crate::progress::Progress;
+use crate::sys::files;
+use crate::sys::progress::Progress;
 
 /// Raised whenever a change to the code makes old checkpoints wrong to resume from.
 const REVISION: u32 = 2;
@@ -41,7 +40,7 @@ impl Stage<'_> {
     pub fn fit(
         &self,
         parameters: &Parameters,
-        mut loss: impl FnMut(&[Draw], &mut Rng) -> Result<Tensor>,
+        mut loss: impl FnMut(&[Sample], &mut Rng) -> Result<Tensor>,
         measure: &str,
         mut validate: impl FnMut() -> Result<Option<f32>>,
     ) -> Result<()> {
@@ -56,10 +55,11 @@ impl Stage<'_> {
         }
         let mut progress = Progress::steps(name, done, schedule.steps);
         let (mut saved, mut recent) = (Instant::now(), None);
-        for (step, draws) in steps(examples, schedule).enumerate().take(schedule.steps).skip(done) {
+        for (step, samples) in steps(examples, schedule).enumerate().take(schedule.steps).skip(done)
+        {
             let mut rng =
                 Rng::with_seed(Rng::with_seed(schedule.seed).u64(..) ^ step as u64).fork();
-            let loss = loss(&draws, &mut rng)?;
+            let loss = loss(&samples, &mut rng)?;
             optimizer.step(&loss, step, rate(schedule, step))?;
             let loss = loss.to_scalar::<f32>()?;
             let recent = recent.insert(0.95 * recent.unwrap_or(loss) + 0.05 * loss);
@@ -79,15 +79,11 @@ impl Stage<'_> {
             if is_last || saved.elapsed() >= workspace.checkpoint_every {
                 let mut state = optimizer.state(!is_last);
                 state.push((CURVE_KEY.into(), Tensor::new(curve.as_flattened(), &Device::Cpu)?));
-                files::write_whole(&checkpoint, &safetensors::serialize(state, None)?)?;
+                files::write_atomically(&checkpoint, &safetensors::serialize(state, None)?)?;
                 saved = Instant::now();
             }
         }
-        workspace
-            .curves
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(charts(name, measure, &curve));
+        workspace.curves.lock().extend(charts(name, measure, &curve));
         Ok(())
     }
 }

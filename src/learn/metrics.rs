@@ -121,7 +121,7 @@ fn longest_common(a: &[String], b: &[String]) -> usize {
     row[b.len()]
 }
 
-/// `scripts/make_metric_fixtures.py` made the expected values.
+/// `scripts/fixtures/make_metric_fixtures.py` made the expected values.
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -151,7 +151,7 @@ mod tests {
 
     #[test]
     fn caption_scores_are_pycocoevalcaps() {
-        let (expected, words) = (expected(), |text: &String| crate::text::words(text));
+        let (expected, words) = (expected(), |text: &String| crate::sys::text::words(text));
         let pairs: Vec<Pair> = expected
             .pairs
             .iter()

@@ -21,13 +21,13 @@ mod specificity;
 pub mod vicap;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use crate::nn::Design;
-pub use corpus::{Corpus, Sight};
+pub use corpus::{Corpus, FeatureSource};
 pub use measure::Measure;
 pub use parameters::Parameters;
+use parking_lot::Mutex;
 
 /// The choices that shape SCVC or ViCap.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +63,6 @@ impl Workspace {
 
     /// As SVG.
     pub fn loss_curves(self) -> String {
-        chart::sheet(&self.curves.into_inner().unwrap_or_default())
+        chart::sheet(&self.curves.into_inner())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use candle_core::{Tensor, Var};
 
-use crate::kernel::GRADIENT_SCALE;
+use docent_kernel::GRADIENT_SCALE;
 
 const BETA1: f64 = 0.9;
 const BETA2: f64 = 0.98;

@@ -1,12 +1,13 @@
 //! A network's trainable numbers, made from a seed as the network first asks for them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use candle_core::{DType, Device, Result, Shape, Tensor, Var, bail};
 use candle_nn::var_builder::SimpleBackend;
 use candle_nn::{Init, VarBuilder};
 use fastrand::Rng;
+use parking_lot::{Mutex, MutexGuard};
 
 #[derive(Clone)]
 pub struct Parameters {
@@ -52,7 +53,7 @@ impl Parameters {
     }
 
     fn lock(&self) -> MutexGuard<'_, (BTreeMap<String, Var>, Rng)> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }
 

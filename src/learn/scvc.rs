@@ -6,15 +6,15 @@ use candle_nn::loss::cross_entropy;
 use candle_nn::ops::softmax;
 use fastrand::Rng;
 
-use super::batches::{Batch, Draw, validate};
+use super::batches::{Batch, Sample, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
 use super::{Corpus, Recipe, Schedule, Workspace, classifier};
-use crate::detail::Detail;
+use crate::api::detail::Detail;
 use crate::engine::scvc::Header;
 use crate::engine::search::Search;
-use crate::engine::weights::{NetworkKind, Weights};
+use crate::models::weights::{NetworkKind, Weights};
 use crate::nn::{Classifier, Clips, Dropout, Scvc, Sentences, feature_statistics};
 
 /// Clips of each batch that are captioned freely, at every level, for the specificity loss.
@@ -52,8 +52,9 @@ pub(super) fn train_captioner(
     let parameters = Parameters::new(recipe.schedule.seed, statistics);
     let network = load(corpus, &parameters, recipe)?;
     let frozen = load(corpus, &parameters.frozen(), recipe)?;
-    let loss =
-        |draws: &[Draw], rng: &mut Rng| training_loss(&network, draws, recipe, rng, &corpus.device);
+    let loss = |samples: &[Sample], rng: &mut Rng| {
+        training_loss(&network, samples, recipe, rng, &corpus.device)
+    };
     let stage = Stage {
         name,
         inputs: &corpus.inputs(recipe),
@@ -82,10 +83,14 @@ fn tune_specificity(
     let network = load(corpus, &parameters, recipe)?;
     let frozen = load(corpus, &parameters.frozen(), recipe)?;
     let search = Search { grammar: &corpus.grammar(), beams: 1, device };
-    let loss = |draws: &[Draw], rng: &mut Rng| {
-        let clips =
-            Batch::new(&draws[..draws.len().min(FREE_CLIPS)], recipe.segments, Some(rng), device)?
-                .clips;
+    let loss = |samples: &[Sample], rng: &mut Rng| {
+        let clips = Batch::new(
+            &samples[..samples.len().min(FREE_CLIPS)],
+            recipe.segments,
+            Some(rng),
+            device,
+        )?
+        .clips;
         let (owners, levels) = every_level(clips.len(), device)?;
         // Feeding the decoder its own captions repeats the free-running pass, with a gradient.
         let written = Sentences::new(&caption_freely(&frozen, &clips, &search)?, device)?;
@@ -93,7 +98,7 @@ fn tune_specificity(
         let logits = network.forward(&memory, &owners, &levels, &written, &mut Dropout::off())?;
         let words = straight_through(&softmax(&logits, D::Minus1)?, &written.targets)?;
         let specificity = cross_entropy(&classifier.forward_soft(&words, &written)?, &levels)?;
-        Ok((training_loss(&network, draws, recipe, rng, device)? + (specificity * weight)?)?)
+        Ok((training_loss(&network, samples, recipe, rng, device)? + (specificity * weight)?)?)
     };
     let stage = Stage {
         name: "specificity",
@@ -139,19 +144,19 @@ pub(super) fn straight_through(probabilities: &Tensor, chosen: &Tensor) -> Resul
 /// L_cap, for a caption.
 fn training_loss(
     network: &Scvc,
-    draws: &[Draw],
+    samples: &[Sample],
     recipe: Recipe,
     rng: &mut Rng,
     device: &Device,
 ) -> Result<Tensor> {
-    let batch = Batch::new(draws, recipe.segments, Some(rng), device)?;
+    let batch = Batch::new(samples, recipe.segments, Some(rng), device)?;
     let loss = caption_loss(network, &batch, &mut Dropout::new(recipe.dropout, rng.fork()))?;
     Ok((loss / batch.sentences.len() as f64)?)
 }
 
 fn validation_loss(network: &Scvc, corpus: &Corpus, recipe: Recipe) -> Result<Option<f32>> {
-    validate(&corpus.validation, |draws| {
-        let batch = Batch::new(draws, recipe.segments, None, &corpus.device)?;
+    validate(&corpus.validation, |samples| {
+        let batch = Batch::new(samples, recipe.segments, None, &corpus.device)?;
         Ok((caption_loss(network, &batch, &mut Dropout::off())?, batch.sentences.len()))
     })
 }

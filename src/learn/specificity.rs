@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::detail::Detail;
-use crate::files;
+use crate::api::detail::Detail;
+use crate::sys::files;
 
 const MAX_TABLE_BYTES: u64 = 256 << 20;
 
@@ -110,8 +110,8 @@ fn sorted(values: &[f64]) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::detail::Detail::{High, Low, Medium};
-    use crate::text::words;
+    use crate::api::detail::Detail::{High, Low, Medium};
+    use crate::sys::text::words;
 
     fn counts(table: &str) -> Result<WordCounts> {
         let file = tempfile::NamedTempFile::new()?;

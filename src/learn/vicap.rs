@@ -6,21 +6,21 @@ use anyhow::{Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use fastrand::Rng;
 
-use super::batches::{Batch, Draw, validate};
+use super::batches::{Batch, Sample, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
 use super::{Corpus, Recipe, Schedule, Workspace, scvc};
-use crate::detail::Detail;
+use crate::api::detail::Detail;
 use crate::engine::scvc::{Header, WordGrammar};
 use crate::engine::search::Search;
-use crate::engine::weights::{NetworkKind, Weights};
-use crate::files;
+use crate::language::wording::Wording;
+use crate::models::weights::{NetworkKind, Weights};
 use crate::nn::{
     BOUNDARY, Clip, Clips, Decoding, Design, Dropout, Objective, Reconstruction, Scvc, Sentences,
     Supervision, Vicap, feature_statistics,
 };
-use crate::wording::Wording;
+use crate::sys::files;
 
 /// The layers that only the loss reads are named with this, and are not saved.
 const HEADS: &str = "heads";
@@ -50,15 +50,17 @@ pub fn train(
     let heads = network.load_heads(objective, parameters.builder(DType::F32, device).pp(HEADS))?;
     let frozen = Vicap::load(dimensions, parameters.frozen().builder(DType::F32, device))?;
 
-    let loss = |draws: &[Draw], rng: &mut Rng| {
+    let loss = |samples: &[Sample], rng: &mut Rng| {
         let Batch { clips, mut sentences, owners, levels } =
-            Batch::new(draws, recipe.segments, Some(rng), device)?;
-        let heard: Vec<_> =
-            draws.iter().map(|draw| &initial[draw.index][rng.usize(..Detail::ALL.len())]).collect();
+            Batch::new(samples, recipe.segments, Some(rng), device)?;
+        let heard: Vec<_> = samples
+            .iter()
+            .map(|sample| &initial[sample.index][rng.usize(..Detail::ALL.len())])
+            .collect();
         let (heard, dropout) =
             (Sentences::new(&heard, device)?, &mut Dropout::new(recipe.dropout, rng.fork()));
         if objective.supervision == Supervision::Prompts {
-            let captions = draws.iter().flat_map(|draw| &draw.captions);
+            let captions = samples.iter().flat_map(|sample| &sample.captions);
             let mut prompts: Vec<Vec<u32>> = captions
                 .map(|caption| {
                     caption
@@ -81,12 +83,12 @@ pub fn train(
         let context = network.context(&clips, &heard, &owners, &levels, dropout)?;
         Ok(network.loss(&heads, &context, (&clips, &owners), &sentences, dropout)?)
     };
-    let caption_loss = |draws: &[Draw]| {
+    let caption_loss = |samples: &[Sample]| {
         let Batch { clips, sentences, owners, levels } =
-            Batch::new(draws, recipe.segments, None, device)?;
-        let heard: Vec<_> = draws
+            Batch::new(samples, recipe.segments, None, device)?;
+        let heard: Vec<_> = samples
             .iter()
-            .map(|draw| &validation_initial[draw.index][Detail::Medium as usize])
+            .map(|sample| &validation_initial[sample.index][Detail::Medium as usize])
             .collect();
         let context = frozen.context(
             &clips,

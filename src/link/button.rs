@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 
-use crate::command::{Command, Request};
-use crate::heartbeat;
+use crate::api::command::Command;
+use crate::api::request::Request;
+use crate::sys::heartbeat;
 
 /// An `input_event` is a time, which is two words long, and then a type, a code and a value.
 const TIME_BYTES: usize = 2 * size_of::<usize>();
@@ -18,9 +19,9 @@ const RETRY: Duration = Duration::from_secs(1);
 
 /// Sends `listen` for each press of the key `code`, or with 0 of any key. The device may come and go.
 pub fn listen(device: PathBuf, code: u16, commands: Sender<Request>) {
-    heartbeat::spawn("button", move |heart| {
+    heartbeat::spawn("button", move |heartbeat| {
         let mut last_reason = String::new();
-        while let Err(error) = heart.excused(|| read(&device, code, &commands)) {
+        while let Err(error) = heartbeat.excused(|| read(&device, code, &commands)) {
             if std::mem::replace(&mut last_reason, error.to_string()) != error.to_string() {
                 log::warn!(
                     "cannot read the button {}: {error}; trying again until it is there",

@@ -10,8 +10,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use super::board::Status;
-use crate::event::Kind;
+use super::bus::Status;
+use crate::api::event::Kind;
 
 type Label = [(&'static str, &'static str); 1];
 
@@ -53,16 +53,7 @@ impl Metrics {
     }
 
     pub(super) fn count_event(&self, kind: &Kind) {
-        let name = match kind {
-            Kind::Caption(_) => "caption",
-            Kind::Refined(_) => "refined",
-            Kind::NotSeen { .. } => "not_seen",
-            Kind::Status { .. } => "status",
-            Kind::Heard { .. } => "heard",
-            Kind::Help { .. } => "help",
-            Kind::Error { .. } => "error",
-        };
-        self.events.get_or_create(&[("type", name)]).inc();
+        self.events.get_or_create(&[("type", kind.into())]).inc();
     }
 
     pub(super) fn text(&self, status: &Status) -> Result<String, std::fmt::Error> {

@@ -1,17 +1,17 @@
 //! Links turn their wire format into a `Request`, and an `Event` into their wire format.
 
-pub mod board;
+pub mod bus;
 pub mod button;
 pub mod http;
 pub mod keys;
 pub mod metrics;
 pub mod mqtt;
 pub mod ros;
-mod task;
 pub mod terminal;
+mod thread;
 mod wire;
 
-pub use task::Task;
+pub use thread::LinkThread;
 
 fn host_name() -> String {
     let name = std::fs::read_to_string("/proc/sys/kernel/hostname");

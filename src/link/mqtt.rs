@@ -15,15 +15,14 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
-use super::board::{Board, Status, Subscription};
-use super::task::Task;
+use super::bus::{EventBus, Status, Subscription};
+use super::thread::LinkThread;
 use super::{host_name, wire};
-use crate::command::Request;
-use crate::config::{Broker, MqttConfig};
-use crate::files;
+use crate::api::config::{Broker, MqttConfig};
+use crate::api::request::Request;
+use crate::sys::backoff::Backoff;
+use crate::sys::files;
 
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-const SLOWEST_RETRY: Duration = Duration::from_secs(8);
 /// The broker gives up on a robot after one and a half times this.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 /// Not every change of the status comes with an event.
@@ -34,7 +33,7 @@ const UNSENT: usize = 512;
 const MAX_PACKET_BYTES: usize = 1 << 20;
 
 /// All that can be got ready without the network.
-pub struct Plan {
+pub struct Connector {
     options: MqttOptions,
     topic: String,
 }
@@ -42,12 +41,12 @@ pub struct Plan {
 struct Session {
     client: AsyncClient,
     topic: String,
-    board: Arc<Board>,
+    bus: Arc<EventBus>,
     commands: Sender<Request>,
     is_connected: Cell<bool>,
 }
 
-impl Plan {
+impl Connector {
     pub fn new(config: &MqttConfig) -> Result<Option<Self>> {
         let Some(Broker { host, port, has_tls }) = config.broker().map_err(anyhow::Error::msg)?
         else {
@@ -84,12 +83,12 @@ impl Plan {
         Ok(Some(Self { options, topic }))
     }
 
-    pub fn start(self, board: Arc<Board>, commands: Sender<Request>) -> Result<Task> {
-        Task::start("mqtt", async move |stop| {
+    pub fn start(self, bus: Arc<EventBus>, commands: Sender<Request>) -> Result<LinkThread> {
+        LinkThread::start("mqtt", async move |stop| {
             let (client, connection) = AsyncClient::new(self.options, UNSENT);
-            let events = board.subscribe("mqtt", stop);
+            let events = bus.subscribe("mqtt", stop);
             let session =
-                Session { client, topic: self.topic, board, commands, is_connected: false.into() };
+                Session { client, topic: self.topic, bus, commands, is_connected: false.into() };
             // Side by side, since a connection's turn cannot be broken off and taken up again.
             tokio::select! {
                 () = session.keep(connection) => {}
@@ -117,7 +116,8 @@ impl Session {
     /// Connects again and again, until it has said goodbye.
     async fn keep(&self, mut connection: EventLoop) {
         let (host, port) = connection.mqtt_options.broker_address();
-        let (mut delay, mut last_reason, mut connected) = (FIRST_RETRY, String::new(), None);
+        let (mut backoff, mut last_reason, mut connected) =
+            (Backoff::default(), String::new(), None);
         loop {
             match connection.poll().await {
                 Ok(rumqttc::Event::Incoming(Packet::ConnAck(_))) => {
@@ -129,7 +129,7 @@ impl Session {
                         .try_subscribe(format!("{}/command", self.topic), QoS::AtLeastOnce)
                         .ok();
                     self.send("state", "online".into(), true);
-                    self.send("status", self.board.status().to_json(), true);
+                    self.send("status", self.bus.status().to_json(), true);
                 }
                 Ok(rumqttc::Event::Incoming(packet)) => self.receive(packet),
                 Ok(rumqttc::Event::Outgoing(Outgoing::Disconnect)) => return,
@@ -141,11 +141,8 @@ impl Session {
                             "MQTT: cannot use {host}:{port}: {error}; trying again until it is back"
                         );
                     }
-                    if connected.take().is_some_and(|since| since.elapsed() > SLOWEST_RETRY) {
-                        delay = FIRST_RETRY;
-                    }
-                    tokio::time::sleep(delay).await;
-                    delay = SLOWEST_RETRY.min(2 * delay);
+                    let lasted = connected.take().map(|since| since.elapsed()).unwrap_or_default();
+                    tokio::time::sleep(backoff.after(lasted)).await;
                 }
             }
         }
@@ -177,9 +174,9 @@ impl Session {
                 Err(_quiet) => {}
             }
             let timeless =
-                Status { frame_age_ms: None, uptime_seconds: 0, ..self.board.status() }.to_json();
+                Status { frame_age_ms: None, uptime_seconds: 0, ..self.bus.status() }.to_json();
             if std::mem::replace(&mut last, timeless) != last {
-                self.send("status", self.board.status().to_json(), true);
+                self.send("status", self.bus.status().to_json(), true);
             }
         }
         if self.is_connected.get() {
@@ -196,7 +193,7 @@ impl Session {
         let is_sent = self.is_connected.get()
             && self.client.try_publish(topic, QoS::AtLeastOnce, is_retained, text).is_ok();
         if !is_sent && !is_retained {
-            self.board.metrics.drop_events("mqtt", 1);
+            self.bus.metrics.drop_events("mqtt", 1);
         }
     }
 }

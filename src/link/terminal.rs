@@ -9,10 +9,10 @@ use crossbeam_channel::{Sender, TrySendError, bounded};
 
 use super::keys::{Keyboard, Keys};
 use super::wire::{self, MAX_BYTES};
-use crate::command::Request;
-use crate::event::{ErrorCode, Event, Kind};
-use crate::heartbeat::{self, Heart};
-use crate::text::printable;
+use crate::api::event::{ErrorCode, Event, Kind};
+use crate::api::request::Request;
+use crate::sys::heartbeat::{self, Heartbeat};
+use crate::sys::text::printable;
 
 /// Events that may wait for a reader. Beyond that, new ones are dropped.
 const MAX_UNREAD: usize = 1024;
@@ -47,12 +47,12 @@ impl Style {
 pub fn listen(commands: Sender<Request>) -> Option<Keyboard> {
     let keyboard = Keyboard::take();
     let has_keys = keyboard.is_some();
-    heartbeat::spawn("input", move |heart| {
+    heartbeat::spawn("input", move |heartbeat| {
         let mut input: Box<dyn BufRead> = match has_keys {
             true => Box::new(BufReader::new(Keys::new(io::stdin(), echo()))),
             false => Box::new(io::stdin().lock()),
         };
-        while let Ok(Some(request)) = heart.excused(|| next_request(&mut input)) {
+        while let Ok(Some(request)) = heartbeat.excused(|| next_request(&mut input)) {
             if commands.send(request).is_err() {
                 break;
             }
@@ -101,9 +101,9 @@ pub fn print(event: &Event, style: Style) -> io::Result<()> {
 impl Printer {
     pub fn start(style: Style) -> Self {
         let (events, queue) = bounded(MAX_UNREAD);
-        let print_all = move |heart: Heart| {
-            let mut events = std::iter::from_fn(|| heart.receive(&queue));
-            events.try_for_each(|event| heart.excused(|| print(&event, style)))
+        let print_all = move |heartbeat: Heartbeat| {
+            let mut events = std::iter::from_fn(|| heartbeat.receive(&queue));
+            events.try_for_each(|event| heartbeat.excused(|| print(&event, style)))
         };
         let thread = heartbeat::spawn("output", print_all);
         Self { events, thread, is_dropping: false }
@@ -139,7 +139,7 @@ impl Printer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::command::Command;
+    use crate::api::command::Command;
 
     #[test]
     fn each_line_is_one_request_whatever_it_holds() {

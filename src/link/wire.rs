@@ -6,8 +6,10 @@ use anyhow::{Result, bail};
 use crossbeam_channel::Sender;
 use serde_json::Value;
 
-use crate::command::{Command, Prompt, Request};
-use crate::event::{ErrorCode, Event, Kind};
+use crate::api::command::Command;
+use crate::api::event::{ErrorCode, Event, Kind};
+use crate::api::request::Request;
+use crate::language::{parse_command, parse_prompt};
 
 pub const MAX_BYTES: usize = 4096;
 
@@ -23,7 +25,7 @@ pub fn request(line: &[u8], began: Instant) -> Request {
             Err(error) => (Err(anyhow::anyhow!("That is not valid JSON: {error}.")), None),
         }
     } else {
-        (Command::parse(line), None)
+        (parse_command(line), None)
     };
     Request { id, ..Request::new(command.map_err(|why| why.to_string()), began) }
 }
@@ -41,8 +43,8 @@ pub fn offer(commands: &Sender<Request>, request: Request) -> Option<Event> {
 
 fn command(object: &Value) -> Result<Command> {
     match (&object["text"], &object["prompt"]) {
-        (Value::String(text), Value::Null) => Command::parse(text),
-        (Value::Null, Value::String(prompt)) => Prompt::parse(prompt).map(Command::Prompt),
+        (Value::String(text), Value::Null) => parse_command(text),
+        (Value::Null, Value::String(prompt)) => parse_prompt(prompt).map(Command::Prompt),
         _ => bail!("Send either \"text\" or \"prompt\", as a string."),
     }
 }
@@ -55,7 +57,7 @@ mod tests {
     fn a_json_prompt_is_never_a_command_word() {
         let read = |line: &str| request(line.as_bytes(), Instant::now());
         assert_eq!(read(r#"{"text":"stop it"}"#).command, Ok(Command::Stop));
-        let prompt = Prompt::parse("stop it").unwrap();
+        let prompt = parse_prompt("stop it").unwrap();
         assert_eq!(read(r#"{"prompt":"stop it"}"#).command, Ok(Command::Prompt(prompt)));
     }
 

@@ -2,15 +2,15 @@
 
 use std::time::Instant;
 
-use super::{Narrator, Purpose, Told};
-use crate::command::{Command, Prompt};
-use crate::detail::{Detail, DetailMode};
-use crate::event::{Caption, ErrorCode, Kind, Refined, State};
-use crate::question::{Question, Reply};
+use super::{HistoryEntry, Job, Narrator, Output, Priority, Purpose};
+use crate::api::command::{Command, Prompt};
+use crate::api::detail::{Detail, DetailMode};
+use crate::api::event::{Caption, ErrorCode, Kind, Refined, State};
+use crate::engine::question::{Question, Reply};
 
 impl<S: Clone> Narrator<S> {
     pub(super) fn serve_commands(&mut self, now: Instant) {
-        while self.asking.is_none()
+        while self.answering.is_none()
             && let Some(request) = self.waiting.front()
         {
             let answer = match request.command.clone() {
@@ -32,7 +32,7 @@ impl<S: Clone> Narrator<S> {
     fn serve(&mut self, command: Command, began: Instant, now: Instant) -> Option<Kind> {
         let meant = self.history.meant_at(began).cloned();
         let level = match (self.mode, &meant) {
-            (DetailMode::Auto, Some(told)) => told.caption.detail,
+            (DetailMode::Auto, Some(entry)) => entry.caption.detail,
             _ => self.level(now),
         };
         match command {
@@ -58,18 +58,18 @@ impl<S: Clone> Narrator<S> {
         if let Some(fault) = self.camera.fault() {
             return Some(Kind::status(fault));
         }
-        let meant = meant.filter(|told| command == Command::Repeat || !told.is_too_old(now));
+        let meant = meant.filter(|entry| command == Command::Repeat || !entry.is_too_old(now));
         match (command, meant) {
-            (Command::Repeat, Some(told)) => return Some(self.repeated(told, began, now)),
-            (Command::Prompt(prompt), Some(told)) => self.ask_to_refine(told, prompt, level),
-            (Command::Detail(_), Some(told)) => match told.refinement.clone() {
-                Some((prompt, _)) => self.ask_to_refine(told, prompt, self.level(now)),
+            (Command::Repeat, Some(entry)) => return Some(self.repeated(entry, began, now)),
+            (Command::Prompt(prompt), Some(entry)) => self.ask_to_refine(entry, prompt, level),
+            (Command::Detail(_), Some(entry)) => match entry.refinement.clone() {
+                Some((prompt, _)) => self.ask_to_refine(entry, prompt, self.level(now)),
                 None => {
-                    let (detail, scene) = (self.level(now), told.sight.scene.clone());
+                    let (detail, scene) = (self.level(now), entry.observation.scene.clone());
                     self.ask(
                         scene,
                         Question::Caption(detail),
-                        Purpose::Reword(Box::new(told), detail),
+                        Purpose::Reword(Box::new(entry), detail),
                     );
                 }
             },
@@ -79,92 +79,104 @@ impl<S: Clone> Narrator<S> {
     }
 
     fn describe_afresh(&mut self, now: Instant) {
-        let current = self.current().map(|(sight, _)| sight.clone());
-        match self.take_unread().or(current) {
-            Some(sight) => {
+        let current = self.current().map(|(observation, _)| observation.clone());
+        let narrated = self.narrating.take().map(|(id, narration)| {
+            self.outputs.push(Output::Cancel(id));
+            narration.observation
+        });
+        match self.take_unread().or(narrated).or(current) {
+            Some(observation) => {
                 let detail = self.level(now);
                 self.ask(
-                    sight.scene.clone(),
+                    observation.scene.clone(),
                     Question::Caption(detail),
-                    Purpose::Describe(sight, detail),
+                    Purpose::Describe(observation, detail),
                 );
             }
             None => self.look(now),
         }
     }
 
-    fn ask_to_refine(&mut self, told: Told<S>, prompt: Prompt, detail: Detail) {
-        let question =
-            Question::Refine { caption: told.caption.text.clone(), prompt: prompt.clone(), detail };
+    fn ask(&mut self, scene: S, question: Question, purpose: Purpose<S>) {
+        self.narrating.iter_mut().for_each(|(_, narration)| narration.was_preempted = true);
+        self.answering =
+            Some((self.start(Priority::Answer, Job::Ask { scene, question }), purpose));
+    }
+
+    fn ask_to_refine(&mut self, entry: HistoryEntry<S>, prompt: Prompt, detail: Detail) {
+        let question = Question::Refine {
+            caption: entry.caption.text.clone(),
+            prompt: prompt.clone(),
+            detail,
+        };
         self.ask(
-            told.sight.scene.clone(),
+            entry.observation.scene.clone(),
             question,
-            Purpose::Refine(Box::new(told), prompt, detail),
+            Purpose::Refine(Box::new(entry), prompt, detail),
         );
     }
 
-    fn repeated(&self, told: Told<S>, began: Instant, now: Instant) -> Kind {
-        let (stale, timing) = (self.is_stale(&told, now), told.sight.timing(began, now));
-        match told.refinement {
+    fn repeated(&self, entry: HistoryEntry<S>, began: Instant, now: Instant) -> Kind {
+        let (stale, timing) = (self.is_stale(&entry, now), entry.observation.timing(began, now));
+        match entry.refinement {
             Some((_, refined)) => Kind::Refined(Refined { stale, timing, ..refined }),
-            None => Kind::Caption(Caption { stale, timing, ..told.caption }),
+            None => Kind::Caption(Caption { stale, timing, ..entry.caption }),
         }
     }
 
     pub(super) fn answer_with(&mut self, purpose: Purpose<S>, reply: Reply, now: Instant) {
         let Some(request) = self.waiting.front() else { return };
         let (began, is_prompt) = (request.began, matches!(request.command, Ok(Command::Prompt(_))));
-        let told = match (purpose, reply) {
-            (Purpose::Narrate(..) | Purpose::Withdrawn, _) => return,
+        let entry = match (purpose, reply) {
             (_, Reply::UnknownWord(word)) => return self.answer(Kind::unknown_word(&word)),
             (_, Reply::Declined(why)) => {
                 return self.answer(Kind::error(ErrorCode::BadCommand, why));
             }
-            (Purpose::Refine(told, prompt, _), Reply::NotSeen(subject)) => {
-                return self.answer(Kind::not_seen(&prompt, &subject, self.is_stale(&told, now)));
+            (Purpose::Refine(entry, prompt, _), Reply::NotSeen(subject)) => {
+                return self.answer(Kind::not_seen(&prompt, &subject, self.is_stale(&entry, now)));
             }
             (_, Reply::NotSeen(_)) => return,
-            (Purpose::Describe(sight, detail), Reply::Sentence { text, .. }) => {
-                self.described = Some((sight.clone(), detail));
-                let told = self.caption(sight, detail, text, began, now);
+            (Purpose::Describe(observation, detail), Reply::Sentence { text, .. }) => {
+                self.described = Some((observation.clone(), detail));
+                let entry = self.caption(observation, detail, text, began, now);
                 // A prompt needs a caption to refine, and is served again now that there is one.
                 if is_prompt {
-                    self.say(Kind::Caption(told.caption.clone()));
+                    self.say(Kind::Caption(entry.caption.clone()));
                 } else {
-                    self.answer(Kind::Caption(told.caption.clone()));
+                    self.answer(Kind::Caption(entry.caption.clone()));
                 }
-                told
+                entry
             }
             (Purpose::Reword(before, detail), Reply::Sentence { text, .. }) => {
                 let stale = self.is_stale(&before, now);
-                let mut told = self.caption(before.sight, detail, text, began, now);
-                (told.caption.stale, told.moved_at) = (stale, before.moved_at);
-                self.answer(Kind::Caption(told.caption.clone()));
-                told
+                let mut entry = self.caption(before.observation, detail, text, began, now);
+                (entry.caption.stale, entry.moved_at) = (stale, before.moved_at);
+                self.answer(Kind::Caption(entry.caption.clone()));
+                entry
             }
-            (Purpose::Refine(told, prompt, detail), Reply::Sentence { text, unsure }) => {
+            (Purpose::Refine(entry, prompt, detail), Reply::Sentence { text, unsure }) => {
                 let refined = Refined {
                     id: self.next_id(),
-                    refines: told.caption.id,
+                    refines: entry.caption.id,
                     prompt: prompt.to_string(),
                     text,
                     detail,
                     unsure,
-                    stale: self.is_stale(&told, now),
-                    timing: told.sight.timing(began, now),
+                    stale: self.is_stale(&entry, now),
+                    timing: entry.observation.timing(began, now),
                 };
                 self.answer(Kind::Refined(refined.clone()));
-                Told { refinement: Some((prompt, refined)), ..*told }
+                HistoryEntry { refinement: Some((prompt, refined)), ..*entry }
             }
         };
         // The answer is the last word on an unchanged view, whatever level narration had reached.
         let level = self.level(now);
-        self.described = self.described.take().map(|(sight, _)| (sight, level));
+        self.described = self.described.take().map(|(observation, _)| (observation, level));
         self.last_active = Some(now);
-        self.history.push(Told { at: now, was_asked_for: true, ..told });
+        self.history.push(HistoryEntry { at: now, was_asked_for: true, ..entry });
     }
 
-    pub(super) fn is_stale(&self, told: &Told<S>, now: Instant) -> bool {
-        told.is_stale(self.camera.view(), self.span, now)
+    pub(super) fn is_stale(&self, entry: &HistoryEntry<S>, now: Instant) -> bool {
+        entry.is_stale(self.camera.view(), self.span, now)
     }
 }

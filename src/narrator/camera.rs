@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crate::api::config::Config;
+use crate::api::event::State;
 use crate::capture::Thumbnail;
-use crate::config::Config;
-use crate::event::State;
 
 /// A view must be blank, or no longer blank, for this long before it is said to be.
 const CONFIRM: Duration = Duration::from_millis(500);
@@ -16,7 +16,7 @@ const OVERDUE: Duration = Duration::from_secs(1);
 const MAX_GAP: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct Camera {
+pub struct CameraMonitor {
     /// The least gap between frames, for a live source.
     period: Option<Duration>,
     freezes_after: Option<Duration>,
@@ -42,7 +42,7 @@ struct View {
     anchor: (Arc<Thumbnail>, Instant),
 }
 
-impl Camera {
+impl CameraMonitor {
     pub fn configure(&mut self, config: &Config, is_live: bool) {
         let frozen = config.capture.frozen_seconds;
         self.period = is_live.then(|| Duration::from_secs_f64(1.0 / config.window.fps));

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::Sight;
+use super::Observation;
+use crate::api::command::Prompt;
+use crate::api::event::{Caption, Refined};
 use crate::capture::Thumbnail;
-use crate::command::Prompt;
-use crate::event::{Caption, Refined};
-use crate::phrase::is_rewording;
+use crate::language::phrase::is_rewording;
 
 const KEPT: usize = 8;
 /// A scene that has been out of date for longer than this is not asked about.
@@ -16,8 +16,8 @@ const TOO_OLD: Duration = Duration::from_secs(15);
 const MUCH_CHANGED: f32 = 0.25;
 
 #[derive(Clone)]
-pub struct Told<S> {
-    pub sight: Sight<S>,
+pub struct HistoryEntry<S> {
+    pub observation: Observation<S>,
     pub caption: Caption,
     pub refinement: Option<(Prompt, Refined)>,
     pub at: Instant,
@@ -27,12 +27,12 @@ pub struct Told<S> {
     pub moved_at: Option<Instant>,
 }
 
-pub struct History<S>(VecDeque<Told<S>>);
+pub struct History<S>(VecDeque<HistoryEntry<S>>);
 
-impl<S> Told<S> {
+impl<S> HistoryEntry<S> {
     /// A small movement does not outdate a scene until it has lasted for `span`.
     pub fn is_stale(&self, view: Option<&Thumbnail>, span: Duration, now: Instant) -> bool {
-        view.is_none_or(|view| view.change_from(&self.sight.thumbnail) >= MUCH_CHANGED)
+        view.is_none_or(|view| view.change_from(&self.observation.thumbnail) >= MUCH_CHANGED)
             || self.moved_at.is_some_and(|moved| now > moved + span)
     }
 
@@ -46,29 +46,31 @@ impl<S> History<S> {
         Self(VecDeque::new())
     }
 
-    pub fn push(&mut self, told: Told<S>) {
+    pub fn push(&mut self, entry: HistoryEntry<S>) {
         if self.0.len() == KEPT {
             self.0.pop_front();
         }
-        self.0.push_back(told);
+        self.0.push_back(entry);
     }
 
-    pub fn last(&self) -> Option<&Told<S>> {
+    pub fn last(&self) -> Option<&HistoryEntry<S>> {
         self.0.back()
     }
 
     /// What a listener who began to speak at `began` was replying to.
-    pub fn meant_at(&self, began: Instant) -> Option<&Told<S>> {
-        self.0.iter().rev().find(|told| told.at <= began || told.was_asked_for)
+    pub fn meant_at(&self, began: Instant) -> Option<&HistoryEntry<S>> {
+        self.0.iter().rev().find(|entry| entry.at <= began || entry.was_asked_for)
     }
 
     pub fn said_within(&self, text: &str, period: Duration, now: Instant) -> bool {
-        self.0.iter().any(|told| is_rewording(text, &told.caption.text) && now < told.at + period)
+        self.0
+            .iter()
+            .any(|entry| is_rewording(text, &entry.caption.text) && now < entry.at + period)
     }
 
-    /// Whether the last caption already says `text`. If so it holds for `sight` too, and what is asked
+    /// Whether the last caption already says `text`. If so it holds for `observation` too, and what is asked
     /// of it is answered from there.
-    pub fn confirm(&mut self, text: &str, sight: &Sight<S>) -> bool
+    pub fn confirm(&mut self, text: &str, observation: &Observation<S>) -> bool
     where
         S: Clone,
     {
@@ -77,15 +79,15 @@ impl<S> History<S> {
             return false;
         };
         if last.refinement.is_none() {
-            (last.sight, last.moved_at) = (sight.clone(), None);
+            (last.observation, last.moved_at) = (observation.clone(), None);
         }
         true
     }
 
     pub fn compare_with(&mut self, view: &Thumbnail, now: Instant) {
-        for told in &mut self.0 {
-            let has_moved = view.has_moved_from(&told.sight.thumbnail);
-            told.moved_at = has_moved.then_some(told.moved_at.unwrap_or(now));
+        for entry in &mut self.0 {
+            let has_moved = view.has_moved_from(&entry.observation.thumbnail);
+            entry.moved_at = has_moved.then_some(entry.moved_at.unwrap_or(now));
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Decides what is said and when. It is handed the time, and does no input or output of its own.
 //!
-//! At most one look and one question are ever under way, and each look is at the newest window, so
-//! a slow device skips frames and never falls behind.
+//! At most one look, one caption and one answer are ever under way, and each look is at the newest
+//! window, so a slow device skips frames and never falls behind.
 
 mod answers;
 mod camera;
-mod floor;
 mod history;
+mod job;
 mod narration;
+mod speech;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -17,18 +18,19 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::capture::{Stamp, Thumbnail, Window};
-use crate::command::{Answers, Command, Prompt, Request};
-use crate::config::{Config, EngineKind, ListeningMode, SpeechOutput};
-use crate::detail::{Detail, DetailMode};
-use crate::event::{Caption, ErrorCode, Event, Kind, State, Timing};
-use crate::notice::Notice;
-use crate::order::Order;
-use crate::question::{Question, Reply};
-use crate::wording::Wording;
-use camera::Camera;
-use floor::Floor;
-use history::{History, Told};
+use crate::api::command::{Command, Prompt};
+use crate::api::config::{Config, EngineKind, ListeningMode, SpeechOutput};
+use crate::api::detail::{Detail, DetailMode};
+use crate::api::event::{Caption, ErrorCode, Event, Kind, State};
+use crate::api::request::{AnswerSender, Request};
+use crate::capture::Thumbnail;
+use crate::language::wording::Wording;
+use crate::voice::SpeechCommand;
+use crate::voice::VoiceEvent;
+use camera::CameraMonitor;
+use history::{History, HistoryEntry};
+pub use job::{Job, JobId, JobResult, JobUpdate, Observation, Priority};
+use speech::SpeechQueue;
 pub use state::Restarted;
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
@@ -36,31 +38,17 @@ const MAX_WAITING: usize = 64;
 /// So is one more than this in a second, unless it is `stop`.
 const MAX_IN_A_SECOND: usize = 200;
 
-/// An encoded window. The narrator only passes its `scene` around, so that can be of any type.
-#[derive(Clone)]
-pub struct Sight<S> {
-    pub scene: S,
-    frames: usize,
-    encoded: usize,
-    /// The newest frame and its time.
-    thumbnail: Arc<Thumbnail>,
-    taken: Stamp,
-    has_movement: bool,
-}
-
 pub enum Input<S> {
     /// The models are loaded, on this device.
     Loaded(&'static str),
-    Voice(Notice),
+    Voice(VoiceEvent),
     Frame(Arc<Thumbnail>),
     CameraLost,
     /// A file has run out.
     Ended,
     Command(Request),
-    /// The result of `Output::Look`; `None` if there were no frames.
-    Looked(Option<Sight<S>>),
-    /// The result of `Output::Ask`.
-    Replied(Reply),
+    /// From a job that `Output::Start` began.
+    Job(JobUpdate<S>),
     /// Only time has passed.
     Tick,
 }
@@ -68,36 +56,34 @@ pub enum Input<S> {
 pub enum Output<S> {
     Event(Event),
     /// The event just before, for the sender who waits for it.
-    Answer(Answers, Event),
-    /// Encode the newest window.
-    Look,
-    Ask {
-        scene: S,
-        question: Question,
-        is_answer: bool,
+    Answer(AnswerSender, Event),
+    Start {
+        id: JobId,
+        priority: Priority,
+        job: Job<S>,
     },
-    Speak(Order),
+    /// The job is no longer wanted, and any result of it is ignored.
+    Cancel(JobId),
+    Speak(SpeechCommand),
     /// Make the next utterance count.
     Listen,
 }
 
-/// Why the question that is under way was asked.
+/// What the job for the first waiting command is to give.
 enum Purpose<S> {
-    Narrate(Sight<S>, Detail),
-    /// The next three are for the first waiting command. This one is of the present view.
-    Describe(Sight<S>, Detail),
+    /// A caption of the present view.
+    Describe(Observation<S>, Detail),
     /// An earlier caption at another level.
-    Reword(Box<Told<S>>, Detail),
-    Refine(Box<Told<S>>, Prompt, Detail),
-    /// Its reply is no longer wanted.
-    Withdrawn,
+    Reword(Box<HistoryEntry<S>>, Detail),
+    Refine(Box<HistoryEntry<S>>, Prompt, Detail),
 }
 
-#[derive(PartialEq)]
-enum Looking {
-    No,
-    Yes,
-    Withdrawn,
+/// A caption that nobody asked for, while it is being written.
+struct Narration<S> {
+    observation: Observation<S>,
+    detail: Detail,
+    /// Whether an answer has gone ahead of it.
+    was_preempted: bool,
 }
 
 pub struct Narrator<S> {
@@ -108,8 +94,8 @@ pub struct Narrator<S> {
     mode: DetailMode,
     is_stopped: bool,
     has_ended: bool,
-    camera: Camera,
-    floor: Floor,
+    camera: CameraMonitor,
+    speech: SpeechQueue,
     /// The answer to `listen`, while it cannot.
     deafness: Option<Kind>,
     can_speak: bool,
@@ -117,44 +103,26 @@ pub struct Narrator<S> {
     waiting: VecDeque<Request>,
     /// When each command of the last second came.
     received: VecDeque<Instant>,
-    asking: Option<Purpose<S>>,
-    looking: Looking,
+    /// The jobs that are under way.
+    looking: Option<JobId>,
+    narrating: Option<(JobId, Narration<S>)>,
+    answering: Option<(JobId, Purpose<S>)>,
+    last_job: JobId,
     /// A look's result that nothing has been asked of yet.
-    unread: Option<Sight<S>>,
-    /// Whether that has had to wait for the floor.
+    unread: Option<Observation<S>>,
+    /// Whether that has had to wait for its turn to be spoken.
     was_held: bool,
-    /// The newest sight that was captioned, aloud or not, and the level.
-    described: Option<(Sight<S>, Detail)>,
+    /// The newest observation that was captioned, aloud or not, and the level.
+    described: Option<(Observation<S>, Detail)>,
     /// When narration last looked, or an answer was last given.
     last_active: Option<Instant>,
     last_id: u64,
     outputs: Vec<Output<S>>,
 }
 
-impl<S> Sight<S> {
-    pub fn new(scene: S, encoded: usize, window: &Window) -> Self {
-        let (newest, frames) = (window.newest(), window.frames());
-        Self {
-            scene,
-            frames: frames.len(),
-            encoded,
-            thumbnail: Arc::clone(&newest.thumbnail),
-            taken: newest.taken,
-            has_movement: frames
-                .iter()
-                .any(|frame| frame.thumbnail.has_moved_from(&newest.thumbnail)),
-        }
-    }
-
-    fn timing(&self, since: Instant, now: Instant) -> Timing {
-        let latency = now.saturating_duration_since(since);
-        Timing { frame_time: self.taken.wall, stamp: self.taken.source, latency }
-    }
-}
-
 impl<S: Clone> Narrator<S> {
     pub fn new(config: &Config, is_live: bool) -> Self {
-        let mut camera = Camera::default();
+        let mut camera = CameraMonitor::default();
         camera.configure(config, is_live);
         Self {
             engine: config.engine,
@@ -165,7 +133,7 @@ impl<S: Clone> Narrator<S> {
             is_stopped: false,
             has_ended: false,
             camera,
-            floor: Floor::new(
+            speech: SpeechQueue::new(
                 config.speech.output != SpeechOutput::Off,
                 Duration::from_secs_f64(config.speech.quiet_seconds),
             ),
@@ -174,8 +142,10 @@ impl<S: Clone> Narrator<S> {
             history: History::new(),
             waiting: VecDeque::new(),
             received: VecDeque::new(),
-            asking: None,
-            looking: Looking::No,
+            looking: None,
+            narrating: None,
+            answering: None,
+            last_job: 0,
             unread: None,
             was_held: false,
             described: None,
@@ -189,7 +159,7 @@ impl<S: Clone> Narrator<S> {
         self.camera.age(now);
         match input {
             Input::Loaded(device) => self.say(Kind::ready(device)),
-            Input::Voice(news) => self.on_voice(news, now),
+            Input::Voice(event) => self.on_voice(event, now),
             Input::Frame(thumbnail) => {
                 self.history.compare_with(&thumbnail, now);
                 let status = self.camera.saw(thumbnail, now);
@@ -201,22 +171,14 @@ impl<S: Clone> Narrator<S> {
             }
             Input::Ended => self.has_ended = true,
             Input::Command(request) => self.receive(request, now),
-            Input::Looked(sight) => {
-                let is_wanted = std::mem::replace(&mut self.looking, Looking::No) == Looking::Yes;
-                (self.unread, self.was_held) = (sight.filter(|_| is_wanted), false);
-            }
-            Input::Replied(reply) => match self.asking.take() {
-                Some(Purpose::Narrate(sight, detail)) => self.narrate(sight, detail, reply, now),
-                Some(purpose) => self.answer_with(purpose, reply, now),
-                None => {}
-            },
+            Input::Job(update) => self.on_job(update, now),
             Input::Tick => {}
         }
         let status = self.camera.judge(now, self.has_ended);
         self.announce(status);
         self.serve_commands(now);
         self.continue_narration(now);
-        self.outputs.extend(self.floor.orders().into_iter().map(Output::Speak));
+        self.outputs.extend(self.speech.commands().into_iter().map(Output::Speak));
         std::mem::take(&mut self.outputs)
     }
 
@@ -224,9 +186,9 @@ impl<S: Clone> Narrator<S> {
     pub fn is_done(&self) -> bool {
         self.has_ended
             && self.waiting.is_empty()
-            && self.asking.is_none()
-            && self.looking == Looking::No
-            && self.floor.is_silent()
+            && self.narrating.is_none()
+            && self.looking.is_none()
+            && self.speech.is_silent()
     }
 
     fn receive(&mut self, mut request: Request, now: Instant) {
@@ -258,12 +220,12 @@ impl<S: Clone> Narrator<S> {
         }
     }
 
-    /// A result that has waited for the floor is dropped if the view has moved on meanwhile.
-    fn take_unread(&mut self) -> Option<Sight<S>> {
-        let is_current = |sight: &Sight<S>| {
-            self.camera.view().is_some_and(|view| !view.has_moved_from(&sight.thumbnail))
+    /// A result that has waited for its turn to be spoken is dropped if the view has moved on meanwhile.
+    fn take_unread(&mut self) -> Option<Observation<S>> {
+        let is_current = |observation: &Observation<S>| {
+            self.camera.view().is_some_and(|view| !view.has_moved_from(&observation.thumbnail))
         };
-        self.unread.take().filter(|sight| !self.was_held || is_current(sight))
+        self.unread.take().filter(|observation| !self.was_held || is_current(observation))
     }
 
     /// Nothing seen before a fault or a recovery is described after it.
@@ -275,34 +237,52 @@ impl<S: Clone> Narrator<S> {
         }
     }
 
+    /// Cancels every job, and forgets what has been seen.
     fn withdraw(&mut self) {
-        if self.looking == Looking::Yes {
-            self.looking = Looking::Withdrawn;
-        }
-        self.asking = self.asking.take().map(|_| Purpose::Withdrawn);
+        let narrating = self.narrating.take().map(|(id, _)| id);
+        let answering = self.answering.take().map(|(id, _)| id);
+        let jobs = [self.looking.take(), narrating, answering];
+        self.outputs.extend(jobs.into_iter().flatten().map(Output::Cancel));
         (self.unread, self.described) = (None, None);
     }
 
     fn look(&mut self, now: Instant) {
-        if self.looking == Looking::No && self.camera.view().is_some() {
-            (self.looking, self.last_active) = (Looking::Yes, Some(now));
-            self.outputs.push(Output::Look);
+        if self.looking.is_none() && self.camera.view().is_some() {
+            self.looking = Some(self.start(Priority::Narration, Job::Look));
+            self.last_active = Some(now);
         }
     }
 
-    fn ask(&mut self, scene: S, question: Question, purpose: Purpose<S>) {
-        let is_answer = !matches!(purpose, Purpose::Narrate(..));
-        self.asking = Some(purpose);
-        self.outputs.push(Output::Ask { scene, question, is_answer });
+    fn start(&mut self, priority: Priority, job: Job<S>) -> JobId {
+        self.last_job += 1;
+        self.outputs.push(Output::Start { id: self.last_job, priority, job });
+        self.last_job
+    }
+
+    fn on_job(&mut self, JobUpdate { id, result, .. }: JobUpdate<S>, now: Instant) {
+        match result {
+            JobResult::Looked(observation) => {
+                if self.looking.take_if(|job| *job == id).is_some() {
+                    (self.unread, self.was_held) = (observation, false);
+                }
+            }
+            JobResult::Replied(reply) => {
+                if let Some((_, narration)) = self.narrating.take_if(|(job, _)| *job == id) {
+                    self.narrate(narration, reply, now);
+                } else if let Some((_, purpose)) = self.answering.take_if(|(job, _)| *job == id) {
+                    self.answer_with(purpose, reply, now);
+                }
+            }
+        }
     }
 
     fn say(&mut self, kind: Kind) {
-        self.floor.tell(&kind, false);
+        self.speech.tell(&kind, false);
         self.outputs.push(Output::Event(kind.into()));
     }
 
     fn reply(&mut self, kind: Kind, request: Option<Request>) {
-        self.floor.tell(&kind, true);
+        self.speech.tell(&kind, true);
         let (request_id, waiter) =
             request.map_or((None, None), |asked| (asked.id, asked.answer_to));
         let event = Event { request_id, ..kind.into() };
@@ -318,22 +298,29 @@ impl<S: Clone> Narrator<S> {
     /// A caption as it is about to be told, timed from `since`.
     fn caption(
         &mut self,
-        sight: Sight<S>,
+        observation: Observation<S>,
         detail: Detail,
         text: String,
         since: Instant,
         now: Instant,
-    ) -> Told<S> {
+    ) -> HistoryEntry<S> {
         let caption = Caption {
             id: self.next_id(),
             text,
             detail,
             engine: self.engine,
-            frames: sight.frames,
-            encoded: sight.encoded,
-            stale: self.camera.view().is_none_or(|view| view.is_cut_from(&sight.thumbnail)),
-            timing: sight.timing(since, now),
+            frames: observation.frames,
+            encoded: observation.encoded,
+            stale: self.camera.view().is_none_or(|view| view.is_cut_from(&observation.thumbnail)),
+            timing: observation.timing(since, now),
         };
-        Told { sight, caption, refinement: None, at: now, was_asked_for: false, moved_at: None }
+        HistoryEntry {
+            observation,
+            caption,
+            refinement: None,
+            at: now,
+            was_asked_for: false,
+            moved_at: None,
+        }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Narrator, Purpose, Sight};
-use crate::detail::Detail;
-use crate::event::Kind;
-use crate::question::{Question, Reply};
+use super::{Job, Narration, Narrator, Observation, Priority};
+use crate::api::detail::Detail;
+use crate::api::event::Kind;
+use crate::engine::question::{Question, Reply};
 
 /// For `auto` detail, a view holds still once nothing has moved for this long.
 const HOLDS_STILL: Duration = Duration::from_secs(2);
@@ -20,67 +20,73 @@ impl<S: Clone> Narrator<S> {
     }
 
     pub(super) fn continue_narration(&mut self, now: Instant) {
-        if self.is_stopped || !self.waiting.is_empty() || self.asking.is_some() {
+        if self.is_stopped || !self.waiting.is_empty() || self.narrating.is_some() {
             return;
         }
-        if !self.floor.is_free(self.has_ended, now) {
+        if !self.speech.is_free(self.has_ended, now) {
             self.was_held = true;
             return;
         }
         let detail = self.level(now);
         let has_rested =
             self.has_ended || self.last_active.is_none_or(|last| now >= last + self.interval);
-        if let Some(sight) = self.take_unread() {
-            self.ask_to_narrate(sight, detail);
-        } else if has_rested && self.looking == super::Looking::No {
+        if let Some(observation) = self.take_unread() {
+            self.ask_to_narrate(observation, detail);
+        } else if has_rested && self.looking.is_none() {
             match self.current().cloned() {
                 None if self.is_something_entering(now) => {}
                 None => self.look(now),
                 // `auto` has more to say of a view that now holds still.
-                Some((sight, level)) if detail as u8 > level as u8 => {
-                    self.ask_to_narrate(sight, detail)
+                Some((observation, level)) if detail as u8 > level as u8 => {
+                    self.ask_to_narrate(observation, detail)
                 }
                 Some(_) => {}
             }
         }
     }
 
-    /// The last sight that was described, unless another look could show something else.
-    pub(super) fn current(&self) -> Option<&(Sight<S>, Detail)> {
+    /// The last observation that was described, unless another look could show something else.
+    pub(super) fn current(&self) -> Option<&(Observation<S>, Detail)> {
         let described = self.described.as_ref()?;
-        let sight = &described.0;
+        let observation = &described.0;
         // Whatever moved in that window has since left the newest one, and must leave the caption.
-        let has_settled =
-            sight.has_movement && self.camera.has_settled_since(sight.taken.instant, self.span);
-        (!has_settled && !self.camera.view()?.has_moved_from(&sight.thumbnail)).then_some(described)
+        let has_settled = observation.has_movement
+            && self.camera.has_settled_since(observation.taken.instant, self.span);
+        (!has_settled && !self.camera.view()?.has_moved_from(&observation.thumbnail))
+            .then_some(described)
     }
 
-    pub(super) fn narrate(&mut self, sight: Sight<S>, detail: Detail, reply: Reply, now: Instant) {
+    pub(super) fn narrate(&mut self, narration: Narration<S>, reply: Reply, now: Instant) {
+        let Narration { observation, detail, was_preempted } = narration;
         let Reply::Sentence { text, .. } = reply else { return };
-        if !self.floor.is_free(self.has_ended, now) {
-            (self.unread, self.was_held) = (self.unread.take().or(Some(sight)), true);
+        // It is asked for again at its turn, if it still holds, and the scene then remembers it.
+        if was_preempted || !self.speech.is_free(self.has_ended, now) {
+            (self.unread, self.was_held) = (self.unread.take().or(Some(observation)), true);
             return;
         }
-        let is_first = self.described.replace((sight.clone(), detail)).is_none();
-        let is_repeat = self.history.confirm(&text, &sight)
-            || (sight.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now));
+        let is_first = self.described.replace((observation.clone(), detail)).is_none();
+        let is_repeat = self.history.confirm(&text, &observation)
+            || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now));
         if is_first || !is_repeat {
-            let since = sight.taken.instant;
-            let told = self.caption(sight, detail, text, since, now);
-            self.say(Kind::Caption(told.caption.clone()));
-            self.history.push(told);
+            let since = observation.taken.instant;
+            let entry = self.caption(observation, detail, text, since, now);
+            self.say(Kind::Caption(entry.caption.clone()));
+            self.history.push(entry);
         }
     }
 
     fn is_something_entering(&self, now: Instant) -> bool {
-        let (Some(told), Some(view)) = (self.history.last(), self.camera.view()) else {
+        let (Some(entry), Some(view)) = (self.history.last(), self.camera.view()) else {
             return false;
         };
-        let has_just_moved = told.moved_at.is_some_and(|moved| now < moved + TO_COME_IN);
-        has_just_moved && !self.has_ended && !view.is_cut_from(&told.sight.thumbnail)
+        let has_just_moved = entry.moved_at.is_some_and(|moved| now < moved + TO_COME_IN);
+        has_just_moved && !self.has_ended && !view.is_cut_from(&entry.observation.thumbnail)
     }
 
-    fn ask_to_narrate(&mut self, sight: Sight<S>, detail: Detail) {
-        self.ask(sight.scene.clone(), Question::Caption(detail), Purpose::Narrate(sight, detail));
+    fn ask_to_narrate(&mut self, observation: Observation<S>, detail: Detail) {
+        let job =
+            Job::Ask { scene: observation.scene.clone(), question: Question::Caption(detail) };
+        let id = self.start(Priority::Narration, job);
+        self.narrating = Some((id, Narration { observation, detail, was_preempted: false }));
     }
 }

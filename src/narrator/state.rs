@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use super::{Narrator, Told};
-use crate::config::Config;
-use crate::event::{Caption, Kind, Refined};
-use crate::standing::Standing;
+use super::{HistoryEntry, Narrator};
+use crate::api::config::Config;
+use crate::api::detail::Detail;
+use crate::api::event::{Caption, Kind, Refined};
+use crate::api::state::NarratorState;
 
 /// What a reload has started afresh.
 pub struct Restarted {
@@ -14,15 +15,15 @@ pub struct Restarted {
 }
 
 impl<S: Clone> Narrator<S> {
-    pub fn standing(&self, now: Instant) -> Standing {
-        let latest = |told: &Told<S>| {
-            let stale = self.is_stale(told, now);
-            match told.refinement.clone() {
+    pub fn state(&self, now: Instant) -> NarratorState {
+        let latest = |entry: &HistoryEntry<S>| {
+            let stale = self.is_stale(entry, now);
+            match entry.refinement.clone() {
                 Some((_, refined)) => Kind::Refined(Refined { stale, ..refined }),
-                None => Kind::Caption(Caption { stale, ..told.caption.clone() }),
+                None => Kind::Caption(Caption { stale, ..entry.caption.clone() }),
             }
         };
-        Standing {
+        NarratorState {
             detail: self.mode,
             is_stopped: self.is_stopped,
             fault: self.camera.fault(),
@@ -32,13 +33,23 @@ impl<S: Clone> Narrator<S> {
         }
     }
 
+    /// Starts on a file that is described only when asked. Ids go on from those of the last file.
+    pub fn open_file(&mut self, config: &Config, detail: Detail) {
+        *self = Self {
+            last_id: self.last_id,
+            is_stopped: true,
+            mode: detail.into(),
+            ..Self::new(config, false)
+        };
+    }
+
     /// Goes on with new settings and a new engine, which owes no result. Commands keep waiting, and
     /// what the listener has chosen stays unless its setting has changed.
     pub fn reload(&mut self, (old, new): (&Config, &Config), is_live: bool, restarted: &Restarted) {
         let before = std::mem::replace(self, Self::new(new, is_live));
         (self.is_stopped, self.last_id, self.waiting) =
             (before.is_stopped, before.last_id, before.waiting);
-        self.camera = before.camera;
+        (self.camera, self.last_job) = (before.camera, before.last_job);
         self.camera.configure(new, is_live);
         if old.detail == new.detail {
             self.mode = before.mode;
@@ -48,8 +59,8 @@ impl<S: Clone> Narrator<S> {
             false => self.has_ended = before.has_ended,
         }
         if !restarted.voice {
-            (self.floor, self.deafness, self.can_speak) =
-                (before.floor, before.deafness, before.can_speak);
+            (self.speech, self.deafness, self.can_speak) =
+                (before.speech, before.deafness, before.can_speak);
         }
     }
 }

@@ -3,35 +3,36 @@
 use std::time::Instant;
 
 use super::{Narrator, Output};
-use crate::command::{Command, Request};
-use crate::event::{ErrorCode, Kind, State};
-use crate::notice::Notice;
+use crate::api::event::{ErrorCode, Kind, State};
+use crate::api::request::Request;
+use crate::language::parse_command;
+use crate::voice::VoiceEvent;
 
 impl<S: Clone> Narrator<S> {
-    pub(super) fn on_voice(&mut self, news: Notice, now: Instant) {
-        match news {
-            Notice::Addressed(is_addressed) => self.floor.is_addressed = is_addressed,
-            Notice::Woke => {
-                self.floor.is_addressed = true;
-                self.floor.give_way(now);
+    pub(super) fn on_voice(&mut self, event: VoiceEvent, now: Instant) {
+        match event {
+            VoiceEvent::Addressed(is_addressed) => self.speech.is_addressed = is_addressed,
+            VoiceEvent::Woke => {
+                self.speech.is_addressed = true;
+                self.speech.give_way(now);
             }
-            Notice::Waiting => self.say(Kind::status(State::Listening)),
-            Notice::Heard { words, began } => {
-                let command = Command::parse(&words).map_err(|why| why.to_string());
+            VoiceEvent::Waiting => self.say(Kind::status(State::Listening)),
+            VoiceEvent::Heard { words, began } => {
+                let command = parse_command(&words).map_err(|why| why.to_string());
                 self.say(Kind::Heard { text: words });
                 self.receive(Request::new(command, began), now);
             }
-            Notice::NotCaught => self.reply(Kind::not_caught(), None),
-            Notice::Microphone { is_working } => {
+            VoiceEvent::NotCaught => self.reply(Kind::not_caught(), None),
+            VoiceEvent::Microphone { is_working } => {
                 self.deafness = (!is_working).then(|| Kind::status(State::MicrophoneLost));
                 self.say(self.deafness.clone().unwrap_or(Kind::status(State::MicrophoneBack)));
             }
-            Notice::Deaf => {
-                (self.deafness, self.floor.is_addressed) = (Some(Kind::deaf()), false);
+            VoiceEvent::Deaf => {
+                (self.deafness, self.speech.is_addressed) = (Some(Kind::deaf()), false);
                 self.say(Kind::deaf());
             }
-            Notice::Spoke { number, is_working } => {
-                self.floor.ended(number, is_working, now);
+            VoiceEvent::Spoke { number, is_working } => {
+                self.speech.ended(number, is_working, now);
                 if std::mem::replace(&mut self.can_speak, is_working) != is_working {
                     self.say(Kind::status(if is_working {
                         State::SpeakerBack

@@ -6,7 +6,7 @@ use candle_nn::VarBuilder;
 use super::gru::Gru;
 use super::layers::{Dense, uniform};
 use super::{Dimensions, Dropout, Sentences};
-use crate::detail::Detail;
+use crate::api::detail::Detail;
 
 pub struct Classifier {
     embedding: Tensor, // (words, width)

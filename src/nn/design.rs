@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::choice::choice;
+use crate::api::choice::choice;
 
 choice! {
     /// The captioner's way of reading frames. SCVC's is bidirectional, with attention.

@@ -3,8 +3,8 @@
 use candle_core::{Result, Tensor};
 
 use super::LlamaConfig;
-use crate::detail::Detail;
-use crate::kernel::{vectorised, with_values};
+use crate::api::detail::Detail;
+use docent_kernel::{vectorised, with_values};
 
 /// What the language model is being set to do.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,9 +3,9 @@
 
 use candle_core::{DType, Result, Tensor};
 
-use super::Pause;
+use super::Yield;
 use super::resnet::fold;
-use crate::kernel::{Conv, Pool, STRIP, Source, max_pool};
+use docent_kernel::{Conv, Pool, STRIP, WeightSource, max_pool};
 
 /// Each block's name, and the outputs of its six convolutions in the order of its branches.
 const BLOCKS: [(&str, [usize; 6]); 9] = [
@@ -36,7 +36,7 @@ struct Layer {
 }
 
 impl GoogLeNet {
-    pub fn load(source: &Source) -> Result<Self> {
+    pub fn load(source: &WeightSource) -> Result<Self> {
         let stem = [
             Layer::load(3, (64, 7, 2), source.pp("conv1"))?,
             Layer::load(64, (64, 1, 1), source.pp("conv2"))?,
@@ -65,13 +65,13 @@ impl GoogLeNet {
     }
 
     /// (batch, 224, 224, 3), from -1 to 1, to (batch, 1024).
-    pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
+    pub fn forward(&self, images: &Tensor, yield_now: Yield) -> Result<Tensor> {
         let [first, second, third] = &self.stem;
         let mut x = third.forward(&second.forward(&max_pool(&first.forward(images)?, HALVE)?)?)?;
         for ([one, before_two, two, before_three, three, four], (name, _)) in
             self.blocks.iter().zip(BLOCKS)
         {
-            pause()?;
+            yield_now()?;
             x = match name {
                 "3a" | "4a" => max_pool(&x, HALVE)?,
                 "5a" => max_pool(&x, LAST_HALVE)?,
@@ -90,7 +90,7 @@ impl GoogLeNet {
 }
 
 impl Layer {
-    fn load(inputs: usize, filter: (usize, usize, usize), source: Source) -> Result<Self> {
+    fn load(inputs: usize, filter: (usize, usize, usize), source: WeightSource) -> Result<Self> {
         let (weight, bias) = fold(inputs, filter, (&source.pp("conv"), &source.pp("bn")), 1e-3)?;
         let (outputs, _, stride) = filter;
         let filled = |x: Tensor| x.pad_with_zeros(0, 0, outputs.next_multiple_of(STRIP) - outputs);

@@ -4,8 +4,8 @@ use candle_core::{Result, Tensor};
 use candle_nn::{Init, VarBuilder};
 use fastrand::Rng;
 
-use crate::detail::Detail;
-use crate::kernel::Linear;
+use crate::api::detail::Detail;
+use docent_kernel::Linear;
 
 pub fn uniform(bound: f64) -> Init {
     Init::Uniform { lo: -bound, up: bound }
@@ -63,14 +63,14 @@ impl Dense {
 }
 
 /// A word embedding that is also the output layer.
-pub struct Lexicon {
+pub struct TiedEmbedding {
     vectors: Tensor, // (words, width)
     pub output: Matrix,
     bias: Tensor,
     scale: f64,
 }
 
-impl Lexicon {
+impl TiedEmbedding {
     pub fn load(words: usize, width: usize, vb: VarBuilder) -> Result<Self> {
         let root = (width as f64).sqrt();
         let vectors = vb.get_with_hints((words, width), "vectors", uniform(1.0 / root))?;

@@ -12,7 +12,6 @@ mod googlenet;
 mod gru;
 mod layers;
 mod llama;
-mod random;
 mod resnet;
 mod scvc;
 mod sentences;
@@ -30,18 +29,17 @@ pub use design::{Decoder, Design, Guide, Reader};
 pub use film::{Film, Task};
 pub use googlenet::GoogLeNet;
 pub use layers::Dropout;
-pub use llama::{Llama, LlamaConfig, Reading, Token};
-pub use random::Random;
+pub use llama::{KvCache, Llama, LlamaConfig, Token};
 pub use resnet::{ResNet, ResNetConfig};
 pub use scvc::{Memory, Scvc};
 pub use sentences::{BOUNDARY, Sentences};
 pub use siglip::Siglip;
 pub use vgg::Vgg16;
 pub use vicap::{Losses, Objective, Reconstruction, Supervision, Vicap};
-pub use whisper::{Transcribing, Whisper, WhisperConfig};
+pub use whisper::{Whisper, WhisperCache, WhisperConfig};
 
-/// Called between layers and words, so that urgent work need not wait for a whole frame. An error abandons it.
-pub type Pause<'a> = &'a mut dyn FnMut() -> Result<()>;
+/// Called between layers and tokens, so that more urgent work can run. An error means that the job is cancelled.
+pub type Yield<'a> = &'a mut dyn FnMut() -> Result<()>;
 
 /// The size and the kind of a trained network.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,4 +62,17 @@ pub trait Decoding {
 
     /// Goes on with these sentences only. One may be named twice.
     fn keep(&mut self, sentences: &Tensor) -> Result<()>;
+}
+
+/// Two networks of one vocabulary that choose each word together, by the mean of their logits.
+pub struct Ensemble<A, B>(pub A, pub B);
+
+impl<A: Decoding, B: Decoding> Decoding for Ensemble<A, B> {
+    fn step(&mut self, words: &Tensor) -> Result<Tensor> {
+        (self.0.step(words)? + self.1.step(words)?)? / 2.0
+    }
+
+    fn keep(&mut self, sentences: &Tensor) -> Result<()> {
+        self.0.keep(sentences).and_then(|()| self.1.keep(sentences))
+    }
 }

@@ -3,8 +3,8 @@
 
 use candle_core::{DType, Result, Tensor};
 
-use super::Pause;
-use crate::kernel::{Conv, Pool, Source, max_pool};
+use super::Yield;
+use docent_kernel::{Conv, Pool, WeightSource, max_pool};
 
 pub struct ResNetConfig {
     blocks: [usize; 4],
@@ -30,7 +30,7 @@ struct Block {
 type Filter = (usize, usize, usize);
 
 impl ResNet {
-    pub fn load(config: &ResNetConfig, source: &Source) -> Result<Self> {
+    pub fn load(config: &ResNetConfig, source: &WeightSource) -> Result<Self> {
         let stem = folded(3, (64, 7, 2), source.pp("conv1"), source.pp("bn1"))?;
         let mut blocks = Vec::new();
         let mut inputs = 64;
@@ -73,13 +73,13 @@ impl ResNet {
     }
 
     /// (batch, height, width, 3) to (batch, 512 or 2048).
-    pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
+    pub fn forward(&self, images: &Tensor, yield_now: Yield) -> Result<Tensor> {
         let mut x = max_pool(
             &self.stem.forward_relu(images, None)?,
             Pool { size: 3, stride: 2, border: (1, 1) },
         )?;
         for block in &self.blocks {
-            pause()?;
+            yield_now()?;
             x = block.forward(&x)?;
         }
         x.to_dtype(DType::F32)?.flatten(1, 2)?.mean(1)
@@ -98,7 +98,7 @@ impl Block {
     }
 }
 
-fn folded(inputs: usize, filter: Filter, conv: Source, norm: Source) -> Result<Conv> {
+fn folded(inputs: usize, filter: Filter, conv: WeightSource, norm: WeightSource) -> Result<Conv> {
     let (weight, bias) = fold(inputs, filter, (&conv, &norm), 1e-5)?;
     Conv::new(weight, bias, filter.2, conv.arithmetic)
 }
@@ -107,7 +107,7 @@ fn folded(inputs: usize, filter: Filter, conv: Source, norm: Source) -> Result<C
 pub(super) fn fold(
     inputs: usize,
     (outputs, size, _): Filter,
-    (conv, norm): (&Source, &Source),
+    (conv, norm): (&WeightSource, &WeightSource),
     epsilon: f64,
 ) -> Result<(Tensor, Tensor)> {
     let deviation = (norm.get(outputs, "running_var")? + epsilon)?.sqrt()?;

@@ -10,33 +10,33 @@ use candle_nn::VarBuilder;
 use super::attention::{Attended, Attention};
 use super::clips::FrameInput;
 use super::gru::Gru;
-use super::layers::{Dense, FilmGenerator, Lexicon, Matrix, Modulation};
+use super::layers::{Dense, FilmGenerator, Matrix, Modulation, TiedEmbedding};
 use super::{Clips, Decoding, Dimensions, Dropout, Reader, Sentences};
 
 pub struct Scvc {
     dimensions: Dimensions,
     frames: FrameInput,
     onward: Gru,
-    above: Above,
+    upper: UpperLayers,
     film: Option<FilmGenerator>,
     decoder: Gru,
     output: Dense,
-    lexicon: Lexicon,
+    lexicon: TiedEmbedding,
 }
 
 /// What lies between the first GRU and the decoder.
 #[expect(clippy::large_enum_variant, reason = "a network has one")]
-enum Above {
+enum UpperLayers {
     /// S2VT: the decoder is the second layer, and the first runs on over padding while it writes.
     Nothing,
     Attention {
-        second: Second,
+        second: SecondGru,
         first_state: Dense,
         attention: Attention,
     },
 }
 
-enum Second {
+enum SecondGru {
     Backward(Gru, Dense),
     /// HRNE: the first GRU reads each chunk of frames afresh, and this one reads the chunks.
     OverChunks(Gru),
@@ -67,9 +67,9 @@ impl Scvc {
     pub fn load(dimensions: Dimensions, vb: VarBuilder) -> Result<Self> {
         let Dimensions { width, design, .. } = dimensions;
         let gru = |name| Gru::load(width, width, vb.pp(name));
-        let attending = |second| -> Result<Above> {
+        let attending = |second| -> Result<UpperLayers> {
             let first_state = Dense::load(width, width, vb.pp("first_state"))?;
-            Ok(Above::Attention {
+            Ok(UpperLayers::Attention {
                 second,
                 first_state,
                 attention: Attention::load(width, vb.clone())?,
@@ -79,13 +79,13 @@ impl Scvc {
             dimensions,
             frames: FrameInput::load(dimensions, vb.clone())?,
             onward: gru("onward")?,
-            above: match design.reader {
-                Reader::Scvc => attending(Second::Backward(
+            upper: match design.reader {
+                Reader::Scvc => attending(SecondGru::Backward(
                     gru("backward")?,
                     Dense::load(2 * width, width, vb.pp("merge"))?,
                 ))?,
-                Reader::Hrne => attending(Second::OverChunks(gru("over_chunks")?))?,
-                Reader::S2vt => Above::Nothing,
+                Reader::Hrne => attending(SecondGru::OverChunks(gru("over_chunks")?))?,
+                Reader::S2vt => UpperLayers::Nothing,
             },
             film: design
                 .film
@@ -93,7 +93,7 @@ impl Scvc {
                 .transpose()?,
             decoder: Gru::load(2 * width, width, vb.pp("decoder"))?,
             output: Dense::load(2 * width, width, vb.pp("output"))?,
-            lexicon: Lexicon::load(dimensions.words, width, vb.pp("lexicon"))?,
+            lexicon: TiedEmbedding::load(dimensions.words, width, vb.pp("lexicon"))?,
         })
     }
 
@@ -101,8 +101,8 @@ impl Scvc {
     pub fn rounded(mut self) -> Result<Self> {
         let mut matrices = vec![&mut self.output.weight, &mut self.lexicon.output];
         matrices.extend([&mut self.onward, &mut self.decoder].into_iter().flat_map(Gru::matrices));
-        if let Above::Attention { second, attention, .. } = &mut self.above {
-            let (Second::Backward(gru, _) | Second::OverChunks(gru)) = second;
+        if let UpperLayers::Attention { second, attention, .. } = &mut self.upper {
+            let (SecondGru::Backward(gru, _) | SecondGru::OverChunks(gru)) = second;
             matrices.extend(gru.matrices().into_iter().chain([&mut attention.query.weight]));
         }
         matrices.into_iter().try_for_each(Matrix::round)?;
@@ -114,19 +114,19 @@ impl Scvc {
         let frames = self.frames.forward(clips, dropout)?; // (segments * clips, width)
         let read = |gru: &Gru, x: &Tensor| gru.run(x, &vec![count; x.dim(0)? / count]);
         let last = |states: &Tensor| states.narrow(0, states.dim(0)? - count, count);
-        let Above::Attention { second, first_state, attention } = &self.above else {
+        let UpperLayers::Attention { second, first_state, attention } = &self.upper else {
             let lower = read(&self.onward, &frames)?;
-            let upper = read(&self.decoder, &Tensor::cat(&[&lower.zeros_like()?, &lower], 1)?)?;
-            return Ok(Memory { video: Video::State(last(&lower)?), state: last(&upper)? });
+            let top = read(&self.decoder, &Tensor::cat(&[&lower.zeros_like()?, &lower], 1)?)?;
+            return Ok(Memory { video: Video::State(last(&lower)?), state: last(&top)? });
         };
         let states = match second {
-            Second::Backward(backward, merge) => {
+            SecondGru::Backward(backward, merge) => {
                 let reversed =
                     |x: &Tensor| x.reshape((segments, ()))?.flip(&[0])?.reshape(x.shape());
                 let backward = reversed(&read(backward, &reversed(&frames)?)?)?;
                 merge.forward(&Tensor::cat(&[read(&self.onward, &frames)?, backward], 1)?)?
             }
-            Second::OverChunks(over_chunks) => {
+            SecondGru::OverChunks(over_chunks) => {
                 let length = segments.isqrt();
                 let chunk = |start: usize| {
                     last(&read(
@@ -197,11 +197,11 @@ impl ScvcDecoding<'_> {
     /// Embedded words (sentences, width) to the new state beside its context (sentences, 2 * width).
     fn advance(&mut self, words: &Tensor) -> Result<Tensor> {
         let (network, memory) = (self.network, &mut self.memory);
-        let context = match (&network.above, &mut memory.video) {
-            (Above::Attention { attention, .. }, Video::Attended(attended)) => {
+        let context = match (&network.upper, &mut memory.video) {
+            (UpperLayers::Attention { attention, .. }, Video::Attended(attended)) => {
                 attention.forward(attended, &memory.state)?
             }
-            (Above::Nothing, Video::State(state)) => {
+            (UpperLayers::Nothing, Video::State(state)) => {
                 *state = network.onward.step(&state.zeros_like()?, state)?;
                 state.clone()
             }

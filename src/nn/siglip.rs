@@ -2,8 +2,8 @@
 
 use candle_core::{Result, Tensor};
 
-use super::Pause;
-use crate::kernel::{Arithmetic, Conv, Gelu, Linear, Norm, Source, Stack, self_attention};
+use super::Yield;
+use docent_kernel::{Arithmetic, Conv, FusedMlp, Gelu, Linear, Norm, WeightSource, self_attention};
 
 const LAYERS: usize = 12;
 const WIDTH: usize = 768;
@@ -24,9 +24,9 @@ pub struct Siglip {
 }
 
 struct Layer {
-    qkv: Stack,
-    out: Stack,
-    mlp: Stack,
+    qkv: FusedMlp,
+    out: FusedMlp,
+    mlp: FusedMlp,
 }
 
 impl Siglip {
@@ -34,7 +34,7 @@ impl Siglip {
     /// The language model's tokens for one picture.
     pub const TOKENS: usize = (GRID / SHUFFLE).pow(2);
 
-    pub fn load(token_width: usize, source: &Source) -> Result<Self> {
+    pub fn load(token_width: usize, source: &WeightSource) -> Result<Self> {
         let connector = [("model.connector.modality_projection.proj", token_width)];
         let (vision, arithmetic) = (source.pp("model.vision_model"), source.arithmetic);
         let patch = vision.pp("embeddings.patch_embedding");
@@ -52,18 +52,18 @@ impl Siglip {
     }
 
     /// (batch, SIDE, SIDE, 3), from -1 to 1, to (batch, TOKENS * token width).
-    pub fn forward(&self, images: Tensor, pause: Pause) -> Result<Tensor> {
+    pub fn forward(&self, images: Tensor, yield_now: Yield) -> Result<Tensor> {
         let batch = images.dim(0)?;
         let mut x = self.embed(images)?;
         for layer in &self.layers {
-            pause()?;
+            yield_now()?;
             let qkv = layer.qkv.forward(&x, None)?.reshape((batch, (), 3 * WIDTH))?;
-            pause()?;
+            yield_now()?;
             let mixed = self_attention(&qkv, HEADS, self.arithmetic)?.reshape(((), WIDTH))?;
             drop(qkv);
-            pause()?;
+            yield_now()?;
             x = layer.out.forward(&mixed, Some(&x))?;
-            pause()?;
+            yield_now()?;
             x = layer.mlp.forward(&x, Some(&x))?;
         }
         let tokens = squares(&self.norm.forward(&x)?, batch, GRID / SHUFFLE, SHUFFLE)?;
@@ -80,21 +80,21 @@ impl Siglip {
 }
 
 impl Layer {
-    fn load(source: &Source) -> Result<Self> {
+    fn load(source: &WeightSource) -> Result<Self> {
         let attention = source.pp("self_attn");
         let qkv = ["q_proj", "k_proj", "v_proj"].map(|name| (name, WIDTH));
         Ok(Self {
-            qkv: Stack {
+            qkv: FusedMlp {
                 norm: Some(norm(&source.pp("layer_norm1"))?),
                 first: attention.linear(&qkv, WIDTH, true)?,
                 second: None,
             },
-            out: Stack {
+            out: FusedMlp {
                 norm: None,
                 first: attention.linear(&[("out_proj", WIDTH)], WIDTH, true)?,
                 second: None,
             },
-            mlp: Stack {
+            mlp: FusedMlp {
                 norm: Some(norm(&source.pp("layer_norm2"))?),
                 first: source.linear(&[("mlp.fc1", 4 * WIDTH)], WIDTH, true)?,
                 second: Some((Gelu::Tanh, source.linear(&[("mlp.fc2", WIDTH)], 4 * WIDTH, true)?)),
@@ -103,7 +103,7 @@ impl Layer {
     }
 }
 
-fn norm(source: &Source) -> Result<Norm> {
+fn norm(source: &WeightSource) -> Result<Norm> {
     Norm::load(source, WIDTH, 1e-6)
 }
 

@@ -2,25 +2,26 @@
 
 use candle_core::{DType, Result, Tensor};
 
-use super::Pause;
-use crate::kernel::{Conv, Pool, Source, max_pool};
+use super::Yield;
+use docent_kernel::{Linear, Pool, ReluConv, WeightSource, max_pool};
 
 /// (channels, convolutions) before each pooling.
 const STAGES: [(usize, usize); 5] = [(64, 2), (128, 2), (256, 3), (512, 3), (512, 3)];
 const FEATURES: usize = 4096;
 
 pub struct Vgg16 {
-    stages: Vec<Vec<Conv>>,
-    /// fc6 and fc7, as convolutions of one pixel.
-    dense: [Conv; 2],
+    stages: Vec<Vec<ReluConv>>,
+    /// fc6 and fc7.
+    dense: [Linear; 2],
+    is_tuned: bool,
 }
 
 impl Vgg16 {
-    pub fn load(source: &Source) -> Result<Self> {
-        let conv = |layer: &Source, weight: Tensor| {
-            let bias = layer.get(weight.dim(0)?, "bias")?;
-            Conv::new(weight, bias, 1, source.arithmetic)
-        };
+    /// timm keeps as convolutions the same numbers that torchvision keeps as matrices. `load` takes
+    /// those whose names start with this as matrices.
+    pub const TIMM_DENSE: &str = "pre_logits";
+
+    pub fn load(source: &WeightSource) -> Result<Self> {
         let mut stages = Vec::new();
         // Layers are numbered with the ReLUs and poolings between them.
         let (mut inputs, mut number) = (3, 0);
@@ -28,43 +29,48 @@ impl Vgg16 {
             let mut convs = Vec::new();
             for _ in 0..count {
                 let layer = source.pp("features").pp(number);
-                convs.push(conv(&layer, layer.get((outputs, inputs, 3, 3), "weight")?)?);
+                let (weight, bias) =
+                    (layer.get((outputs, inputs, 3, 3), "weight")?, layer.get(outputs, "bias")?);
+                // The first layer's input has a sign, and its three channels keep it in floats.
+                convs.push(ReluConv::new(weight, bias, source.arithmetic)?);
                 (inputs, number) = (outputs, number + 2);
             }
             stages.push(convs);
             number += 1;
         }
-        // timm keeps as convolutions the same numbers that torchvision keeps as matrices.
-        let is_timm = source.has("pre_logits.fc1.weight");
-        let dense = |timm: &str, torchvision: &str, inputs: usize, size: usize| {
-            let layer = source.pp(if is_timm { timm } else { torchvision });
-            let weight = if is_timm {
-                layer.get((FEATURES, inputs, size, size), "weight")?
-            } else {
-                layer.get((FEATURES, inputs * size * size), "weight")?
-            };
-            conv(&layer, weight.reshape((FEATURES, (), 1, 1))?)
+        let is_timm = source.has("pre_logits.fc1.bias");
+        let [fc6, fc7] = if is_timm {
+            ["pre_logits.fc1", "pre_logits.fc2"]
+        } else {
+            ["classifier.0", "classifier.3"]
         };
-        let fc6 = dense("pre_logits.fc1", "classifier.0", 512, 7)?;
-        let fc7 = dense("pre_logits.fc2", "classifier.3", FEATURES, 1)?;
-        Ok(Self { stages, dense: [fc6, fc7] })
+        let dense = |name, inputs| source.linear(&[(name, FEATURES)], inputs, true);
+        let dense = [dense(fc6, 512 * 7 * 7)?, dense(fc7, FEATURES)?];
+        Ok(Self { stages, dense, is_tuned: source.arithmetic.is_tuned() })
     }
 
     /// (batch, 224, 224, 3) to (batch, 4096).
-    pub fn forward(&self, images: &Tensor, pause: Pause) -> Result<Tensor> {
-        let mut x = images.clone();
+    pub fn forward(&self, images: &Tensor, yield_now: Yield) -> Result<Tensor> {
+        // On the CPU, one image at a time stays in the cache, and the batch shares one read of fc6.
+        let parts = images.chunk(if self.is_tuned { images.dim(0)? } else { 1 }, 0)?;
+        let pooled = parts.into_iter().map(|images| self.convolve(images, yield_now));
+        let mut x = Tensor::cat(&pooled.collect::<Result<Vec<_>>>()?, 0)?;
+        for layer in &self.dense {
+            yield_now()?;
+            x = layer.forward(&x)?.relu()?;
+        }
+        Ok(x)
+    }
+
+    /// To (batch, 512 * 7 * 7), by channel.
+    fn convolve(&self, mut x: Tensor, yield_now: Yield) -> Result<Tensor> {
         for convs in &self.stages {
             for conv in convs {
-                pause()?;
-                x = conv.forward_relu(&x, None)?;
+                yield_now()?;
+                x = conv.forward(&x)?;
             }
             x = max_pool(&x, Pool { size: 2, stride: 2, border: (0, 0) })?;
         }
-        x = x.permute((0, 3, 1, 2))?.reshape((images.dim(0)?, 1, 1, ()))?;
-        for layer in &self.dense {
-            pause()?;
-            x = layer.forward_relu(&x, None)?;
-        }
-        x.flatten_from(1)?.to_dtype(DType::F32)
+        x.permute((0, 3, 1, 2))?.flatten_from(1)?.to_dtype(DType::F32)
     }
 }

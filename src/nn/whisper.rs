@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use candle_core::{DType, Result, Tensor};
 
-use super::Pause;
-use crate::kernel::{
-    Arithmetic, Conv, Gelu, Memory, Norm, STRIP, Source, Stack, Table, self_attention,
+use super::Yield;
+use docent_kernel::{
+    Arithmetic, Conv, FusedMlp, Gelu, KeyValues, Norm, STRIP, Table, WeightSource, self_attention,
 };
 
 const AUDIO_POSITIONS: usize = 1500;
@@ -16,9 +16,11 @@ const TEXT_POSITIONS: usize = 448;
 pub struct WhisperConfig {
     layers: usize,
     width: usize,
+    tokens: usize,
 }
 
 pub struct Whisper {
+    tokens: usize,
     width: usize,
     arithmetic: Arithmetic,
     /// Over three frames side by side.
@@ -27,44 +29,46 @@ pub struct Whisper {
     encoder: Vec<Block>,
     embedding: Table,
     text_positions: Tensor,
-    decoder: Vec<(Block, Listening)>,
+    decoder: Vec<(Block, CrossAttention)>,
     encoder_norm: Norm,
-    head: Stack,
+    head: FusedMlp,
 }
 
 struct Block {
-    qkv: Stack,
-    out: Stack,
-    mlp: Stack,
+    qkv: FusedMlp,
+    out: FusedMlp,
+    mlp: FusedMlp,
 }
 
 /// A decoder layer's attention to the sound.
-struct Listening {
-    query: Stack,
-    key_value: Stack,
-    out: Stack,
+struct CrossAttention {
+    query: FusedMlp,
+    key_value: FusedMlp,
+    out: FusedMlp,
 }
 
 /// A transcript being written. Cheap to clone.
 #[derive(Clone)]
-pub struct Transcribing<'a> {
+pub struct WhisperCache<'a> {
     whisper: &'a Whisper,
-    sound: Arc<[Memory]>,
+    sound: Arc<[KeyValues]>,
     /// Each layer's queries, keys and values so far: (tokens, 3 * width).
     cache: Vec<Tensor>,
 }
 
 impl WhisperConfig {
-    pub const TINY: Self = Self { layers: 4, width: 384 };
-    pub const BASE: Self = Self { layers: 6, width: 512 };
+    pub const TINY: Self = Self { layers: 4, width: 384, tokens: 51864 };
+    pub const BASE: Self = Self { layers: 6, width: 512, tokens: 51864 };
+    pub const BASE_MULTILINGUAL: Self = Self { tokens: 51865, ..Self::BASE };
 }
 
 impl Whisper {
     pub const BANDS: usize = 80;
-    /// Of the English models.
-    pub const TOKENS: usize = 51864;
 
-    pub fn load(WhisperConfig { layers, width }: WhisperConfig, source: &Source) -> Result<Self> {
+    pub fn load(
+        WhisperConfig { layers, width, tokens }: WhisperConfig,
+        source: &WeightSource,
+    ) -> Result<Self> {
         let (encoder, decoder) = (source.pp("model.encoder"), source.pp("model.decoder"));
         let conv = |name: &str, inputs: usize| {
             let weight = encoder.pp(name).get((width, inputs, 3), "weight")?;
@@ -74,28 +78,29 @@ impl Whisper {
         let encoding = |index| Block::load(&encoder.pp("layers").pp(index), width);
         let decoding = |index| {
             let layer = decoder.pp("layers").pp(index);
-            Ok((Block::load(&layer, width)?, Listening::load(&layer, width)?))
+            Ok((Block::load(&layer, width)?, CrossAttention::load(&layer, width)?))
         };
         Ok(Self {
+            tokens,
             width,
             arithmetic: source.arithmetic,
             convs: [conv("conv1", Self::BANDS)?, conv("conv2", width)?],
             audio_positions: encoder.get((AUDIO_POSITIONS, width), "embed_positions.weight")?,
             encoder: (0..layers).map(encoding).collect::<Result<_>>()?,
             encoder_norm: norm(&encoder.pp("layer_norm"), width)?,
-            embedding: decoder.table("embed_tokens", (Self::TOKENS, width))?,
+            embedding: decoder.table("embed_tokens", (tokens, width))?,
             text_positions: decoder.get((TEXT_POSITIONS, width), "embed_positions.weight")?,
             decoder: (0..layers).map(decoding).collect::<Result<_>>()?,
-            head: Stack {
+            head: FusedMlp {
                 norm: Some(norm(&decoder.pp("layer_norm"), width)?),
-                first: decoder.linear(&[("embed_tokens", Self::TOKENS)], width, false)?,
+                first: decoder.linear(&[("embed_tokens", tokens)], width, false)?,
                 second: None,
             },
         })
     }
 
     /// `spectrum` is (frames, BANDS), with an even number of frames.
-    pub fn listen(&self, spectrum: &Tensor, pause: Pause) -> Result<Transcribing<'_>> {
+    pub fn listen(&self, spectrum: &Tensor, yield_now: Yield) -> Result<WhisperCache<'_>> {
         let mut x = spectrum.to_device(self.audio_positions.device())?;
         for (conv, stride) in self.convs.iter().zip([1, 2]) {
             let (frames, padded) = (x.dim(0)?, x.pad_with_zeros(0, 1, 1)?);
@@ -110,7 +115,7 @@ impl Whisper {
         }
         x = (&x + self.audio_positions.narrow(0, 0, x.dim(0)?)?)?;
         for block in &self.encoder {
-            pause()?;
+            yield_now()?;
             let qkv = block.qkv.forward(&x, None)?.unsqueeze(0)?;
             x = block.out.forward(
                 &self_attention(&qkv, self.heads(), self.arithmetic)?.squeeze(0)?,
@@ -119,15 +124,13 @@ impl Whisper {
             x = block.mlp.forward(&x, Some(&x))?;
         }
         let x = self.encoder_norm.forward(&x)?;
-        let sound = self
-            .decoder
-            .iter()
-            .map(|(_, listening)| self.memory(&listening.key_value.forward(&x, None)?));
-        Ok(Transcribing { whisper: self, sound: sound.collect::<Result<_>>()?, cache: Vec::new() })
+        let sound =
+            self.decoder.iter().map(|(_, cross)| self.memory(&cross.key_value.forward(&x, None)?));
+        Ok(WhisperCache { whisper: self, sound: sound.collect::<Result<_>>()?, cache: Vec::new() })
     }
 
-    fn memory(&self, rows: &Tensor) -> Result<Memory> {
-        Memory::new(&rows.unsqueeze(0)?, self.heads(), self.arithmetic)
+    fn memory(&self, rows: &Tensor) -> Result<KeyValues> {
+        KeyValues::new(&rows.unsqueeze(0)?, self.heads(), self.arithmetic)
     }
 
     fn heads(&self) -> usize {
@@ -135,7 +138,7 @@ impl Whisper {
     }
 }
 
-impl Transcribing<'_> {
+impl WhisperCache<'_> {
     /// Reads on, and returns the logits of what follows each of the last `count` of `tokens`.
     pub fn read(&mut self, tokens: &[u32], count: usize) -> Result<Vec<Vec<f32>>> {
         let whisper = self.whisper;
@@ -148,7 +151,7 @@ impl Transcribing<'_> {
         let mask = Tensor::from_iter((0..new * (before + new)).map(hidden), x.device())?
             .reshape((new, ()))?;
         let mut earlier = std::mem::take(&mut self.cache).into_iter();
-        for ((block, listening), sound) in whisper.decoder.iter().zip(self.sound.iter()) {
+        for ((block, cross), sound) in whisper.decoder.iter().zip(self.sound.iter()) {
             let qkv = block.qkv.forward(&x, None)?;
             let all = earlier
                 .next()
@@ -156,30 +159,30 @@ impl Transcribing<'_> {
             let mixed = whisper.memory(&all)?.attend(&qkv.unsqueeze(0)?, Some(&mask))?;
             self.cache.push(all);
             x = block.out.forward(&mixed.squeeze(0)?, Some(&x))?;
-            let heard = sound.attend(&listening.query.forward(&x, None)?.unsqueeze(0)?, None)?;
-            x = listening.out.forward(&heard.squeeze(0)?, Some(&x))?;
+            let heard = sound.attend(&cross.query.forward(&x, None)?.unsqueeze(0)?, None)?;
+            x = cross.out.forward(&heard.squeeze(0)?, Some(&x))?;
             x = block.mlp.forward(&x, Some(&x))?;
         }
         whisper
             .head
             .forward(&x.narrow(0, new - count, count)?, None)?
-            .narrow(1, 0, Whisper::TOKENS)?
+            .narrow(1, 0, whisper.tokens)?
             .to_vec2()
     }
 }
 
 impl Block {
-    fn load(layer: &Source, width: usize) -> Result<Self> {
+    fn load(layer: &WeightSource, width: usize) -> Result<Self> {
         let attention = layer.pp("self_attn");
         Ok(Self {
-            qkv: stack(
+            qkv: projections(
                 Some(layer.pp("self_attn_layer_norm")),
                 &attention,
                 &["q_proj", "k_proj", "v_proj"],
                 width,
             )?,
-            out: stack(None, &attention, &["out_proj"], width)?,
-            mlp: Stack {
+            out: projections(None, &attention, &["out_proj"], width)?,
+            mlp: FusedMlp {
                 norm: Some(norm(&layer.pp("final_layer_norm"), width)?),
                 first: layer.linear(&[("fc1", 4 * width)], width, true)?,
                 second: Some((Gelu::Erf, layer.linear(&[("fc2", width)], 4 * width, true)?)),
@@ -188,29 +191,34 @@ impl Block {
     }
 }
 
-impl Listening {
-    fn load(layer: &Source, width: usize) -> Result<Self> {
+impl CrossAttention {
+    fn load(layer: &WeightSource, width: usize) -> Result<Self> {
         let attention = layer.pp("encoder_attn");
         Ok(Self {
-            query: stack(
+            query: projections(
                 Some(layer.pp("encoder_attn_layer_norm")),
                 &attention,
                 &["q_proj"],
                 width,
             )?,
-            key_value: stack(None, &attention, &["k_proj", "v_proj"], width)?,
-            out: stack(None, &attention, &["out_proj"], width)?,
+            key_value: projections(None, &attention, &["k_proj", "v_proj"], width)?,
+            out: projections(None, &attention, &["out_proj"], width)?,
         })
     }
 }
 
 /// Square layers side by side, perhaps after a norm.
-fn stack(before: Option<Source>, source: &Source, names: &[&str], width: usize) -> Result<Stack> {
+fn projections(
+    before: Option<WeightSource>,
+    source: &WeightSource,
+    names: &[&str],
+    width: usize,
+) -> Result<FusedMlp> {
     let layers: Vec<_> = names.iter().map(|&name| (name, width)).collect();
     let norm = before.map(|source| norm(&source, width)).transpose()?;
-    Ok(Stack { norm, first: source.linear(&layers, width, true)?, second: None })
+    Ok(FusedMlp { norm, first: source.linear(&layers, width, true)?, second: None })
 }
 
-fn norm(source: &Source, width: usize) -> Result<Norm> {
+fn norm(source: &WeightSource, width: usize) -> Result<Norm> {
     Norm::load(source, width, 1e-5)
 }

@@ -21,7 +21,7 @@ pub enum Direction {
 }
 
 /// Dropping it closes the stream.
-pub struct Open(#[expect(dead_code, reason = "its thread waits for it to go")] Sender<()>);
+pub struct StreamHandle(#[expect(dead_code, reason = "its thread waits for it to go")] Sender<()>);
 
 /// Calls `$build::<T>` for the type of `$format`'s samples.
 macro_rules! for_format {
@@ -52,7 +52,7 @@ pub fn open<T: Send + 'static>(
     build: impl FnOnce(&Device, StreamConfig, cpal::SampleFormat) -> Result<(Stream, T)>
     + Send
     + 'static,
-) -> Result<(Open, T)> {
+) -> Result<(StreamHandle, T)> {
     let ((closer, closed), (teller, told), name) = (bounded::<()>(0), bounded(1), name.to_owned());
     std::thread::spawn(move || {
         // ALSA would print each of its attempts.
@@ -70,7 +70,7 @@ pub fn open<T: Send + 'static>(
         }
     });
     let value = told.recv_timeout(STALL).map_err(|_| anyhow!("it does not answer"))??;
-    Ok((Open(closer), value))
+    Ok((StreamHandle(closer), value))
 }
 
 fn find(name: &str, direction: Direction) -> Result<(Device, SupportedStreamConfig)> {

@@ -33,7 +33,7 @@ const ONLY_ECHO: f32 = 0.04;
 
 type Spectrum = Vec<Complex32>;
 
-pub struct Canceller {
+pub struct EchoCanceller {
     forward: Arc<dyn RealToComplex<f32>>,
     inverse: Arc<dyn ComplexToReal<f32>>,
     window: Vec<f32>,
@@ -62,7 +62,7 @@ struct Filter {
     other: f32,
 }
 
-impl Canceller {
+impl EchoCanceller {
     pub fn new() -> Self {
         let mut planner = RealFftPlanner::new();
         let sine = |at| (std::f32::consts::PI * (at as f32 + 0.5) / SPAN as f32).sin();
@@ -242,7 +242,7 @@ mod tests {
     }
 
     fn cancelled(heard: &[f32], played: &[f32]) -> Vec<f32> {
-        let mut canceller = Canceller::new();
+        let mut canceller = EchoCanceller::new();
         let frames = heard.as_chunks().0.iter().zip(played.as_chunks().0);
         frames
             .flat_map(|(heard, played)| canceller.cancel(heard, played).unwrap())

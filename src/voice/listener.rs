@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::utterance::{Utterance, Utterances};
-use super::{FRAME, Frame, Job, OwnVoice, Transcript, duration};
-use crate::command::Command;
-use crate::config::{ListeningConfig, ListeningMode};
-use crate::notice::Notice;
-use crate::{phrase, text};
+use super::utterance::{Segmenter, Utterance};
+use super::{EchoReference, FRAME, Frame, Recording, Transcript, duration};
+use crate::api::config::{ListeningConfig, ListeningMode};
+use crate::language::phrase;
+use crate::language::{is_command, parse_command};
+use crate::sys::text;
+use crate::voice::VoiceEvent;
 
 /// Counts of frames, to which the detector's own lag adds about four. An utterance is recognised at
 /// a pause, so that its words are ready at its end. More of its tail is let in where nobody waits,
@@ -32,16 +33,16 @@ const QUIET: Duration = Duration::from_secs(1);
 const AWAKE_FOR: Duration = Duration::from_secs(6);
 
 /// `None` if there is no time to spare for a job that may be a bystander's.
-pub type Recognise<'a> = &'a mut dyn FnMut(Job, bool) -> Result<Option<Transcript>>;
+pub type Recognise<'a> = &'a mut dyn FnMut(Recording, bool) -> Result<Option<Transcript>>;
 
 pub struct Listener {
     mode: ListeningMode,
     wake_word: String,
     echo_lasts: Duration,
-    own: OwnVoice,
+    own: EchoReference,
     /// Whether every utterance is reported, command or not.
     is_transcribing: bool,
-    utterances: Utterances,
+    segmenter: Segmenter,
     /// Of the present utterance, when it had this many voiced frames.
     transcript: Option<(usize, Transcript)>,
     has_woken: bool,
@@ -52,14 +53,14 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub fn new(config: &ListeningConfig, own: OwnVoice) -> Self {
+    pub fn new(config: &ListeningConfig, own: EchoReference) -> Self {
         Self {
             mode: config.mode,
             wake_word: text::words(&config.wake_word).concat(),
             echo_lasts: Duration::from_secs_f64(config.echo_seconds),
             own,
             is_transcribing: false,
-            utterances: Utterances::new(),
+            segmenter: Segmenter::new(),
             transcript: None,
             has_woken: false,
             was_undecided: false,
@@ -72,7 +73,11 @@ impl Listener {
     /// For a recording: it needs the wake word, or else reports all that is said.
     pub fn of_recording(config: &ListeningConfig, needs_wake_word: bool) -> Self {
         let mode = if needs_wake_word { ListeningMode::Wake } else { ListeningMode::Open };
-        Self { mode, is_transcribing: !needs_wake_word, ..Self::new(config, OwnVoice::default()) }
+        Self {
+            mode,
+            is_transcribing: !needs_wake_word,
+            ..Self::new(config, EchoReference::default())
+        }
     }
 
     /// Makes the next utterance count, as a button does.
@@ -87,22 +92,22 @@ impl Listener {
         is_echo: bool,
         time: Instant,
         recognise: Recognise,
-    ) -> Result<Vec<Notice>> {
-        let mut notices = Vec::new();
-        self.utterances.push(frame, is_echo, time);
-        match self.utterances.present {
-            Some(utterance) => self.follow(utterance, recognise, &mut notices)?,
+    ) -> Result<Vec<VoiceEvent>> {
+        let mut events = Vec::new();
+        self.segmenter.push(frame, is_echo, time);
+        match self.segmenter.present {
+            Some(utterance) => self.follow(utterance, recognise, &mut events)?,
             None => self.awake_until = self.awake_until.filter(|&until| time < until),
         }
         let is_addressed = self.awake_until.is_some() || self.has_woken || self.may_be_addressed();
         if std::mem::replace(&mut self.is_addressed, is_addressed) != is_addressed {
-            notices.push(Notice::Addressed(is_addressed));
+            events.push(VoiceEvent::Addressed(is_addressed));
         }
-        Ok(notices)
+        Ok(events)
     }
 
     fn may_be_addressed(&self) -> bool {
-        let Some(Utterance { began, frames, voiced, .. }) = self.utterances.present else {
+        let Some(Utterance { began, frames, voiced, .. }) = self.segmenter.present else {
             return false;
         };
         let may_count = match self.mode {
@@ -120,7 +125,7 @@ impl Listener {
         &mut self,
         utterance: Utterance,
         recognise: Recognise,
-        notices: &mut Vec<Notice>,
+        events: &mut Vec<VoiceEvent>,
     ) -> Result<()> {
         let Utterance { began, ended, frames, voiced, silent, .. } = utterance;
         let pause =
@@ -133,14 +138,14 @@ impl Listener {
         if is_new && voiced >= LEAST_VOICED && self.is_worth_recognising(own.is_some()) {
             let is_interruption =
                 own.as_deref().is_some_and(|own| !self.sounds_like_wake_word(own));
-            let job = Job {
-                samples: self.utterances.samples().into(),
+            let recording = Recording {
+                samples: self.segmenter.samples().into(),
                 is_brief: !self.is_transcribing,
                 is_interruption,
                 began_with_a_call: self.has_woken || self.was_undecided,
             };
             let is_asked_for = self.awake_until.is_some() || self.has_woken;
-            let transcript = recognise(job, is_asked_for)?.unwrap_or_default();
+            let transcript = recognise(recording, is_asked_for)?.unwrap_or_default();
             let transcript =
                 own.as_deref().map_or(transcript.clone(), |own| self.without_echo(transcript, own));
             if transcript.after_wake.is_some()
@@ -148,7 +153,7 @@ impl Listener {
                 && !std::mem::replace(&mut self.has_woken, true)
             {
                 self.is_addressed = true;
-                notices.push(Notice::Woke);
+                events.push(VoiceEvent::Woke);
             }
             self.was_undecided |= transcript.is_undecided;
             self.transcript = Some((voiced, transcript));
@@ -160,14 +165,14 @@ impl Listener {
             None if transcript.is_undecided => LATEST_END,
             Some(words) if hangs(words) => LATE_END,
             Some(words)
-                if transcript.after_wake.is_some() && Command::parse(&words.join(" ")).is_ok() =>
+                if transcript.after_wake.is_some() && parse_command(&words.join(" ")).is_ok() =>
             {
                 EARLY_END
             }
             _ => END,
         };
         if silent >= end || frames >= LONGEST {
-            notices.extend(self.conclude(&transcript, utterance, own.is_some()));
+            events.extend(self.conclude(&transcript, utterance, own.is_some()));
             self.last_ended = Some(ended);
             self.forget();
         }
@@ -190,8 +195,7 @@ impl Listener {
         let own_words = text::words(own);
         let was_said =
             |word: &String| own_words.iter().any(|said| strsim::jaro_winkler(said, word) > 0.8);
-        let is_new_command =
-            |words: &[String]| Command::is_named_by(words) && !words.iter().any(was_said);
+        let is_new_command = |words: &[String]| is_command(words) && !words.iter().any(was_said);
         let counts = match &transcript.after_wake {
             Some(rest) => !self.sounds_like_wake_word(own) || is_new_command(rest),
             None if self.awake_until.is_some() => !transcript.words.iter().all(was_said),
@@ -220,32 +224,32 @@ impl Listener {
         transcript: &Transcript,
         utterance: Utterance,
         is_over_own_voice: bool,
-    ) -> Option<Notice> {
+    ) -> Option<VoiceEvent> {
         let Utterance { began, ended, silent, .. } = utterance;
         let is_awake = self.awake_until.is_some();
         let Some(words) = self.meant(transcript).map(|words| words.join(" ")) else {
             // Something followed the wake word, and made all of it unreadable.
-            return (self.has_woken && !is_over_own_voice).then_some(Notice::NotCaught);
+            return (self.has_woken && !is_over_own_voice).then_some(VoiceEvent::NotCaught);
         };
         if words.is_empty() {
             self.awake_until = Some(ended + duration(silent * FRAME) + AWAKE_FOR);
-            return Some(Notice::Waiting);
+            return Some(VoiceEvent::Waiting);
         }
         self.awake_until = None;
-        if !transcript.is_unclear && (self.is_transcribing || Command::parse(&words).is_ok()) {
-            return Some(Notice::Heard { words, began });
+        if !transcript.is_unclear && (self.is_transcribing || parse_command(&words).is_ok()) {
+            return Some(VoiceEvent::Heard { words, began });
         }
-        (is_awake || self.has_woken).then_some(Notice::NotCaught)
+        (is_awake || self.has_woken).then_some(VoiceEvent::NotCaught)
     }
 
     fn forget(&mut self) {
-        self.utterances.end();
+        self.segmenter.end();
         (self.transcript, self.has_woken, self.was_undecided) = (None, false, false);
     }
 }
 
 fn hangs(words: &[String]) -> bool {
-    !Command::is_named_by(words)
+    !is_command(words)
         && words.last().is_none_or(|last| !phrase::is_content(last) || !phrase::can_be_a_noun(last))
 }
 

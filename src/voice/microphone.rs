@@ -10,14 +10,14 @@ use ringbuf::traits::{Consumer, Observer, Producer, Split};
 use ringbuf::{HeapCons, HeapProd, HeapRb};
 
 use super::convert::Converter;
-use super::device::{self, Direction, Open, STALL, for_format};
+use super::device::{self, Direction, STALL, StreamHandle, for_format};
 use super::{FRAME, Frame, RATE, duration};
 
 /// How much can wait while an utterance is recognised. Beyond that, the newest sound is dropped.
 const RING_SECONDS: usize = 6;
 
 pub struct Microphone {
-    _open: Open,
+    _stream: StreamHandle,
     ring: HeapCons<f32>,
     /// Rung when the ring has more.
     bell: Receiver<()>,
@@ -41,7 +41,7 @@ impl Microphone {
                 ))
             })?;
         let mut microphone = Self {
-            _open: open,
+            _stream: open,
             ring,
             bell,
             converter,

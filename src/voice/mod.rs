@@ -6,16 +6,18 @@
 //! Order ─▶ speaker ─▶ what is being said
 //! ```
 
+mod command;
 mod convert;
 mod device;
-mod ear;
 mod echo;
+mod event;
+mod input;
 mod listener;
 mod microphone;
-mod own;
 mod player;
 mod recogniser;
 mod recording;
+mod reference;
 mod speaker;
 mod spectrum;
 mod speechd;
@@ -23,12 +25,14 @@ mod synthesiser;
 mod utterance;
 mod wav;
 
-pub use ear::Ear;
+pub use command::{SpeechCommand, Urgency};
+pub use event::VoiceEvent;
+pub use input::VoiceInput;
 pub use listener::Listener;
 pub use microphone::Microphone;
-pub use own::OwnVoice;
-pub use recogniser::{Job, Recogniser, Transcript};
+pub use recogniser::{Recogniser, Recording, Transcript};
 pub use recording::hear_file;
+pub use reference::EchoReference;
 pub use speaker::Speaker;
 
 /// Samples in a second, of all sound past the microphone.

@@ -9,7 +9,7 @@ use cpal::traits::DeviceTrait;
 use cpal::{Device, FromSample, SizedSample, Stream, StreamConfig};
 
 use super::convert::Converter;
-use super::device::{self, Direction, Open, STALL, for_format};
+use super::device::{self, Direction, STALL, StreamHandle, for_format};
 use super::microphone::pace;
 
 /// Silence after the sound, so that closing the device does not cut off its end.
@@ -22,8 +22,8 @@ pub struct Sound {
 }
 
 /// Dropping it stops the sound.
-pub struct Playing {
-    _open: Open,
+pub struct Playback {
+    _stream: StreamHandle,
     /// Samples taken by the device, and how many there are.
     taken: Arc<AtomicUsize>,
     length: usize,
@@ -49,7 +49,7 @@ impl Sound {
     }
 }
 
-impl Playing {
+impl Playback {
     pub fn start(speaker: &str, sound: Sound) -> Result<Self> {
         let taken = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&taken);
@@ -60,7 +60,7 @@ impl Playing {
                     samples.len() + (TAIL.as_secs_f64() * f64::from(config.sample_rate)) as usize;
                 Ok((for_format!(format, stream(device, config, samples, counter))?, length))
             })?;
-        Ok(Self { _open: open, taken, length, moved: (Instant::now(), 0) })
+        Ok(Self { _stream: open, taken, length, moved: (Instant::now(), 0) })
     }
 
     pub fn has_begun(&self) -> bool {

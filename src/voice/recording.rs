@@ -11,23 +11,24 @@ use anyhow::{Context, Result, ensure};
 use super::convert::Converter;
 use super::wav::Wav;
 use super::{FRAME, Listener, RATE, Recogniser, duration};
-use crate::child::Program;
-use crate::notice::Notice;
+use crate::sys::child::ChildProcess;
+use crate::voice::VoiceEvent;
 
 /// The inner error is this file's fault, and comes after all that could be heard of it.
 pub fn hear_file(
     path: &Path,
     mut listener: Listener,
     recogniser: &Recogniser,
-    mut notice: impl FnMut(Notice) -> Result<()>,
+    mut event: impl FnMut(VoiceEvent) -> Result<()>,
 ) -> Result<Result<()>> {
     let (mut time, mut fault) = (Instant::now(), None);
     let decoded = decode(path, |samples| {
         for frame in samples.as_chunks().0 {
             time += duration(FRAME);
-            let mut recognise = |job, _| recogniser.recognise(&job, &mut || Ok(())).map(Some);
-            let notices = listener.hear(frame, false, time, &mut recognise);
-            fault = notices.and_then(|notices| notices.into_iter().try_for_each(&mut notice)).err();
+            let mut recognise =
+                |recording, _| recogniser.recognise(&recording, &mut || Ok(())).map(Some);
+            let events = listener.hear(frame, false, time, &mut recognise);
+            fault = events.and_then(|events| events.into_iter().try_for_each(&mut event)).err();
             ensure!(fault.is_none(), "it was abandoned");
         }
         Ok(())
@@ -45,7 +46,7 @@ fn decode(path: &Path, mut take: impl FnMut(&[f32]) -> Result<()>) -> Result<()>
     command.args("-nostdin -v error -protocol_whitelist file -i file:/dev/stdin".split(' '));
     command.args("-map 0:a:0 -c:a pcm_f32le -f wav -".split(' '));
     command.stdin(file).stdout(Stdio::piped());
-    let program = Program::start(command, Duration::ZERO, |_| true)?;
+    let program = ChildProcess::start(command, Duration::ZERO, |_| true)?;
     let result = convert(BufReader::new(program.take_output()?), &mut take);
     let (status, said) = program.finish()?;
     ensure!(!said.contains("matches no streams"), "it has no sound");

@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender, bounded, never};
 
-use super::player::{Playing, Sound};
+use super::player::{Playback, Sound};
 use super::speechd::Dispatcher;
 use super::synthesiser::{self, ESPEAK, Synthesiser};
-use super::{FRAME, OwnVoice, RATE, duration, wav};
-use crate::child::Program;
-use crate::config::{SpeechConfig, SpeechOutput};
-use crate::heartbeat::{self, Heart};
-use crate::notice::Notice;
-use crate::order::{Order, Urgency};
+use super::{EchoReference, FRAME, RATE, duration, wav};
+use crate::api::config::{SpeechConfig, SpeechOutput};
+use crate::sys::child::ChildProcess;
+use crate::sys::heartbeat::{self, Heartbeat};
+use crate::voice::VoiceEvent;
+use crate::voice::{SpeechCommand, Urgency};
 
 /// How often a sentence under way is looked at.
 const POLL: Duration = Duration::from_millis(5);
@@ -27,71 +27,83 @@ const MONITOR: &str =
 
 /// Dropping it silences it.
 pub struct Speaker {
-    orders: Sender<Order>,
+    commands: Sender<SpeechCommand>,
     /// The thread's end, to drop orders that a newer one would only cut off.
-    unread: Receiver<Order>,
-    pub progress: Receiver<Notice>,
+    unread: Receiver<SpeechCommand>,
+    pub progress: Receiver<VoiceEvent>,
 }
 
-struct Speaking {
+struct SpeechThread {
     config: SpeechConfig,
-    own: OwnVoice,
-    orders: Receiver<Order>,
-    /// The order that cut off the present one. `Hush` too, once there will be no more.
-    next: Option<Order>,
+    own: EchoReference,
+    commands: Receiver<SpeechCommand>,
+    /// The order that cut off the present one. `Cancel` too, once there will be no more.
+    next: Option<SpeechCommand>,
     dispatcher: Option<Dispatcher>,
     is_lost: bool,
-    heart: Heart,
+    heartbeat: Heartbeat,
 }
 
 impl Speaker {
-    pub fn start(config: SpeechConfig, own: OwnVoice) -> Self {
-        let ((sender, orders), (teller, progress)) = (bounded(1), bounded(16));
-        let unread = orders.clone();
-        heartbeat::spawn("speaking", move |heart| {
-            let mut speaking = Speaking::new(config, own, orders, heart.clone());
-            while let Some(order) = speaking.next.take().or_else(|| heart.receive(&speaking.orders))
+    pub fn start(config: SpeechConfig, own: EchoReference) -> Self {
+        let ((sender, commands), (teller, progress)) = (bounded(1), bounded(16));
+        let unread = commands.clone();
+        heartbeat::spawn("speaking", move |heartbeat| {
+            let mut speaking = SpeechThread::new(config, own, commands, heartbeat.clone());
+            while let Some(command) =
+                speaking.next.take().or_else(|| heartbeat.receive(&speaking.commands))
             {
-                speaking.obey(order).into_iter().for_each(|progress| drop(teller.send(progress)));
+                speaking
+                    .execute(command)
+                    .into_iter()
+                    .for_each(|progress| drop(teller.send(progress)));
             }
         });
-        Self { orders: sender, unread, progress }
+        Self { commands: sender, unread, progress }
     }
 
     /// Says one sentence to its end, or says why it cannot.
     pub fn check(config: SpeechConfig, text: &'static str) -> Result<()> {
-        let say = move |heart| {
-            Speaking::new(config, OwnVoice::default(), never(), heart).say(text, Urgency::Answer)
+        let say = move |heartbeat| {
+            SpeechThread::new(config, EchoReference::default(), never(), heartbeat)
+                .say(text, Urgency::Answer)
         };
         heartbeat::spawn("speaking", say).join().ok().context("the speaking thread crashed")?
     }
 
-    pub fn order(&self, order: Order) {
+    pub fn send(&self, command: SpeechCommand) {
         // With one sender, the queue of one then has room.
         self.unread.try_recv().ok();
-        self.orders.try_send(order).ok();
+        self.commands.try_send(command).ok();
     }
 }
 
 impl Drop for Speaker {
     /// Gives the thread a moment to end its child, or to cancel what speech-dispatcher is saying.
     fn drop(&mut self) {
-        self.orders = bounded(0).0;
+        self.commands = bounded(0).0;
         let deadline = Instant::now() + Duration::from_millis(500);
         while self.progress.recv_deadline(deadline).is_ok() {}
     }
 }
 
-impl Speaking {
-    fn new(config: SpeechConfig, own: OwnVoice, orders: Receiver<Order>, heart: Heart) -> Self {
-        Self { config, own, orders, next: None, dispatcher: None, is_lost: false, heart }
+impl SpeechThread {
+    fn new(
+        config: SpeechConfig,
+        own: EchoReference,
+        commands: Receiver<SpeechCommand>,
+        heartbeat: Heartbeat,
+    ) -> Self {
+        Self { config, own, commands, next: None, dispatcher: None, is_lost: false, heartbeat }
     }
 
-    fn obey(&mut self, order: Order) -> Option<Notice> {
-        let (number, result) = match order {
-            Order::Hush => return None,
-            Order::Say { number, text, urgency } => (number, self.say(&as_data(&text), urgency)),
-            Order::Tone { number } => {
+    fn execute(&mut self, command: SpeechCommand) -> Option<VoiceEvent> {
+        let (number, result) = match command {
+            SpeechCommand::Cancel => return None,
+            SpeechCommand::Say { number, text, urgency } => {
+                (number, self.say(&as_data(&text), urgency))
+            }
+            SpeechCommand::Tone { number } => {
                 // Beside speech-dispatcher, docent may have no device of its own.
                 let played = self.play("", Sound::tone());
                 (number, played.or_else(|_| self.say("Yes?", Urgency::Answer)))
@@ -106,7 +118,7 @@ impl Speaking {
             Ok(()) if self.next.is_none() => self.is_lost = false,
             _ => {}
         }
-        Some(Notice::Spoke { number, is_working: !self.is_lost })
+        Some(VoiceEvent::Spoke { number, is_working: !self.is_lost })
     }
 
     fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {
@@ -143,7 +155,7 @@ impl Speaking {
 
     fn play(&mut self, text: &str, sound: Sound) -> Result<()> {
         let samples = sound.at(RATE)?;
-        let mut playing = Playing::start(&self.config.speaker, sound)?;
+        let mut playing = Playback::start(&self.config.speaker, sound)?;
         self.own.begin(text, Instant::now());
         if self.until(|| Ok(playing.has_begun() || playing.has_ended()?))? {
             self.own.sound(&samples, Instant::now());
@@ -164,7 +176,7 @@ impl Speaking {
     }
 
     /// While it lasts, the ear is given the sound that another program plays.
-    fn monitor(&self) -> Option<Program> {
+    fn monitor(&self) -> Option<ChildProcess> {
         let arguments: Vec<&str> = MONITOR.split(' ').collect();
         let started = synthesiser::start(&arguments);
         let program = started
@@ -187,11 +199,11 @@ impl Speaking {
     fn until(&mut self, mut is_done: impl FnMut() -> Result<bool>) -> Result<bool> {
         let began = Instant::now();
         while self.next.is_none() && !is_done()? {
-            self.heart.beat();
+            self.heartbeat.beat();
             ensure!(began.elapsed() < LONGEST, "one sentence has taken {} s", LONGEST.as_secs());
-            self.next = match self.orders.recv_timeout(POLL) {
-                Err(error) => error.is_disconnected().then_some(Order::Hush),
-                order => order.ok(),
+            self.next = match self.commands.recv_timeout(POLL) {
+                Err(error) => error.is_disconnected().then_some(SpeechCommand::Cancel),
+                command => command.ok(),
             };
         }
         Ok(self.next.is_none())

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use crossbeam_channel::{Receiver, TryRecvError, bounded};
 
-use crate::order::Urgency;
+use crate::voice::Urgency;
 
 const REPLY_WITHIN: Duration = Duration::from_secs(5);
 const ENDED: u16 = 702;
@@ -60,7 +60,7 @@ impl Dispatcher {
     pub fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {
         let priority = match urgency {
             Urgency::Narration => "notification",
-            Urgency::Answer | Urgency::News => "message",
+            Urgency::Answer | Urgency::Recovery => "message",
             Urgency::Fault => "important",
         };
         self.ask(&format!("SET self PRIORITY {priority}"))?;

@@ -10,24 +10,24 @@ use anyhow::{Context, Result, ensure};
 use super::convert::Converter;
 use super::player::Sound;
 use super::wav::Wav;
-use crate::child::Program;
+use crate::sys::child::ChildProcess;
 
 pub const ESPEAK: [&str; 4] = ["espeak-ng", "-b", "1", "--stdout"];
 const MOST_BYTES: u64 = 64 << 20;
 
 pub struct Synthesiser {
-    program: Program,
+    program: ChildProcess,
     output: JoinHandle<std::io::Result<Vec<u8>>>,
 }
 
 /// With pipes to and from it. It is killed at once when it is dropped.
-pub fn start(arguments: &[impl AsRef<str>]) -> Result<Program> {
+pub fn start(arguments: &[impl AsRef<str>]) -> Result<ChildProcess> {
     let mut command = Command::new(arguments.first().context("the command is empty")?.as_ref());
     command
         .args(arguments[1..].iter().map(AsRef::as_ref))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
-    Program::start(command, Duration::ZERO, |_| true)
+    ChildProcess::start(command, Duration::ZERO, |_| true)
 }
 
 impl Synthesiser {

@@ -16,7 +16,7 @@ const FADING: f32 = 0.996;
 /// 30 dB.
 const FADED: f32 = 1e-3;
 
-pub struct Utterances {
+pub struct Segmenter {
     detector: Box<Detector>,
     loudest: f32,
     /// The run-up, and the present utterance if there is one.
@@ -38,7 +38,7 @@ pub struct Utterance {
     most_power: f32,
 }
 
-impl Utterances {
+impl Segmenter {
     pub fn new() -> Self {
         Self { detector: Box::default(), loudest: 0.0, samples: Vec::new(), present: None }
     }

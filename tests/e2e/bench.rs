@@ -1,10 +1,10 @@
-use crate::harness::{Home, text};
+use crate::harness::{Home, default_engine, text};
 
 #[test]
 fn it_times_each_stage_of_either_engine() {
     let home = Home::new();
     home.draw("card.png", "testsrc=d=1:r=1");
-    for flags in ["", "--engine vlm --set vlm.model=256m --tokens 6"] {
+    for flags in ["", &format!("{} --tokens 6", default_engine())] {
         let stages =
             home.docent(&format!("bench card.png --json --runs 1 {flags}")).expect(0).events();
         let names: Vec<_> = stages.iter().map(|stage| stage["stage"].as_str().unwrap()).collect();
@@ -16,7 +16,10 @@ fn it_times_each_stage_of_either_engine() {
         assert!(stages.iter().all(|stage| stage["median_ms"].is_f64()));
         // An answer is the same when it interrupts an encoding.
         assert!((5..8).all(|at| stages[at]["text"] == stages[at + 3]["text"]), "{stages:?}");
-        assert!(flags.is_empty() || text(&stages[5]).split(' ').count() <= 5, "{stages:?}");
+        assert!(
+            !flags.contains("--engine vlm") || text(&stages[5]).split(' ').count() <= 5,
+            "{stages:?}"
+        );
     }
 }
 
@@ -31,7 +34,7 @@ fn every_path_agrees_with_the_reference_and_nothing_is_downloaded() {
     let rounded =
         rows.iter().filter(|row| row["arithmetic"] == "f16" || row["arithmetic"] == "int8");
     assert!(
-        rounded.clone().count() == 10
+        rounded.clone().count() == 11
             && rounded.clone().all(|row| row["error"].as_f64() > Some(0.0)),
         "{rows:?}"
     );

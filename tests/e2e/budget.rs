@@ -1,15 +1,14 @@
 //! What an integrator allots: threads, memory, and no work while nothing changes.
 
-use crate::harness::{Home, Running, finish};
-
-const SMALL: &str = "--engine vlm --set vlm.model=256m";
+use crate::harness::{Home, Running, default_engine, finish};
 
 #[test]
 fn threads_bounds_those_that_compute_and_changes_no_caption() {
     let home = Home::new();
     home.draw("still.mp4", "smptebars=d=600:r=1");
     let captions = [1, 3].map(|threads| {
-        let mut docent = home.run("still.mp4", &format!("{SMALL} --set threads={threads}"));
+        let mut docent =
+            home.run("still.mp4", &format!("{} --set threads={threads}", default_engine()));
         assert_eq!(docent.until("state", "ready")["device"], "cpu");
         let caption = docent.until("type", "caption");
         let tasks = std::fs::read_dir(format!("/proc/{}/task", docent.id())).unwrap();
@@ -27,10 +26,11 @@ fn threads_bounds_those_that_compute_and_changes_no_caption() {
 }
 
 #[test]
-fn narrating_1080p_stays_within_400_megabytes() {
+fn narrating_1080p_stays_within_400_megabytes_with_smolvlm() {
     let home = Home::new();
     home.draw("clip.mp4", "testsrc2=s=1920x1080:r=10:d=20");
-    let mut docent = home.run("clip.mp4", &format!("{SMALL} --set vlm.frames=1 --set threads=2"));
+    let mut docent = home
+        .run("clip.mp4", "--engine vlm --set vlm.model=256m --set vlm.frames=1 --set threads=2");
     docent.until("type", "caption");
     for _ in 0..6 {
         docent.ask("describe");
@@ -46,7 +46,8 @@ fn a_file_ten_times_as_long_takes_no_more_memory() {
         home.draw(&format!("{seconds}.mp4"), &format!("testsrc2=s=640x360:r=20:d={seconds}"));
         // It then waits to read its standard input as a second file.
         let mut docent = Running::start(
-            &mut home.command(&format!("caption --json {SMALL} {seconds}.mp4 /dev/stdin")),
+            &mut home
+                .command(&format!("caption --json {} {seconds}.mp4 /dev/stdin", default_engine())),
         );
         docent.until("type", "caption");
         docent.peak_megabytes()

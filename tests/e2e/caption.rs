@@ -105,3 +105,11 @@ fn real_pictures_get_captions_that_share_their_references_subject() {
     assert!(dogs.len() >= 3 && 4 * said(&dogs) >= 3 * dogs.len(), "{dogs:#?}");
     assert!(10 * said(&others) <= others.len(), "{others:#?}");
 }
+
+#[test]
+fn a_whole_window_can_be_encoded() {
+    let home = Home::new();
+    home.draw("clip.mp4", "testsrc=r=20:d=5");
+    let events = home.docent("caption clip.mp4 --json --set scvc.frames=80").expect(0).events();
+    assert_eq!([&events[0]["frames"], &events[0]["encoded"]], [80, 80]);
+}

@@ -21,11 +21,8 @@ fn a_sound_setup_passes() {
 fn each_failure_names_its_cause_and_its_fix() {
     let home = Home::new();
     home.write("models/timm/resnet50.a1_in1k/model.safetensors", "cut short");
-    home.write(
-        "cut/film.safetensors",
-        &include_bytes!("../../weights/film-500m.safetensors")[..9000],
-    );
-    let cut = format!("engine = 'vlm'\nvlm.weights = {:?}", home.path("cut"));
+    home.write("cut/scvc.safetensors", &include_bytes!("../../weights/scvc.safetensors")[..9000]);
+    let cut = format!("scvc.weights = {:?}", home.path("cut"));
     for (settings, check, cause, fix) in [
         ("windw.fps = 1", "config", "line 2", "correct"),
         ("http.listen = '0.0.0.0:7878'", "config", "http.token", "correct"),
@@ -36,7 +33,7 @@ fn each_failure_names_its_cause_and_its_fix() {
             "model.safetensors is damaged",
             "models pull",
         ),
-        (&cut, "models", "film.safetensors", "copy that file again"),
+        (&cut, "models", "scvc.safetensors", "copy that file again"),
         ("", "camera", "No such file", "plug it in"),
         (
             "listening.mode = 'wake'\nlistening.microphone = 'absent'",

@@ -41,23 +41,24 @@ pub fn data(name: &str) -> String {
     format!("{}/{name}", std::env::var("DOCENT_TEST_DATA").expect("DOCENT_TEST_DATA is not set"))
 }
 
-/// The user's own model folder, holding every model that can be downloaded.
+/// The default engine, unless `scripts/lib/models.sh` found that the hub refuses its model.
+pub fn default_engine_name() -> String {
+    std::env::var("DOCENT_TEST_ENGINE").unwrap_or("vlm".into())
+}
+
+/// The flags for that engine, with its smaller model.
+pub fn default_engine() -> String {
+    format!("--engine {} --set vlm.model=256m", default_engine_name())
+}
+
+/// The user's own model folder, which `scripts/test` has filled.
 pub fn models() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
         if let Some(given) = std::env::var_os("DOCENT_TEST_MODELS") {
             return given.into();
         }
-        let pulled = finish(Command::new(DOCENT).args([
-            "models",
-            "pull",
-            "resnet50",
-            "resnet18",
-            "smolvlm2-256m",
-            "smolvlm2-500m",
-            "whisper-base",
-        ]))
-        .expect(0);
+        let pulled = finish(Command::new(DOCENT).args(["models", "pull", "resnet50"])).expect(0);
         let line = pulled.stdout.lines().next().unwrap();
         Path::new(&line[line.find('/').unwrap()..]).ancestors().nth(3).unwrap().to_owned()
     })
@@ -81,8 +82,9 @@ impl Home {
     /// Writes the config, with `more` before the usual lines, which give way to it.
     pub fn configure(&self, more: &str) {
         let usual = format!(
-            "engine = 'scvc'\nlistening.mode = 'off'\nspeech.output = 'off'\nhttp.listen = 'off'\nmodels.dir = {:?}\nmodels.download = false",
-            models()
+            "engine = 'scvc'\nlistening.mode = 'off'\nspeech.output = 'off'\nhttp.listen = 'off'\nmodels.dir = {:?}\nmodels.download = false\nlistening.model = {:?}",
+            models(),
+            std::env::var("DOCENT_TEST_WHISPER").unwrap_or("base".into())
         );
         let is_set =
             |line: &&str| more.lines().any(|own| own.split(' ').next() == line.split(' ').next());

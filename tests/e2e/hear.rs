@@ -2,7 +2,7 @@ use std::process::Command;
 
 use crate::harness::{Home, data, finish, text};
 
-fn record(home: &Home, name: &str, words: &str) {
+pub fn record(home: &Home, name: &str, words: &str) {
     finish(
         Command::new("espeak-ng")
             .args(["-v", "en-us", "-s", "150", "-w"])

@@ -118,7 +118,7 @@ fn promtool_accepts_the_metrics() {
 }
 
 #[test]
-fn a_job_that_never_ends_is_unhealthy() {
+fn a_job_that_never_ends_is_unhealthy_with_smolvlm() {
     let (home, client) = (Home::new(), Client::new());
     // One frame of this takes longer than is allowed here, though each of its layers does not.
     let slow = "--engine vlm --set vlm.precision=f16 --set threads=1 --set service.hang_seconds=2";

@@ -94,21 +94,22 @@ fn a_missing_model_is_named_when_downloads_are_off() {
 
 #[test]
 fn the_8_bit_copy_is_made_once_and_again_when_it_is_damaged() {
-    const REPOSITORY: &str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct";
+    const REPOSITORY: &str = "openai/whisper-base";
     let home = Home::new();
-    home.draw("card.png", "testsrc=d=1:r=1");
+    crate::hear::record(&home, "said.wav", "A red car.");
     let folder = home.path("store").join(REPOSITORY);
     std::fs::create_dir_all(&folder).unwrap();
     for file in ["model.safetensors", "tokenizer.json"] {
         std::os::unix::fs::symlink(models().join(REPOSITORY).join(file), folder.join(file))
             .unwrap();
     }
-    let caption = || {
-        home.docent("caption card.png --engine vlm --set vlm.model=256m --set models.dir=store")
+    let hear = || {
+        home.docent("hear said.wav --set listening.model=base-multilingual --set models.dir=store")
             .expect(0)
     };
-    let first = caption().says("rounding");
-    let second = caption();
+    let first = hear().says("rounding");
+    assert_eq!(first.stdout, "a red car\n");
+    let second = hear();
     assert!(
         second.stdout == first.stdout && !second.stderr.contains("rounding"),
         "{}",
@@ -117,12 +118,12 @@ fn the_8_bit_copy_is_made_once_and_again_when_it_is_damaged() {
 
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let [copy] = &files.filter(|path| !path.is_symlink()).collect::<Vec<_>>()[..] else { panic!() };
-    File::options().write(true).open(copy).unwrap().write_all_at(b"damage", 100_000_000).unwrap();
-    assert_eq!(caption().says("it is damaged").says("rounding").stdout, first.stdout);
+    File::options().write(true).open(copy).unwrap().write_all_at(b"damage", 10_000_000).unwrap();
+    assert_eq!(hear().says("it is damaged").says("rounding").stdout, first.stdout);
 
     // Even root cannot write a file where a folder is.
     std::fs::remove_file(copy).unwrap();
     std::fs::create_dir(copy.with_added_extension("partial")).unwrap();
-    assert_eq!(caption().says("cannot write").stdout, first.stdout);
-    assert!(!caption().stderr.contains("rounding"));
+    assert_eq!(hear().says("cannot write").stdout, first.stdout);
+    assert!(!hear().stderr.contains("rounding"));
 }

@@ -7,7 +7,9 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::client::Client;
-use crate::harness::{Home, Running, eventually, finish, is_gone, signal, text};
+use crate::harness::{
+    Home, Running, default_engine_name, eventually, finish, is_gone, signal, text,
+};
 
 const BARS: &str = "gst:videotestsrc is-live=true";
 
@@ -144,11 +146,14 @@ fn a_reload_takes_good_settings_whole_and_bad_ones_not_at_all() {
     );
     assert_eq!(docent.children(), children);
 
-    home.configure(&format!("{base}engine = 'vlm'\nvlm.model = '256m'\ncapture.rotation = 90"));
+    let engine = default_engine_name();
+    home.configure(&format!(
+        "{base}engine = '{engine}'\nvlm.model = '256m'\ncapture.rotation = 90"
+    ));
     docent.signal(Signal::HUP);
     docent.until("state", "reloaded");
-    assert_eq!(docent.ask("describe")["engine"], "vlm");
-    assert_eq!(client.frame().dimensions(), (512, 683));
+    assert_eq!(docent.ask("describe")["engine"], engine);
+    assert_eq!(client.frame().dimensions(), if engine == "vlm" { (512, 683) } else { (224, 299) });
     children.retain(|&(id, _)| !is_gone(id));
     assert_eq!(children, []);
 }

@@ -4,8 +4,7 @@ use crate::harness::{Home, Running, text};
 
 pub const SMALL: &str = "--data own.csv --backbone resnet18 --min-count 1 --width 32 --segments 2 --batch 3 \
                      --dropout 0.1 --learning-rate 0.01 --set scvc.frames=2";
-pub const OWN: &str =
-    "--json --set scvc.weights=out --set scvc.backbone=resnet18 --set scvc.frames=2";
+pub const OWN: &str = "--json --set scvc.weights=out --set scvc.frames=2";
 pub const FILES: [(&str, &str, &str); 3] = [
     ("clock.mp4", "testsrc=d=1", "clock"),
     ("bars.png", "smptebars=d=1:r=1", "flag"),
@@ -43,7 +42,15 @@ fn both_networks_learn_a_users_own_captions() {
     let refined = refine();
     assert!(!refined.stderr.contains("no ViCap"));
     assert_eq!(text(&refined.events()[1]), "A flag is here.");
-    home.docent("caption bars.png --set scvc.weights=out").expect(1).says("trained on resnet18");
+    assert!(
+        home.docent("models verify --set scvc.weights=out --set models.dir=empty")
+            .expect(1)
+            .stdout
+            .starts_with("resnet18 ")
+    );
+    home.docent("caption bars.png --set scvc.weights=out --set scvc.backbone=resnet50")
+        .expect(1)
+        .says("trained on resnet18");
 
     let shown = |control: &str| {
         let settings = OWN.replace("--json", "--set detail=low");
@@ -79,7 +86,7 @@ fn weights_of_format_1_say_what_they_were_taught() {
 }
 
 #[test]
-fn the_adapter_learns_a_users_own_manner() {
+fn the_adapter_learns_a_users_own_manner_with_smolvlm() {
     let home = home();
     let rows = FILES.map(|(file, _, thing)| format!("{file},\"Behold, visitor, our {thing}.\"\n"));
     home.write("manner.csv", rows.concat());
@@ -113,7 +120,7 @@ fn an_interrupted_run_resumes_to_the_same_weights_and_a_new_seed_does_not() {
         Running::start(&mut home.command(&train("--out resumed --checkpoint-every 0")));
     let is_saved = || {
         let mut files = checkpoints.read_dir().into_iter().flatten().flatten();
-        files.any(|file| file.path().extension().is_some())
+        files.any(|file| file.path().extension().is_some_and(|ending| ending == "safetensors"))
     };
     assert!((0..100_000).any(|_| {
         std::thread::sleep(Duration::from_millis(1));

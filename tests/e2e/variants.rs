@@ -33,7 +33,9 @@ fn each_refiner_learns_the_rest_of_a_caption_unless_it_is_shown_only_prompts() {
         home.docent(&format!("train vicap {SMALL} --steps 200 --initial out --out out {flags}"))
             .expect(0);
         let events = home
-            .docent(&format!("caption bars.png {OWN} --detail high --prompt flag"))
+            .docent(&format!(
+                "caption bars.png {OWN} --detail high --prompt flag --set scvc.refiner=vicap"
+            ))
             .expect(0)
             .events();
         assert!(text(&events[1]).starts_with("A flag "));

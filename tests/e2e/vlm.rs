@@ -7,7 +7,7 @@ fn length(event: &Value) -> usize {
 }
 
 #[test]
-fn it_is_the_default_and_each_level_says_more() {
+fn it_is_the_default_and_each_level_says_more_with_smolvlm() {
     let home = Home::new();
     home.draw("clip.mp4", "testsrc=r=20:d=5");
     home.write("own.toml", format!("models.dir = {:?}", models()));
@@ -22,7 +22,7 @@ fn it_is_the_default_and_each_level_says_more() {
 }
 
 #[test]
-fn a_prompt_is_checked_unless_it_names_nothing() {
+fn a_prompt_is_checked_unless_it_names_nothing_with_smolvlm() {
     let home = Home::new();
     home.draw("still.mp4", "smptebars=d=600:r=1");
     let mut docent = home.run("still.mp4", "--engine vlm");
@@ -41,7 +41,7 @@ fn a_prompt_is_checked_unless_it_names_nothing() {
 
 #[test]
 #[ignore = "needs DOCENT_TEST_DATA"]
-fn both_models_see_people_where_there_are_some_and_nowhere_else() {
+fn both_models_see_people_where_there_are_some_and_nowhere_else_with_smolvlm() {
     let home = Home::new();
     for model in ["256m", "500m"] {
         let arguments = format!(

@@ -1,6 +1,4 @@
-use crate::harness::{Home, data, finish, text};
-
-const ENGINES: [&str; 2] = ["--engine scvc", "--engine vlm --set vlm.model=256m"];
+use crate::harness::{Home, data, default_engine, finish, text};
 
 fn words(caption: &str) -> Vec<String> {
     caption.to_lowercase().split(|c: char| !c.is_alphabetic()).map(str::to_owned).collect()
@@ -10,7 +8,7 @@ fn words(caption: &str) -> Vec<String> {
 fn a_banned_word_is_neither_said_nor_taken_as_a_prompt() {
     let home = Home::new();
     home.draw("card.png", "testsrc=d=1:r=1");
-    for engine in ENGINES {
+    for engine in ["--engine scvc", &default_engine()] {
         let caption = |more: &str| home.docent(&format!("caption card.png {engine} {more}"));
         let word =
             words(&caption("").expect(0).stdout).into_iter().max_by_key(String::len).unwrap();
@@ -27,7 +25,7 @@ fn neutral_people_are_still_mentioned() {
     let home = Home::new();
     let files =
         ["084533", "463557", "551757"].map(|id| data(&format!("coco/images/000000{id}.jpg")));
-    for engine in ENGINES {
+    for engine in ["--engine scvc", &default_engine()] {
         let arguments =
             format!("caption --json --detail all --set wording.neutral_people=true {engine}");
         let events = finish(home.command(&arguments).args(&files)).expect(0).events();

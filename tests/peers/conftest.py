@@ -1,4 +1,4 @@
-"""Runs the real binary. scripts/test-peers names it and the clip, and gives these a network of their own."""
+"""Runs the real binary. scripts/check/peers names it and the clip, and gives these a network of their own."""
 
 import json
 import os
@@ -10,7 +10,13 @@ import urllib.request
 import pytest
 
 ADDRESS = "http://127.0.0.1:7878"
+# scripts/lib/models.sh names others where the hub refuses these.
+ENGINE = os.environ.get("DOCENT_TEST_ENGINE", "vlm")
+WHISPER = os.environ.get("DOCENT_TEST_WHISPER", "base")
+# Only vlm knows the bird in the clip. Of scvc, any caption is expected.
+NAMES_THE_BIRD = "bird|parrot|cockatoo" if ENGINE == "vlm" else r"\w+ \w+ \w+\."
 QUIET = ["listening.mode=off", "speech.output=off", "models.download=false", "vlm.model=256m"]
+QUIET += [f"engine={ENGINE}", f"listening.model={WHISPER}"]
 
 
 def eventually(find, seconds=90):

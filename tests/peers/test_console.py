@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ADDRESS, call, eventually, status
+from conftest import ADDRESS, ENGINE, NAMES_THE_BIRD, call, eventually, status
 from playwright.sync_api import expect, sync_playwright
 
 SIZES = {"robot": (1280, 800), "phone": (360, 740)}
@@ -59,9 +59,10 @@ def test_it_works_by_keyboard_and_passes_axe(docent, still, page):
     docent(still)
     page.goto(ADDRESS)
     caption, note = page.locator("#caption[aria-live=polite]"), page.locator("#note")
-    expect(caption).to_contain_text(re.compile("bird|parrot|cockatoo"))
+    expect(caption).to_contain_text(re.compile(NAMES_THE_BIRD))
     first = caption.inner_text()
-    eventually(lambda: page.get_by_role("img").evaluate("it => it.naturalHeight") == 512)
+    side = 512 if ENGINE == "vlm" else 224
+    eventually(lambda: page.get_by_role("img").evaluate("it => it.naturalHeight") == side)
     expect(page.locator("#parts dd")).to_have_text(["OK", "off", "off", "CPU"])
 
     for level in ("Low", "High"):
@@ -69,8 +70,9 @@ def test_it_works_by_keyboard_and_passes_axe(docent, still, page):
         expect(page.get_by_role("button", pressed=True)).to_have_text(level)
     expect(page.locator("#earlier li")).to_have_count(2)
     expect(page.locator("#earlier li").last).to_contain_text(first)
-    ask(page, "a bus")
-    expect(note).to_have_text("I don't see a bus.")
+    if ENGINE == "vlm":
+        ask(page, "a bus")
+        expect(note).to_have_text("I don't see a bus.")
     audit(page, "narrating")
 
     ask(page, "the bird")

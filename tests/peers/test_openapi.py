@@ -2,7 +2,7 @@
 
 import json
 
-from conftest import call, eventually, status
+from conftest import ENGINE, call, eventually, status
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
@@ -74,7 +74,8 @@ def test_every_route_and_event_is_as_described(docent, still):
             types.add(event["type"])
             if event.get("request_id") == "stop":
                 break
-    assert types == {"caption", "refined", "not_seen", "status", "help", "error"}
+    checked = {"not_seen"} if ENGINE == "vlm" else set()
+    assert types == {"caption", "refined", "status", "help", "error"} | checked
 
 
 def test_a_lost_camera_is_as_described(docent):

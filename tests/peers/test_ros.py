@@ -3,6 +3,7 @@
 import array
 import json
 import os
+import re
 import subprocess
 import threading
 import time
@@ -10,7 +11,7 @@ import time
 import numpy as np
 import pytest
 import rclpy
-from conftest import call, eventually, status
+from conftest import NAMES_THE_BIRD, call, eventually, status
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_sensor_data
@@ -105,7 +106,7 @@ def test_frames_in_and_captions_out(robot, docent):
     robot.showing = [image(rows, "rgb8") for rows in frames("rgb24")]
     caption = eventually(lambda: [event for event in events if event["type"] == "caption"])[0]
     assert caption["stamp"]["nanosec"] == 5 and 0 < caption["stamp"]["sec"] <= robot.count
-    eventually(lambda: any(word in " ".join(captions) for word in ("bird", "parrot", "cockatoo")))
+    eventually(lambda: re.search(NAMES_THE_BIRD, " ".join(captions)))
 
     eventually(commands.get_subscription_count)
     commands.publish(String(data=json.dumps({"prompt": "a bird", "request_id": 1})))

@@ -32,7 +32,7 @@ fn expect_bars(client: &Client) {
 }
 
 #[test]
-#[ignore = "scripts/test-camera runs it"]
+#[ignore = "scripts/check/camera runs it"]
 fn padded_rows_keep_their_colours_and_other_formats_go_through_ffmpeg() {
     shell(&format!("rmmod vivid; {PLUG_IN}"));
     // Listing the modes puts the camera in its first format, so only that one's padding lasts.
@@ -64,7 +64,7 @@ fn padded_rows_keep_their_colours_and_other_formats_go_through_ffmpeg() {
 }
 
 #[test]
-#[ignore = "scripts/test-camera runs it"]
+#[ignore = "scripts/check/camera runs it"]
 fn a_camera_comes_back_from_every_fault() {
     let (home, client) = (Home::new(), Client::new());
     shell("rmmod vivid; mkdir -p /dev/v4l/by-id; ln -sf ../../video0 /dev/v4l/by-id/usb-test");

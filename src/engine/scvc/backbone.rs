@@ -7,13 +7,14 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use serde::{Deserialize, Serialize};
 
+use crate::api::config::{BackboneKind, Config};
 use crate::capture::Picture;
-use crate::config::{BackboneKind, Config};
-use crate::engine::store::{Checked, Model, ModelName, Store};
-use crate::engine::{Encoder, device, torch};
-use crate::files;
-use crate::kernel::{Arithmetic, Source};
-use crate::nn::{GoogLeNet, Pause, ResNet, ResNetConfig, Vgg16};
+use crate::engine::Encoder;
+use crate::models::store::{Model, ModelName, Store, VerifiedFile};
+use crate::models::{device, torch};
+use crate::nn::{GoogLeNet, ResNet, ResNetConfig, Vgg16, Yield};
+use crate::sys::files;
+use docent_kernel::{Arithmetic, Isa, WeightSource};
 
 /// The short side of the frames that a backbone is given.
 const SIDE: u32 = 224;
@@ -21,7 +22,7 @@ const SIDE: u32 = 224;
 const RESNET_PIXELS: f64 = 256.0 * 256.0;
 const RESNET_CELL: f64 = 32.0;
 /// For VGG16, each frame takes 60 MB on a GPU.
-const GPU_BATCH: usize = 8;
+const BATCH: usize = 8;
 /// ImageNet's colour statistics.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
@@ -58,10 +59,9 @@ enum Network {
 }
 
 impl Backbone {
-    pub fn load(config: &Config, device: &Device) -> Result<Self> {
-        let name = config.scvc.backbone;
-        let Checked { path, sha256 } = match config.scvc.backbone_file() {
-            Some(path) => Checked { sha256: files::sha256_of_file(&path)?, path },
+    pub fn load(name: BackboneKind, config: &Config, device: &Device) -> Result<Self> {
+        let VerifiedFile { path, sha256 } = match config.scvc.backbone_file() {
+            Some(path) => VerifiedFile { sha256: files::sha256_of_file(&path)?, path },
             None => {
                 let model = ModelName::of_backbone(name).with_context(|| {
                     format!("set scvc.backbone_file to torchvision's {name} file")
@@ -83,25 +83,29 @@ impl Encoder for Backbone {
     }
 
     fn identity(&self) -> String {
-        format!("{} {} {:?}", self.id.name, self.id.sha256, self.arithmetic.dtype())
+        let is_rounded = matches!(self.network, Network::Vgg(_)) && self.arithmetic.is_tuned();
+        let rounding =
+            if is_rounded { format!(" {}", Isa::chosen().largest_weight()) } else { String::new() };
+        format!("{} {} {:?}{rounding}", self.id.name, self.id.sha256, self.arithmetic.dtype())
     }
 
     fn batch(&self) -> usize {
-        if self.device.is_cpu() { 1 } else { GPU_BATCH }
+        // On the CPU only VGG16 gains, since a batch shares one read of its dense layers.
+        if self.device.is_cpu() && !matches!(self.network, Network::Vgg(_)) { 1 } else { BATCH }
     }
 
-    fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
+    fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor> {
         // A stream can change its size, and only pictures of one size can be stacked.
         let runs = pictures.chunk_by(|a, b| a.size() == b.size());
         Ok(Tensor::cat(
-            &runs.map(|run| self.of_one_size(run, pause)).collect::<Result<Vec<_>>>()?,
+            &runs.map(|run| self.of_one_size(run, yield_now)).collect::<Result<Vec<_>>>()?,
             0,
         )?)
     }
 }
 
 impl Backbone {
-    fn of_one_size(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
+    fn of_one_size(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor> {
         let (width, height) = match self.network {
             Network::ResNet(_) => resnet_size(pictures[0].size()),
             Network::Vgg(_) | Network::GoogLeNet(_) => (SIDE, SIDE),
@@ -123,9 +127,9 @@ impl Backbone {
         let shape = (pictures.len(), height as usize, width as usize, 3);
         let image = Tensor::from_vec(values.into_flattened(), shape, &self.device)?;
         let features = match &self.network {
-            Network::ResNet(network) => network.forward(&image, pause)?,
-            Network::GoogLeNet(network) => network.forward(&image, pause)?,
-            Network::Vgg(network) => network.forward(&image, pause)?,
+            Network::ResNet(network) => network.forward(&image, yield_now)?,
+            Network::GoogLeNet(network) => network.forward(&image, yield_now)?,
+            Network::Vgg(network) => network.forward(&image, yield_now)?,
         };
         Ok(features.to_device(&Device::Cpu)?)
     }
@@ -138,9 +142,15 @@ impl Network {
         device: &Device,
         arithmetic: Arithmetic,
     ) -> Result<Self> {
-        let tensors = torch::read(path)?;
+        let mut tensors = torch::read(path)?;
+        for (_, tensor) in tensors
+            .iter_mut()
+            .filter(|(name, tensor)| name.starts_with(Vgg16::TIMM_DENSE) && tensor.rank() == 4)
+        {
+            *tensor = tensor.flatten_from(1)?;
+        }
         let source =
-            &Source::new(VarBuilder::from_tensors(tensors, DType::F32, device), arithmetic);
+            &WeightSource::new(VarBuilder::from_tensors(tensors, DType::F32, device), arithmetic);
         Ok(match name {
             BackboneKind::ResNet50 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET50, source)?),
             BackboneKind::ResNet18 => Self::ResNet(ResNet::load(&ResNetConfig::RESNET18, source)?),

@@ -7,17 +7,19 @@ use candle_core::{Device, Tensor};
 use candle_nn::VarBuilder;
 
 use super::{BackboneId, Header, WordGrammar};
-use crate::config::{BackboneKind, Config};
-use crate::detail::Detail;
+use crate::api::config::{BackboneKind, Config, Refiner};
+use crate::api::detail::Detail;
+use crate::engine::question::{Question, Reply};
 use crate::engine::search::Search;
-use crate::engine::weights::{NetworkKind, Weights};
-use crate::engine::{Captioner, Reading, Scene, device};
+use crate::engine::{CaptionScore, Captioner, Scene};
+use crate::language::wording::Wording;
+use crate::models::device;
+use crate::models::weights::{NetworkKind, Weights};
 use crate::nn::{
-    BOUNDARY, Clip, Clips, Decoding, Dimensions, Dropout, Memory, Pause, Scvc, Sentences, Vicap,
+    BOUNDARY, Clip, Clips, Decoding, Dimensions, Dropout, Ensemble, Memory, Scvc, Sentences, Vicap,
+    Yield,
 };
-use crate::question::{Question, Reply};
-use crate::text;
-use crate::wording::Wording;
+use crate::sys::text;
 
 const BUILT_IN_SCVC: &[u8] = include_bytes!("../../../weights/scvc.safetensors");
 const BUILT_IN_VICAP: &[u8] = include_bytes!("../../../weights/vicap.safetensors");
@@ -26,6 +28,8 @@ pub struct ScvcCaptioner {
     scvc: Trained<Scvc>,
     /// Without it, a prompt is answered by making SCVC start with it.
     vicap: Option<Trained<Vicap>>,
+    /// Whether SCVC chooses each word with it, which needs one vocabulary for both.
+    is_joint: bool,
     origin: String,
 }
 
@@ -45,30 +49,40 @@ struct ScvcScene {
 
 impl ScvcCaptioner {
     pub fn load(config: &Config, device: &Device) -> Result<Self> {
-        let (scvc, vicap, origin) = match config.scvc.weights() {
-            None => (
-                Weights::parse(BUILT_IN_SCVC, NetworkKind::Scvc)?,
-                Some(Weights::parse(BUILT_IN_VICAP, NetworkKind::Vicap)?),
-                "the built-in weights".to_owned(),
-            ),
-            Some(folder) => {
-                let path = |network: NetworkKind| folder.join(network.file_name());
-                let read = |network| Weights::read(&path(network), network);
-                let vicap = path(NetworkKind::Vicap).exists().then(|| read(NetworkKind::Vicap));
-                (
-                    read(NetworkKind::Scvc)?,
-                    vicap.transpose()?,
-                    format!("the weights in {}", folder.display()),
-                )
-            }
-        };
+        let (scvc, vicap, origin): (Weights<Header>, Option<Weights<Header>>, _) =
+            match config.scvc.weights() {
+                None => (
+                    Weights::parse(BUILT_IN_SCVC, NetworkKind::Scvc)?,
+                    Some(Weights::parse(BUILT_IN_VICAP, NetworkKind::Vicap)?),
+                    "the built-in weights".to_owned(),
+                ),
+                Some(folder) => {
+                    let path = |network: NetworkKind| folder.join(network.file_name());
+                    let read = |network| Weights::read(&path(network), network);
+                    let vicap = path(NetworkKind::Vicap).exists().then(|| read(NetworkKind::Vicap));
+                    (
+                        read(NetworkKind::Scvc)?,
+                        vicap.transpose()?,
+                        format!("the weights in {}", folder.display()),
+                    )
+                }
+            };
         if vicap.is_none() {
             log::info!("{origin} have no ViCap, so SCVC will continue prompts");
         }
+        let vicap = vicap.filter(|_| config.scvc.refiner != Refiner::Scvc);
+        let is_joint = config.scvc.refiner == Refiner::Both
+            && vicap.as_ref().is_some_and(|vicap| {
+                vicap.header.vocabulary.words() == scvc.header.vocabulary.words()
+            });
         let vicap =
             vicap.map(|weights| Trained::new(weights, Vicap::load, Vicap::rounded, config, device));
         let scvc = Trained::new(scvc, Scvc::load, Scvc::rounded, config, device)?;
-        Ok(Self { scvc, vicap: vicap.transpose()?, origin })
+        Ok(Self { scvc, vicap: vicap.transpose()?, is_joint, origin })
+    }
+
+    pub fn backbone(&self) -> BackboneKind {
+        self.scvc.header.backbone.name
     }
 
     /// Refuses weights for another kind of backbone, which can be known before any download.
@@ -84,7 +98,7 @@ impl ScvcCaptioner {
             ensure!(
                 trained == wanted,
                 "{} ({network}) were trained on {trained}, but scvc.backbone is {wanted}; set it to \
-                 \"{trained}\", or run `docent train {network} --backbone {wanted}` and set scvc.weights",
+                 \"auto\", or run `docent train {network} --backbone {wanted}` and set scvc.weights",
                 self.origin
             );
         }
@@ -131,7 +145,7 @@ impl ScvcCaptioner {
 }
 
 impl Captioner for ScvcCaptioner {
-    fn scene(self: Arc<Self>, clip: Clip, _: Pause) -> Result<Arc<dyn Scene>> {
+    fn scene(self: Arc<Self>, clip: Clip, _: Yield) -> Result<Arc<dyn Scene>> {
         let memory = self.scvc.network.encode(&self.scvc.batch(&clip)?, &mut Dropout::off())?;
         Ok(Arc::new(ScvcScene { captioner: self, clip, memory }))
     }
@@ -194,7 +208,12 @@ impl ScvcScene {
             (vicap.batch(&self.clip)?, Sentences::new(&[initial], &vicap.device)?);
         let context =
             vicap.network.context(&clips, &initial, &clip, &level, &mut Dropout::off())?;
-        vicap.write(vicap.network.decoding(context), start)
+        let decoding = vicap.network.decoding(context);
+        if !self.captioner.is_joint {
+            return vicap.write(decoding, start);
+        }
+        let captioner = self.captioner.scvc.network.decoding(&self.memory, &clip, &level)?;
+        vicap.write(Ensemble(decoding, captioner), start)
     }
 }
 
@@ -203,7 +222,7 @@ impl Scene for ScvcScene {
         self.clip.positions.len()
     }
 
-    fn read(&self, captions: &[(&[String], Detail)]) -> Result<Option<Vec<Reading>>> {
+    fn score(&self, captions: &[(&[String], Detail)]) -> Result<Option<Vec<CaptionScore>>> {
         let Trained { network, header: Header { vocabulary, .. }, device, .. } =
             &self.captioner.scvc;
         let words: Vec<_> = captions.iter().map(|(words, _)| vocabulary.encode(words)).collect();
@@ -224,7 +243,7 @@ impl Scene for ScvcScene {
         {
             expected[owner as usize].push(word);
         }
-        let reading = |(surprise, words): (f32, Vec<u32>)| Reading {
+        let score = |(surprise, words): (f32, Vec<u32>)| CaptionScore {
             perplexity: f64::from(surprise).exp(),
             expected: words
                 .into_iter()
@@ -232,10 +251,10 @@ impl Scene for ScvcScene {
                 .map(|word| vocabulary.word(word).into())
                 .collect(),
         };
-        Ok(Some(surprises.into_iter().zip(expected).map(reading).collect()))
+        Ok(Some(surprises.into_iter().zip(expected).map(score).collect()))
     }
 
-    fn ask(&self, question: &Question, _: Pause) -> Result<Reply> {
+    fn ask(&self, question: &Question, _: Yield) -> Result<Reply> {
         let (caption, prompt, detail) = match *question {
             Question::Caption(detail) => {
                 return Ok(Reply::Sentence { text: self.continued(&[], detail)?, unsure: false });

@@ -2,9 +2,9 @@
 
 use super::vocabulary::{UNKNOWN, Vocabulary};
 use crate::engine::search::{self, Grammar};
+use crate::language::phrase::JOINING;
+use crate::language::wording::Wording;
 use crate::nn::BOUNDARY;
-use crate::phrase::JOINING;
-use crate::wording::Wording;
 
 /// No caption is longer, in training or in use.
 pub const MAX_WORDS: usize = 24;
@@ -54,10 +54,10 @@ mod tests {
     use candle_core::{Device, Tensor};
 
     use super::*;
-    use crate::config::WordingConfig;
+    use crate::api::config::WordingConfig;
     use crate::engine::search::Search;
     use crate::nn::Decoding;
-    use crate::text;
+    use crate::sys::text;
 
     /// A language model that knows only which word follows which.
     struct Bigrams(Tensor);

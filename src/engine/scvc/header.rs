@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BackboneId, Vocabulary};
-use crate::config::BackboneKind;
-use crate::engine::weights;
+use crate::api::config::BackboneKind;
+use crate::models::weights;
 use crate::nn::Dimensions;
 
 pub const MAX_SEGMENTS: usize = 1000;

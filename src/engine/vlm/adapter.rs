@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, VlmSize};
-use crate::engine::weights::{self, NetworkKind, Weights};
+use crate::api::config::{Config, VlmSize};
+use crate::models::weights::{self, NetworkKind, Weights};
 
 const BUILT_IN_256M: &[u8] = include_bytes!("../../../weights/film-256m.safetensors");
 const BUILT_IN_500M: &[u8] = include_bytes!("../../../weights/film-500m.safetensors");

@@ -1,6 +1,6 @@
 //! What a prompt or a caption claims is in view, as phrases that fit "Is there …?".
 
-use crate::phrase::{self, PRONOUNS, Thing, is_content, is_person};
+use crate::language::phrase::{self, PRONOUNS, Thing, is_content, is_person};
 
 /// The prompt's bare subject, then all that it says if that is more. None if it names nothing.
 pub fn of_prompt(words: &[String]) -> Vec<String> {
@@ -54,7 +54,7 @@ pub fn of_caption(words: &[String], given: usize) -> Vec<Thing> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::words;
+    use crate::sys::text::words;
 
     #[test]
     fn a_prompt_claims_its_subject_and_all_that_it_says_of_it() {

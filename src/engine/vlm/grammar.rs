@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use crate::engine::search::Grammar;
-use crate::phrase::{JOINING, is_adjective, is_content};
-use crate::text;
-use crate::wording::Wording;
+use crate::language::phrase::{JOINING, is_adjective, is_content};
+use crate::language::wording::Wording;
+use crate::sys::text;
 
 /// No caption is longer, in training or in use.
 pub const MAX_TOKENS: usize = 48;

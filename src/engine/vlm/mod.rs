@@ -1,8 +1,8 @@
 //! The open-vocabulary engine: SmolVLM2, with FiLM for the level of detail and for checking prompts.
 
 mod adapter;
+mod chat;
 mod claims;
-mod dialogue;
 mod grammar;
 mod scene;
 #[cfg(test)]
@@ -16,22 +16,23 @@ use anyhow::Result;
 use candle_core::Device;
 
 pub use adapter::{Adapter, BaseId};
-pub use dialogue::Dialogue;
+pub use chat::Chat;
 pub use grammar::MAX_TOKENS;
 pub use tower::Tower;
 
-use super::store::{self, Model, Store};
-use super::{Captioner, Encoder, device, packing};
-use crate::config::{Config, VlmSize};
-use crate::kernel::{Arithmetic, Source};
+use super::{Captioner, Encoder};
+use crate::api::config::{Config, VlmSize};
+use crate::models::store::{self, Model, Store};
+use crate::models::{device, packing};
 use crate::nn::LlamaConfig;
+use docent_kernel::{Arithmetic, WeightSource};
 use scene::VlmCaptioner;
 
 /// The pretrained model, checked and ready to be loaded from.
 pub struct Base {
     pub id: BaseId,
     shape: LlamaConfig,
-    source: Source,
+    source: WeightSource,
     tokenizer: PathBuf,
 }
 
@@ -39,7 +40,7 @@ pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<d
     let adapter = Adapter::load(config)?;
     let base = Base::open(config, device)?;
     adapter.check(&base.id)?;
-    let captioner = VlmCaptioner::new(base.dialogue()?, &adapter, config)?;
+    let captioner = VlmCaptioner::new(base.chat()?, &adapter, config)?;
     Ok((Box::new(base.tower()?), Arc::new(captioner)))
 }
 
@@ -73,7 +74,7 @@ impl Base {
         Tower::load(self)
     }
 
-    pub fn dialogue(&self) -> Result<Dialogue> {
-        Dialogue::new(self.shape, &self.source, store::read_tokenizer(&self.tokenizer)?)
+    pub fn chat(&self) -> Result<Chat> {
+        Chat::new(self.shape, &self.source, store::read_tokenizer(&self.tokenizer)?)
     }
 }

@@ -2,24 +2,25 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use anyhow::{Context, Result, ensure};
 use candle_core::Tensor;
+use parking_lot::Mutex;
 
-use super::dialogue::{Dialogue, Shown};
+use super::chat::{Chat, PrefixCache};
 use super::grammar::{ABOUT_THE_PICTURE, MAX_TOKENS, QUOTING, TokenGrammar};
 use super::{Adapter, claims};
-use crate::command::Prompt;
-use crate::config::Config;
-use crate::detail::Detail;
+use crate::api::command::Prompt;
+use crate::api::config::Config;
+use crate::api::detail::Detail;
+use crate::engine::question::{Question, Reply};
 use crate::engine::search::{self, Search};
 use crate::engine::{Captioner, Scene};
-use crate::nn::{Clip, Film, Pause, Task};
-use crate::phrase::{self, FEMALE, MALE, PEOPLE, PRONOUNS, Thing};
-use crate::question::{Question, Reply};
-use crate::text;
-use crate::wording::Wording;
+use crate::language::phrase::{self, FEMALE, MALE, PEOPLE, PRONOUNS, Thing};
+use crate::language::wording::Wording;
+use crate::nn::{Clip, Film, Task, Yield};
+use crate::sys::text;
 
 const BEAMS: usize = 3;
 /// Log-odds from the check. A thing below the first is absent, and one below the second is doubtful.
@@ -29,12 +30,12 @@ const SURE_FROM: f32 = 1.5;
 const STRUCK_BELOW: f32 = -1.0;
 /// How often a caption that names an absent thing is written again without it.
 const REWRITES: usize = 2;
-/// Scenes whose reading is kept, at up to 21 MB each. Any other is read again if it is asked about.
-const READINGS: usize = 2;
+/// Scenes whose key-value cache is kept, at up to 21 MB each. That of any other is made again if it is asked about.
+const KEPT_CACHES: usize = 2;
 const MOST_CHECKED: usize = 256;
 
 pub struct VlmCaptioner {
-    dialogue: Dialogue,
+    chat: Chat,
     film: Film,
     pieces: Vec<String>,
     stand_ins: Vec<(u32, u32)>,
@@ -42,24 +43,28 @@ pub struct VlmCaptioner {
     lettering: bool,
     length: RangeInclusive<usize>,
     /// Those last used, oldest first.
-    readings: Mutex<VecDeque<Arc<Shown>>>,
+    caches: Mutex<VecDeque<Arc<PrefixCache>>>,
 }
 
+/// No lock is held across a yield, since the job that runs then may ask the same scene.
 struct VlmScene {
     captioner: Arc<VlmCaptioner>,
     frames: Tensor,
-    shown: Mutex<Weak<Shown>>,
+    prefix: Mutex<Weak<PrefixCache>>,
     /// The log-odds of each subject that has been checked.
     checked: Mutex<HashMap<String, f32>>,
     /// Each level's caption, once it has been written.
     captions: Mutex<[Option<String>; Detail::ALL.len()]>,
 }
 
+#[cfg(test)]
+mod tests;
+
 impl VlmCaptioner {
-    pub fn new(dialogue: Dialogue, adapter: &Adapter, config: &Config) -> Result<Self> {
-        let (tables, shape) = (adapter.builder(&dialogue.device), &dialogue.shape);
+    pub fn new(chat: Chat, adapter: &Adapter, config: &Config) -> Result<Self> {
+        let (tables, shape) = (adapter.builder(&chat.device), &chat.shape);
         let film = Film::new(shape, |name| tables.get((Task::COUNT, shape.width), name))?;
-        let (pieces, lettering) = (dialogue.pieces(), config.vlm.lettering);
+        let (pieces, lettering) = (chat.pieces(), config.vlm.lettering);
         let mut wording = Wording::new(&config.wording);
         wording.ban(ABOUT_THE_PICTURE);
         wording.ban(if lettering { &[] } else { QUOTING });
@@ -71,51 +76,52 @@ impl VlmCaptioner {
         });
         let length = config.vlm.tokens.map_or(1..=MAX_TOKENS, |tokens| tokens - 1..=tokens - 1);
         Ok(Self {
-            dialogue,
+            chat,
             film,
             pieces,
             stand_ins,
             wording,
             lettering,
             length,
-            readings: Mutex::default(),
+            caches: Mutex::default(),
         })
     }
 }
 
 impl Captioner for VlmCaptioner {
-    fn scene(self: Arc<Self>, clip: Clip, pause: Pause) -> Result<Arc<dyn Scene>> {
-        let (shown, checked, captions) = Default::default();
-        let scene = VlmScene { captioner: self, frames: clip.features, shown, checked, captions };
-        scene.shown(pause)?;
+    fn scene(self: Arc<Self>, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {
+        let (prefix, checked, captions) = Default::default();
+        let scene = VlmScene { captioner: self, frames: clip.features, prefix, checked, captions };
+        scene.prefix(yield_now)?;
         Ok(Arc::new(scene))
     }
 }
 
 impl VlmScene {
-    fn shown(&self, pause: Pause) -> Result<Arc<Shown>> {
+    fn prefix(&self, yield_now: Yield) -> Result<Arc<PrefixCache>> {
         let make_room = || {
-            let mut readings = lock(&self.captioner.readings);
-            let excess = (readings.len() + 1).saturating_sub(READINGS);
-            readings.drain(..excess);
+            let mut caches = self.captioner.caches.lock();
+            let excess = (caches.len() + 1).saturating_sub(KEPT_CACHES);
+            caches.drain(..excess);
         };
-        let kept = lock(&self.shown).upgrade();
-        let shown = match kept {
-            Some(shown) => shown,
+        let kept = self.prefix.lock().upgrade();
+        let prefix = match kept {
+            Some(prefix) => prefix,
             None => {
                 make_room();
-                Arc::new(self.captioner.dialogue.show(&self.frames, pause)?)
+                Arc::new(self.captioner.chat.prefill(&self.frames, yield_now)?)
             }
         };
-        *lock(&self.shown) = Arc::downgrade(&shown);
-        lock(&self.captioner.readings).retain(|other| !Arc::ptr_eq(other, &shown));
+        *self.prefix.lock() = Arc::downgrade(&prefix);
+        self.captioner.caches.lock().retain(|other| !Arc::ptr_eq(other, &prefix));
         make_room();
-        lock(&self.captioner.readings).push_back(Arc::clone(&shown));
-        Ok(shown)
+        self.captioner.caches.lock().push_back(Arc::clone(&prefix));
+        Ok(prefix)
     }
 
-    fn odds(&self, subjects: &[String]) -> Result<Vec<f32>> {
-        let mut checked = lock(&self.checked);
+    /// The log-odds that each of `subjects` is in view.
+    fn odds(&self, subjects: &[String], yield_now: Yield) -> Result<Vec<f32>> {
+        let mut checked = self.checked.lock().clone();
         // Prompts are the user's own, so there is no end to them.
         if checked.len() > MOST_CHECKED {
             checked.clear();
@@ -123,21 +129,22 @@ impl VlmScene {
         let mut new = subjects.to_vec();
         new.retain(|subject| !checked.contains_key(subject));
         if !new.is_empty() {
-            let VlmCaptioner { dialogue, film, .. } = self.captioner.as_ref();
-            let (_, odds) = dialogue.answer(&*self.shown(&mut || Ok(()))?, film, &[], &new)?;
-            for (subject, odds) in
-                new.into_iter().zip(odds.context("the check gave no answer")?.to_vec1::<f32>()?)
-            {
+            let VlmCaptioner { chat, film, .. } = self.captioner.as_ref();
+            let (_, odds) = chat.answer(&*self.prefix(yield_now)?, film, &[], &new)?;
+            let odds = odds.context("the check gave no answer")?.to_vec1::<f32>()?;
+            for (subject, odds) in new.into_iter().zip(odds) {
                 ensure!(odds.is_finite(), "the network's output is not a number");
                 log::debug!("log-odds of {subject}: {odds:.2}");
                 checked.insert(subject, odds);
             }
+            self.checked.lock().clone_from(&checked);
         }
         Ok(subjects.iter().map(|subject| checked[subject]).collect())
     }
 
-    fn invented(&self, things: Vec<Thing>) -> Result<Vec<Thing>> {
-        let odds = self.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>())?;
+    fn invented(&self, things: Vec<Thing>, yield_now: Yield) -> Result<Vec<Thing>> {
+        let odds =
+            self.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>(), yield_now)?;
         Ok(things
             .into_iter()
             .zip(odds)
@@ -151,29 +158,28 @@ impl VlmScene {
         prompt: &[String],
         detail: Detail,
         wording: &Wording,
-        pause: Pause,
+        yield_now: Yield,
     ) -> Result<String> {
-        let VlmCaptioner { dialogue, film, pieces, stand_ins, lettering, .. } =
-            self.captioner.as_ref();
-        let (opening, closing, lettering) = (dialogue.opening, dialogue.closing, *lettering);
+        let VlmCaptioner { chat, film, pieces, stand_ins, lettering, .. } = self.captioner.as_ref();
+        let (opening, closing, lettering) = (chat.opening, chat.closing, *lettering);
         let length = self.captioner.length.clone();
         let grammar =
             TokenGrammar { pieces, opening, closing, stand_ins, wording, lettering, length };
         let prompt = text::capitalised(&prompt.join(" "));
-        let start = dialogue.encode(format!(" {prompt}").trim_end())?;
-        let search = Search { grammar: &grammar, beams: BEAMS, device: &dialogue.device };
-        let shown = self.shown(pause)?;
-        let found = search.write(&mut dialogue.writing(&shown, film, detail, pause), 1, &start)?;
+        let start = chat.encode(format!(" {prompt}").trim_end())?;
+        let search = Search { grammar: &grammar, beams: BEAMS, device: &chat.device };
+        let prefix = self.prefix(yield_now)?;
+        let found = search.write(&mut chat.decoder(&prefix, film, detail, yield_now), 1, &start)?;
         Ok(text::sentence(&[(prompt + &grammar.text(&found[0][start.len()..])).trim()]))
     }
 
     /// A caption without the things that the check says are not there.
-    fn write_checked(&self, prompt: &[String], detail: Detail, pause: Pause) -> Result<String> {
+    fn write_checked(&self, prompt: &[String], detail: Detail, yield_now: Yield) -> Result<String> {
         let mut wording = self.captioner.wording.clone();
         for _ in 0..REWRITES {
-            let caption = self.write(prompt, detail, &wording, pause)?;
-            let invented =
-                self.invented(claims::of_caption(&phrase::words(&caption), prompt.len()))?;
+            let caption = self.write(prompt, detail, &wording, yield_now)?;
+            let invented = self
+                .invented(claims::of_caption(&phrase::words(&caption), prompt.len()), yield_now)?;
             if invented.is_empty() {
                 return Ok(caption);
             }
@@ -185,10 +191,10 @@ impl VlmScene {
                 wording.ban(&[thing.head()]);
             }
         }
-        self.write(prompt, detail, &wording, pause)
+        self.write(prompt, detail, &wording, yield_now)
     }
 
-    fn refine(&self, prompt: &Prompt, detail: Detail, pause: Pause) -> Result<Reply> {
+    fn refine(&self, prompt: &Prompt, detail: Detail, yield_now: Yield) -> Result<Reply> {
         let words = prompt.words();
         let mut quoting = Wording::default();
         quoting.ban(QUOTING);
@@ -196,12 +202,12 @@ impl VlmScene {
             return Ok(Reply::Declined("I am set not to read lettering."));
         }
         let claims = claims::of_prompt(words);
-        let odds = self.odds(&claims)?;
+        let odds = self.odds(&claims, yield_now)?;
         if let Some(at) = odds.iter().position(|&odds| odds < ABSENT_BELOW) {
             return Ok(Reply::NotSeen(claims[at].clone()));
         }
         let unsure = odds.iter().any(|&odds| odds < SURE_FROM);
-        Ok(Reply::Sentence { text: self.write_checked(words, detail, pause)?, unsure })
+        Ok(Reply::Sentence { text: self.write_checked(words, detail, yield_now)?, unsure })
     }
 }
 
@@ -210,19 +216,15 @@ impl Scene for VlmScene {
         self.frames.dims()[0]
     }
 
-    fn ask(&self, question: &Question, pause: Pause) -> Result<Reply> {
+    fn ask(&self, question: &Question, yield_now: Yield) -> Result<Reply> {
         match *question {
             Question::Caption(detail) => {
-                let known = &mut lock(&self.captions)[detail as usize];
-                let text =
-                    known.take().map_or_else(|| self.write_checked(&[], detail, pause), Ok)?;
-                Ok(Reply::Sentence { text: known.insert(text).clone(), unsure: false })
+                let known = self.captions.lock()[detail as usize].clone();
+                let text = known.map_or_else(|| self.write_checked(&[], detail, yield_now), Ok)?;
+                self.captions.lock()[detail as usize] = Some(text.clone());
+                Ok(Reply::Sentence { text, unsure: false })
             }
-            Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail, pause),
+            Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail, yield_now),
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,14 +1,14 @@
-//! Both models against transformers. `scripts/make_vlm_fixtures.py` made the expected values.
+//! Both models against transformers. `scripts/fixtures/make_vlm_fixtures.py` made the expected values.
 
 use candle_core::{DType, Tensor};
 use serde::Deserialize;
 
 use super::*;
+use crate::api::detail::Detail;
 use crate::capture::Picture;
-use crate::detail::Detail;
-use crate::engine::search::Writing;
+use crate::engine::question::Question;
+use crate::engine::search::BeamDecoder;
 use crate::nn::{Clip, Film, Task};
-use crate::question::Question;
 use crate::testing::{fixture, largest_difference, relative_error, uniform};
 
 const KEEP_EVERY: usize = 97;
@@ -38,7 +38,7 @@ fn error(found: &Tensor, expected: &[f32]) -> Result<f32> {
 }
 
 #[test]
-fn both_models_match_transformers() -> Result<()> {
+fn both_models_match_transformers_with_smolvlm() -> Result<()> {
     let cases = std::fs::read_to_string(fixture("smolvlm.jsonl"))?;
     assert_eq!(cases.lines().count(), 2);
     for line in cases.lines() {
@@ -47,18 +47,18 @@ fn both_models_match_transformers() -> Result<()> {
             let settings =
                 [format!("vlm.model={}", case.model), format!("vlm.precision={precision}")];
             let config = Config::load(None, &settings)?;
-            let device = crate::engine::device::open(config.device)?;
+            let device = crate::models::device::open(config.device)?;
             let base = Base::open(&config, &device)?;
             let tokens = base.tower()?.features(&[&picture()], &mut || Ok(()))?;
-            let dialogue = base.dialogue()?;
-            let shown = dialogue.show(&tokens.repeat((2, 1))?, &mut || Ok(()))?;
-            let shape = &dialogue.shape;
+            let chat = base.chat()?;
+            let prefix = chat.prefill(&tokens.repeat((2, 1))?, &mut || Ok(()))?;
+            let shape = &chat.shape;
             let film = Film::new(shape, |_| {
                 Tensor::zeros((Task::COUNT, shape.width), DType::F32, &device)
             })?;
-            let caption = dialogue.encode(&case.caption)?;
+            let caption = chat.encode(&case.caption)?;
             let (logits, odds) =
-                dialogue.answer(&shown, &film, &[(Detail::Low, &caption)], &["a dog".into()])?;
+                chat.answer(&prefix, &film, &[(Detail::Low, &caption)], &["a dog".into()])?;
             let (logits, odds) = (logits.unwrap(), odds.unwrap().to_vec1::<f32>()?[0]);
 
             let errors = [
@@ -74,12 +74,12 @@ fn both_models_match_transformers() -> Result<()> {
             );
 
             // Beams that part and swap places see what one pass over the caption sees.
-            let pause = &mut || Ok(());
-            let mut writing = dialogue.writing(&shown, &film, Detail::Low, pause);
+            let yield_now = &mut || Ok(());
+            let mut decoder = chat.decoder(&prefix, &film, Detail::Low, yield_now);
             let mut stepped = Vec::new();
-            writing.start(1, &[dialogue.opening], &mut stepped)?;
-            writing.step(&[0, 0], &[caption[1], caption[0]], &mut stepped)?;
-            writing.step(&[1, 0], &[caption[1], caption[2]], &mut stepped)?;
+            decoder.start(1, &[chat.opening], &mut stepped)?;
+            decoder.step(&[0, 0], &[caption[1], caption[0]], &mut stepped)?;
+            decoder.step(&[1, 0], &[caption[1], caption[2]], &mut stepped)?;
             let stepped = Tensor::new(&stepped[..shape.tokens], &device)?;
             assert!(largest_difference(&stepped, &logits.get(2)?) < f64::from(10.0 * tolerance));
         }
@@ -88,7 +88,7 @@ fn both_models_match_transformers() -> Result<()> {
 }
 
 #[test]
-fn an_old_scene_is_read_again_and_answers_as_it_would_have() -> Result<()> {
+fn an_old_scene_is_read_again_and_answers_as_it_would_have_with_smolvlm() -> Result<()> {
     let (tower, captioner) = load(&Config::load(None, &["vlm.model=256m".into()])?, &Device::Cpu)?;
     let features = tower.features(&[&picture()], &mut || Ok(()))?;
     let scene = |features: &Tensor| {

@@ -6,8 +6,8 @@ use candle_core::{Device, Tensor};
 use super::Base;
 use crate::capture::Picture;
 use crate::engine::Encoder;
-use crate::kernel::Isa;
-use crate::nn::{Pause, Siglip};
+use crate::nn::{Siglip, Yield};
+use docent_kernel::Isa;
 
 /// Not less: at half of this, the model invents whole scenes.
 const SIDE: u32 = Siglip::SIDE as u32;
@@ -46,13 +46,13 @@ impl Encoder for Tower {
     }
 
     /// The whole frame is stretched to a square, as it was in pretraining.
-    fn features(&self, pictures: &[&Picture], pause: Pause) -> Result<Tensor> {
+    fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor> {
         let mut values = Vec::new();
         for picture in pictures {
             let square = picture.stretched_to(SIDE, SIDE)?;
             values.extend(square.rgb().iter().map(|&value| f32::from(value) / 127.5 - 1.0));
         }
         let images = Tensor::from_vec(values, ((), Siglip::SIDE, Siglip::SIDE, 3), &self.device)?;
-        Ok(self.network.forward(images, pause)?.to_device(&Device::Cpu)?)
+        Ok(self.network.forward(images, yield_now)?.to_device(&Device::Cpu)?)
     }
 }

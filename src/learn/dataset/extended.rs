@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use super::{Item, Split};
-use crate::{phrase, text};
+use crate::language::phrase;
+use crate::sys::text;
 
 /// Where each part ends, in hundredths of the clips: the initial captioner's two, then ViCap's three.
 const PARTS: [(usize, Split); 5] = [
@@ -22,7 +23,7 @@ const SIMILAR: f64 = 0.6;
 const UNLIKE: [f64; 4] = [0.25, 0.4, SIMILAR, 1.01];
 const REFERENCES: usize = 3;
 
-type Senses = BTreeSet<String>;
+type ContentWords = BTreeSet<String>;
 
 /// The items for the initial captioner, and those for ViCap.
 pub fn extend(mut items: Vec<Item>) -> Result<[Vec<Item>; 2]> {
@@ -69,21 +70,21 @@ pub fn table(items: &[Item]) -> String {
     std::iter::once("file\tsplit\tcaption\n".into()).chain(rows).collect()
 }
 
-fn long_enough(captions: &[String]) -> Vec<(&String, Senses)> {
-    let senses = |caption| {
+fn long_enough(captions: &[String]) -> Vec<(&String, ContentWords)> {
+    let content = |caption| {
         let words = text::words(caption);
         let content = words
             .iter()
             .filter(|word| phrase::is_content(word))
-            .map(|word| phrase::sense(word).to_owned());
+            .map(|word| phrase::sense(word).into_owned());
         (words.len() >= LEAST_WORDS).then(|| content.collect())
     };
-    captions.iter().filter_map(|caption| Some((caption, senses(caption.as_str())?))).collect()
+    captions.iter().filter_map(|caption| Some((caption, content(caption.as_str())?))).collect()
 }
 
 /// Each that is less than `limit` like all that were kept before it.
-fn unlike(captions: &[(&String, Senses)], limit: f64) -> Vec<String> {
-    let mut kept: Vec<&(&String, Senses)> = Vec::new();
+fn unlike(captions: &[(&String, ContentWords)], limit: f64) -> Vec<String> {
+    let mut kept: Vec<&(&String, ContentWords)> = Vec::new();
     for caption in captions {
         if kept.iter().all(|other| likeness(&caption.1, &other.1) < limit) {
             kept.push(caption);
@@ -96,7 +97,7 @@ fn unlike(captions: &[(&String, Senses)], limit: f64) -> Vec<String> {
 fn references(captions: &[String]) -> Vec<String> {
     let all = long_enough(captions);
     let typicality =
-        |senses: &Senses| all.iter().map(|(_, other)| likeness(senses, other)).sum::<f64>();
+        |content: &ContentWords| all.iter().map(|(_, other)| likeness(content, other)).sum::<f64>();
     let mut sorted = all.clone();
     sorted.sort_by(|a, b| typicality(&b.1).total_cmp(&typicality(&a.1)));
     let enough = UNLIKE
@@ -107,7 +108,7 @@ fn references(captions: &[String]) -> Vec<String> {
 }
 
 /// Jaccard's index.
-fn likeness(a: &Senses, b: &Senses) -> f64 {
+fn likeness(a: &ContentWords, b: &ContentWords) -> f64 {
     if a == b { 1.0 } else { a.intersection(b).count() as f64 / a.union(b).count() as f64 }
 }
 

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::choice::choice;
-use crate::{files, text};
+use crate::api::choice::choice;
+use crate::sys::{files, text};
 pub use media::Files;
 use media::Media;
 
@@ -197,7 +197,7 @@ mod tests {
         for (name, text) in
             [(name, text), ("media/v1.mp4", ""), ("media/p.jpg", "")].iter().chain(others)
         {
-            files::write_whole(&folder.path().join(name), text.as_bytes())?;
+            files::write_atomically(&folder.path().join(name), text.as_bytes())?;
         }
         let line = |item: Item| {
             let captions: Vec<_> = item.words().iter().map(|words| words.join(" ")).collect();
@@ -258,7 +258,7 @@ mod tests {
         let folder = tempfile::tempdir()?;
         let path = |name| folder.path().join(name);
         for name in ["own.csv", "clips/v.mp4", "original/v.avi"] {
-            files::write_whole(&path(name), b"v,one")?;
+            files::write_atomically(&path(name), b"v,one")?;
         }
         assert!(
             read(&[path("own.csv")], Files::Media(&[path("clips")]))?[0]

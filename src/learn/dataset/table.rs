@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::{Row, Split};
-use crate::text;
+use crate::sys::text;
 
 const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
 const FILE_HEADINGS: &[&str] = &[

@@ -5,16 +5,16 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Described, Outcome};
-use crate::detail::Detail;
-use crate::files;
+use super::{Evaluation, FileResult};
+use crate::api::detail::Detail;
 use crate::learn::metrics::Pair;
+use crate::sys::files;
 
 /// `NAME-results.json` and `NAME-references.json`, for each level and for `refined`, where each prompt is an image.
-pub fn write(outcome: &Outcome, folder: &Path) -> Result<()> {
-    let save = |name: &str, pairs: &dyn Fn(&Described) -> Vec<Pair>| {
+pub fn write(evaluation: &Evaluation, folder: &Path) -> Result<()> {
+    let save = |name: &str, pairs: &dyn Fn(&FileResult) -> Vec<Pair>| {
         let (mut images, mut annotations, mut results) = (Vec::new(), Vec::new(), Vec::new());
-        for file in &outcome.files {
+        for file in &evaluation.files {
             for (candidate, references) in pairs(file) {
                 let id = images.len();
                 images.push(json!({ "id": id, "file_name": file.file.to_string_lossy() }));
@@ -26,7 +26,7 @@ pub fn write(outcome: &Outcome, folder: &Path) -> Result<()> {
         }
         let references = json!({ "info": {}, "licenses": [], "type": "captions", "images": images, "annotations": annotations });
         let write = |kind: &str, value: Value| {
-            files::write_whole(
+            files::write_atomically(
                 &folder.join(format!("{name}-{kind}.json")),
                 value.to_string().as_bytes(),
             )
@@ -34,5 +34,5 @@ pub fn write(outcome: &Outcome, folder: &Path) -> Result<()> {
         write("references", references).and_then(|()| write("results", results.into()))
     };
     Detail::ALL.iter().try_for_each(|&level| save(level.name(), &|file| vec![file.pair(level)]))?;
-    save("refined", &Described::refined_pairs)
+    save("refined", &FileResult::refined_pairs)
 }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use candle_core::{Device, Tensor};
 use fastrand::Rng;
 
+use crate::api::choice::choice;
 use crate::capture::Picture;
-use crate::choice::choice;
 use crate::engine::Encoder;
 use crate::learn::features::Extracted;
 

@@ -23,21 +23,23 @@ use super::dataset::{Item, Probe};
 use super::features::{self, Extracted};
 use super::metrics::{Pair, Words};
 use super::specificity::WordCounts;
-use crate::command::Prompt;
-use crate::config::{Config, EngineKind};
-use crate::detail::Detail;
+use crate::api::command::Prompt;
+use crate::api::config::{Config, EngineKind};
+use crate::api::detail::Detail;
+use crate::engine::question::{Question, Reply};
 use crate::engine::scvc::ScvcCaptioner;
-use crate::engine::{Captioner, Encoder, Engine, Scene, device};
+use crate::engine::{Captioner, Encoder, Engine, Scene};
+use crate::language::parse_prompt;
+use crate::models::device;
 use crate::nn::{Clip, Objective};
-use crate::progress::Progress;
-use crate::question::{Question, Reply};
-use crate::text;
+use crate::sys::progress::Progress;
+use crate::sys::text;
 use ranking::{Precisions, Ranker};
 
 const PROMPT_WORDS: usize = Objective::PROMPT_WORDS;
 
 /// What to ask of each file besides its captions.
-pub struct Trial {
+pub struct EvalOptions {
     pub control: Control,
     /// How many of its references give their first words as a prompt.
     pub refinements: usize,
@@ -48,13 +50,13 @@ pub struct Trial {
     pub is_precomputed: bool,
 }
 
-pub struct Outcome {
-    pub files: Vec<Described>,
+pub struct Evaluation {
+    pub files: Vec<FileResult>,
     counts: WordCounts,
 }
 
 #[derive(Serialize)]
-pub struct Described {
+pub struct FileResult {
     file: PathBuf,
     references: Vec<String>,
     captions: BTreeMap<&'static str, String>,
@@ -78,12 +80,17 @@ struct Answer {
 
 /// Refinements are at the configured level, and always of the caption that the file's own features
 /// give, so that a control changes the features and nothing else.
-pub fn describe(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) -> Result<Outcome> {
-    let counts = trial.word_counts.as_deref().map(WordCounts::read).transpose()?;
-    let Loaded { encoder, captioner, files } = load(items, trial, config, cache)?;
+pub fn describe(
+    items: Vec<Item>,
+    options: &EvalOptions,
+    config: &Config,
+    cache: &Path,
+) -> Result<Evaluation> {
+    let counts = options.word_counts.as_deref().map(WordCounts::read).transpose()?;
+    let Loaded { encoder, captioner, files } = load(items, options, config, cache)?;
     let references: Vec<Vec<Words>> = files.iter().map(|file| file.item.words()).collect();
     let counts = counts.unwrap_or_else(|| WordCounts::of(references.iter().flatten().flatten()));
-    let unasked = trial
+    let unasked = options
         .probes
         .iter()
         .filter(|probe| files.iter().all(|file| file.item.path != probe.path))
@@ -91,7 +98,7 @@ pub fn describe(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) 
     if unasked > 0 {
         log::warn!(
             "{unasked} of the {} prompts are for files outside this split, and are not asked",
-            trial.probes.len()
+            options.probes.len()
         );
     }
     let ranker = Ranker::new(&references, &counts);
@@ -100,13 +107,13 @@ pub fn describe(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) 
     let mut progress = Progress::steps("captions", 0, files.len());
     let mut described = Vec::new();
     for (Extracted { item, features, .. }, shown) in
-        files.iter().zip(shown(&files, trial.control, encoder.as_deref())?)
+        files.iter().zip(shown(&files, options.control, encoder.as_deref())?)
     {
         log::debug!("describing {}", item.path.display());
         let shown = scene(shown)?;
         let captions = Detail::ALL.iter().map(|&level| Ok((level.name(), shown.caption(level)?)));
         let captions: BTreeMap<_, _> = captions.collect::<Result<_>>()?;
-        let caption = match trial.control {
+        let caption = match options.control {
             Control::None => captions[detail.name()].clone(),
             _ => scene(features.clone())?.caption(detail)?,
         };
@@ -114,24 +121,24 @@ pub fn describe(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) 
         let references = item.captions.iter().map(|caption| (caption, text::words(caption)));
         let mut refinements = Vec::new();
         for (reference, words) in
-            references.filter(|(_, words)| words.len() > PROMPT_WORDS).take(trial.refinements)
+            references.filter(|(_, words)| words.len() > PROMPT_WORDS).take(options.refinements)
         {
             let answer = asker.ask(Prompt::exactly(words[..PROMPT_WORDS].to_vec())?)?;
             refinements.push(Answer { reference: Some(reference.clone()), ..answer });
         }
-        let probes = trial.probes.iter().filter(|probe| probe.path == item.path);
+        let probes = options.probes.iter().filter(|probe| probe.path == item.path);
         let answers = probes.map(|Probe { prompt, is_present, .. }| {
             let answer = asker
-                .ask(Prompt::parse(prompt).with_context(|| format!("the prompt {prompt:?}"))?)?;
+                .ask(parse_prompt(prompt).with_context(|| format!("the prompt {prompt:?}"))?)?;
             Ok(Answer { is_present: *is_present, ..answer })
         });
         let answers = answers.collect::<Result<_>>()?;
         let (file, references) = (item.path.clone(), item.captions.clone());
         let precisions = ranker.rank(described.len(), shown.as_ref())?;
-        described.push(Described { file, references, captions, refinements, answers, precisions });
+        described.push(FileResult { file, references, captions, refinements, answers, precisions });
         progress.advance(1);
     }
-    Ok(Outcome { files: described, counts })
+    Ok(Evaluation { files: described, counts })
 }
 
 struct Loaded {
@@ -140,8 +147,8 @@ struct Loaded {
     files: Vec<Extracted>,
 }
 
-fn load(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) -> Result<Loaded> {
-    if trial.is_precomputed {
+fn load(items: Vec<Item>, options: &EvalOptions, config: &Config, cache: &Path) -> Result<Loaded> {
+    if options.is_precomputed {
         ensure!(config.engine == EngineKind::Scvc, "only --engine scvc takes precomputed features");
         let captioner = ScvcCaptioner::load(config, &device::open(config.device)?)?;
         let files = features::precomputed(items, config.scvc.frames)?;
@@ -154,7 +161,7 @@ fn load(items: Vec<Item>, trial: &Trial, config: &Config, cache: &Path) -> Resul
     Ok(Loaded { encoder: Some(engine.encoder), captioner: engine.captioner, files })
 }
 
-impl Described {
+impl FileResult {
     fn pair(&self, level: Detail) -> Pair {
         (
             text::words(&self.captions[level.name()]),

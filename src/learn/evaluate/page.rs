@@ -5,13 +5,13 @@ use std::path::Path;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{Described, Figure, Outcome};
+use super::{Evaluation, Figure, FileResult};
+use crate::api::config::WindowConfig;
+use crate::api::detail::Detail;
 use crate::capture::{Footage, read_footage};
-use crate::config::WindowConfig;
-use crate::detail::Detail;
 use crate::learn::chart::{self, Chart};
 use crate::learn::metrics::{self, Words};
-use crate::progress::Progress;
+use crate::sys::progress::Progress;
 
 const THUMBNAIL_SIDE: u32 = 150;
 /// Few frames need be scaled to find a middle one.
@@ -27,8 +27,8 @@ ul { max-height: 14rem; overflow: auto; } img, svg { max-width: 100%; } td { pad
 </style>
 <h1>docent eval</h1>";
 
-pub fn page(outcome: &Outcome, figures: &[Figure], has_thumbnails: bool) -> String {
-    let files = &outcome.files;
+pub fn page(evaluation: &Evaluation, figures: &[Figure], has_thumbnails: bool) -> String {
+    let files = &evaluation.files;
     let ciders: Vec<_> = Detail::ALL
         .iter()
         .map(|&level| {
@@ -50,13 +50,13 @@ pub fn page(outcome: &Outcome, figures: &[Figure], has_thumbnails: bool) -> Stri
         "{HEAD}\n<details><summary>Scores, with 95% intervals</summary><table>{}</table></details>\n{}\
          <h2>{} files, worst first by the three levels' CIDEr</h2>\n{}",
         rows.collect::<String>(),
-        chart::sheet(&[histogram(outcome)]),
+        chart::sheet(&[histogram(evaluation)]),
         files.len(),
         articles.collect::<String>()
     )
 }
 
-fn article(file: &Described, ciders: &[f64], has_thumbnail: bool) -> String {
+fn article(file: &FileResult, ciders: &[f64], has_thumbnail: bool) -> String {
     let caption = |(level, cider): (&Detail, &f64)| {
         format!(
             "<dt>{level}, CIDEr {:.0}<dd>{}",
@@ -76,7 +76,8 @@ fn article(file: &Described, ciders: &[f64], has_thumbnail: bool) -> String {
 /// `None` for a file of features.
 fn thumbnail(path: &Path) -> Option<String> {
     path.extension().is_none_or(|extension| extension != "npy").then_some(())?;
-    let Footage::Seen(seen) = read_footage(path, THUMBNAIL_SIDE, THUMBNAIL_FRAMES, 1).ok()? else {
+    let Footage::Frames(seen) = read_footage(path, THUMBNAIL_SIDE, THUMBNAIL_FRAMES, 1).ok()?
+    else {
         return None;
     };
     let jpeg = BASE64_STANDARD.encode(seen.pictures.first()?.to_jpeg().ok()?);
@@ -84,7 +85,7 @@ fn thumbnail(path: &Path) -> Option<String> {
 }
 
 /// SCVC's figure 3, for the references and for each level. A specificity of 0 has no logarithm, and is left out.
-fn histogram(Outcome { files, counts }: &Outcome) -> Chart {
+fn histogram(Evaluation { files, counts }: &Evaluation) -> Chart {
     let references: Vec<Vec<Words>> = files.iter().map(|file| file.pair(Detail::Low).1).collect();
     let scale = counts.scale(&references.iter().map(Vec::as_slice).collect::<Vec<_>>());
     let steps = |captions: Vec<Words>| {

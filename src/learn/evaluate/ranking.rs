@@ -6,8 +6,8 @@
 use anyhow::Result;
 use fastrand::Rng;
 
-use super::Described;
-use crate::detail::Detail;
+use super::FileResult;
+use crate::api::detail::Detail;
 use crate::engine::Scene;
 use crate::learn::Measure;
 use crate::learn::metrics::{Words, average_precision, average_precision_by_chance};
@@ -63,13 +63,13 @@ impl<'a> Ranker<'a> {
             }
             chosen.extend(rng.choose_multiple(others, chosen.len()));
             let captions: Vec<_> = chosen.iter().map(|one| (one.words, one.level)).collect();
-            let Some(readings) = scene.read(&captions)? else { return Ok(None) };
-            let judged = chosen.iter().zip(readings).map(|(one, reading)| {
+            let Some(scores) = scene.score(&captions)? else { return Ok(None) };
+            let judged = chosen.iter().zip(scores).map(|(one, score)| {
                 let (is_own, is_at_level) = (
                     one.clip == clip,
-                    self.scale.level(&reading.expected, &self.clips[one.clip]) == one.level,
+                    self.scale.level(&score.expected, &self.clips[one.clip]) == one.level,
                 );
-                (-reading.perplexity, [is_own, is_at_level, is_own && is_at_level])
+                (-score.perplexity, [is_own, is_at_level, is_own && is_at_level])
             });
             let judged: Vec<_> = judged.collect();
             precisions.push(Some([0, 1, 2].map(|kind| {
@@ -86,7 +86,7 @@ impl<'a> Ranker<'a> {
     }
 }
 
-pub fn measures(files: &[Described]) -> Vec<Measure> {
+pub fn measures(files: &[FileResult]) -> Vec<Measure> {
     let mut measures = Vec::new();
     for (set, level) in SETS.into_iter().enumerate() {
         for (kind, name) in KINDS.into_iter().enumerate() {

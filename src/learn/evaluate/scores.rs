@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Described, Outcome, ranking};
-use crate::detail::Detail;
-use crate::files;
+use super::{Answer, Evaluation, FileResult, ranking};
+use crate::api::detail::Detail;
 use crate::learn::Measure;
 use crate::learn::measure::Estimate;
 use crate::learn::metrics::{self, Pair, Words};
+use crate::sys::files;
 
 const VERSION: u64 = 1;
 const FILE: &str = "scores.json";
@@ -35,7 +35,7 @@ pub struct Figure {
 }
 
 impl Scores {
-    pub fn of(Outcome { files, counts }: &Outcome) -> Self {
+    pub fn of(Evaluation { files, counts }: &Evaluation) -> Self {
         let references: Vec<Vec<Words>> =
             files.iter().map(|file| file.pair(Detail::Low).1).collect();
         let scale = counts.scale(&references.iter().map(Vec::as_slice).collect::<Vec<_>>());
@@ -48,7 +48,7 @@ impl Scores {
         }
         for (quality, is_length) in [("longer", true), ("more specific", false)] {
             let of = |words: &Words| if is_length { words.len() as f64 } else { scale.of(words) };
-            let values = |file: &Described| {
+            let values = |file: &FileResult| {
                 [Detail::Low, Detail::Medium, Detail::High].map(|level| of(&file.pair(level).0))
             };
             let share = |name, holds: fn([f64; 3]) -> bool| {
@@ -61,7 +61,7 @@ impl Scores {
                 |[low, medium, high]| low < medium && medium < high,
             ));
         }
-        measures.extend(likeness("refined", files.iter().map(Described::refined_pairs).collect()));
+        measures.extend(likeness("refined", files.iter().map(FileResult::refined_pairs).collect()));
         let answers = |name: &str, value: fn(&Answer) -> Option<bool>| {
             Measure::mean(
                 name,
@@ -108,7 +108,7 @@ impl Scores {
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
-        files::write_whole(&folder.join(FILE), &serde_json::to_vec(self)?)
+        files::write_atomically(&folder.join(FILE), &serde_json::to_vec(self)?)
     }
 
     /// Those that there was anything to measure for.

@@ -10,19 +10,19 @@ use candle_core::{DType, Tensor};
 use candle_nn::Init;
 use fastrand::Rng;
 
-use super::batches::{Draw, some_frames, validate};
+use super::batches::{Sample, some_frames, validate};
 use super::corpus::Example;
 use super::dataset::{Item, Split};
 use super::fit::Stage;
 use super::parameters::Parameters;
 use super::{Schedule, Workspace, features};
-use crate::config::Config;
-use crate::detail::Detail;
-use crate::engine::device;
-use crate::engine::vlm::{Adapter, Base, Dialogue};
-use crate::files;
-use crate::kernel::RowOp;
+use crate::api::config::Config;
+use crate::api::detail::Detail;
+use crate::engine::vlm::{Adapter, Base, Chat};
+use crate::models::device;
 use crate::nn::{Film, Task};
+use crate::sys::files;
+use docent_kernel::RowOp;
 use probes::Probes;
 
 /// The check's loss for a question, against the captions' for a token.
@@ -32,7 +32,7 @@ const FRESH_FILES: usize = 50;
 
 /// Each table is a start, plus a part for each task, plus a part that the levels share.
 struct Tables<'a> {
-    dialogue: &'a Dialogue,
+    chat: &'a Chat,
     start: HashMap<String, Tensor>,
     /// 1 for each level that has captions: (tasks, 1).
     sharing: Tensor,
@@ -73,12 +73,12 @@ pub fn train(
         config.window,
         &workspace.cache,
     )?;
-    let dialogue = Base::open_for_training(config, &device)?.dialogue()?;
+    let chat = Base::open_for_training(config, &device)?.chat()?;
 
     let (mut train, mut validation, mut texts) = (Vec::new(), Vec::new(), Vec::new());
     let mut inputs = start.as_ref().map(Adapter::checksum).unwrap_or_default();
     for one in &extracted {
-        let captions = targets::of(&one.item, &dialogue)?;
+        let captions = targets::of(&one.item, &chat)?;
         let example = Example { features: one.features.clone(), captions };
         if example.captions.is_empty() {
             continue;
@@ -95,45 +95,45 @@ pub fn train(
     ensure!(!fresh || (train.len() >= FRESH_FILES && !counts.contains(&0)), too_few());
     let sharing = counts.iter().map(|&count| f32::from(count > 0)).chain([0.0]);
     let tables = Tables {
-        dialogue: &dialogue,
+        chat: &chat,
         start: start.map(|start| start.tensors).unwrap_or_default(),
-        sharing: Tensor::from_iter(sharing, &dialogue.device)?.unsqueeze(1)?,
+        sharing: Tensor::from_iter(sharing, &chat.device)?.unsqueeze(1)?,
     };
     let parameters = Parameters::new(schedule.seed, []);
     tables.film(&parameters)?;
 
-    let loss = |draws: &[Draw], rng: &mut Rng| {
+    let loss = |samples: &[Sample], rng: &mut Rng| {
         let film = tables.film(&parameters)?;
         let mut losses = Vec::new();
-        for draw in draws {
-            let frames = some_frames(draw.features, rng)?.features;
+        for sample in samples {
+            let frames = some_frames(sample.features, rng)?.features;
             let asked =
-                probes.as_ref().map(|probes| probes.draw(draw.index, rng)).unwrap_or_default();
-            losses.push(loss(&dialogue, &film, &frames, draw, &asked)?);
+                probes.as_ref().map(|probes| probes.sample(sample.index, rng)).unwrap_or_default();
+            losses.push(loss(&chat, &film, &frames, sample, &asked)?);
         }
         Ok(Tensor::stack(&losses, 0)?.mean_all()?)
     };
-    let caption_loss = |draws: &[Draw]| {
+    let caption_loss = |samples: &[Sample]| {
         let film = tables.film(&parameters.frozen())?;
         let losses =
-            draws.iter().map(|draw| self::loss(&dialogue, &film, draw.features, draw, &[]));
-        Ok((Tensor::stack(&losses.collect::<Result<Vec<_>>>()?, 0)?.sum_all()?, draws.len()))
+            samples.iter().map(|sample| self::loss(&chat, &film, sample.features, sample, &[]));
+        Ok((Tensor::stack(&losses.collect::<Result<Vec<_>>>()?, 0)?.sum_all()?, samples.len()))
     };
     let stage = Stage { name: "film", inputs: &inputs, schedule, examples: &train, workspace };
     stage.fit(&parameters, loss, "caption loss", || validate(&validation, caption_loss))?;
 
-    let names = Film::names(&dialogue.shape);
+    let names = Film::names(&chat.shape);
     let tensors = names.map(|name| Ok((name.clone(), tables.get(&parameters.frozen(), &name)?)));
     Ok(Adapter::of(base.id, tensors.collect::<Result<_>>()?))
 }
 
 impl Tables<'_> {
     fn film(&self, parameters: &Parameters) -> Result<Film> {
-        Ok(Film::new(&self.dialogue.shape, |name| self.get(parameters, name))?)
+        Ok(Film::new(&self.chat.shape, |name| self.get(parameters, name))?)
     }
 
     fn get(&self, parameters: &Parameters, name: &str) -> candle_core::Result<Tensor> {
-        let (width, device) = (self.dialogue.shape.width, &self.dialogue.device);
+        let (width, device) = (self.chat.shape.width, &self.chat.device);
         let vb = parameters.builder(DType::F32, device).pp(name);
         let own = vb.get_with_hints((Task::COUNT, width), "own", Init::Const(0.0))?;
         let shared = vb.get_with_hints((1, width), "shared", Init::Const(0.0))?;
@@ -147,26 +147,26 @@ impl Tables<'_> {
 
 /// The mean cross entropy of the draw's tokens, plus that of the answers to `asked`.
 fn loss(
-    dialogue: &Dialogue,
+    chat: &Chat,
     film: &Film,
     frames: &Tensor,
-    draw: &Draw,
+    sample: &Sample,
     asked: &[(String, bool)],
 ) -> Result<Tensor> {
     let captions: Vec<(Detail, &[u32])> =
-        draw.captions.iter().map(|caption| (caption.level, caption.words.as_slice())).collect();
+        sample.captions.iter().map(|caption| (caption.level, caption.words.as_slice())).collect();
     let (subjects, truths): (Vec<String>, Vec<bool>) = asked.iter().cloned().unzip();
-    let shown = dialogue.show(frames, &mut || Ok(()))?;
-    let (logits, odds) = dialogue.answer(&shown, film, &captions, &subjects)?;
-    let mut total = Tensor::zeros((), DType::F32, &dialogue.device)?;
+    let prefix = chat.prefill(frames, &mut || Ok(()))?;
+    let (logits, odds) = chat.answer(&prefix, film, &captions, &subjects)?;
+    let mut total = Tensor::zeros((), DType::F32, &chat.device)?;
     if let Some(logits) = logits {
-        let tokens = draw.captions.iter().flat_map(|caption| {
-            let tokens = caption.words.iter().copied().chain([dialogue.closing]).enumerate();
+        let tokens = sample.captions.iter().flat_map(|caption| {
+            let tokens = caption.words.iter().copied().chain([chat.closing]).enumerate();
             tokens.map(|(at, token)| (at >= caption.given).then_some(token))
         });
         let (rows, targets): (Vec<u32>, Vec<u32>) =
             (0..).zip(tokens).filter_map(|(row, token)| Some((row, token?))).unzip();
-        let logits = logits.index_select(&Tensor::new(rows, &dialogue.device)?, 0)?;
+        let logits = logits.index_select(&Tensor::new(rows, &chat.device)?, 0)?;
         total = (total + surprise(&logits, targets.into_iter())?)?;
     }
     if let Some(odds) = odds {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use crate::phrase::{self, FEMALE, MALE, Thing, is_person, sense, singular};
+use crate::language::inflection::singular;
+use crate::language::phrase::{self, FEMALE, MALE, Thing, is_person, sense};
 
 const OF_EACH_ANSWER: usize = 2;
 /// So often in view and unmentioned that a caption's silence proves nothing.
@@ -19,7 +20,7 @@ pub struct Probes(Vec<Known>);
 
 struct Known {
     things: Vec<Thing>,
-    senses: BTreeSet<String>,
+    content: BTreeSet<String>,
     people: Vec<String>,
 }
 
@@ -31,7 +32,7 @@ impl Probes {
 
     /// Subjects for `file`, and whether each is in it. The absent ones are drawn as the present ones
     /// are, so the word alone does not give the answer away.
-    pub fn draw(&self, file: usize, rng: &mut Rng) -> Vec<(String, bool)> {
+    pub fn sample(&self, file: usize, rng: &mut Rng) -> Vec<(String, bool)> {
         let known = &self.0[file];
         let present = rng.choose_multiple(&known.things, OF_EACH_ANSWER);
         let others = (0..10 * OF_EACH_ANSWER).filter_map(|_| {
@@ -55,8 +56,8 @@ impl Known {
         let things = captions.iter().flat_map(|words| phrase::things(words));
         let words = || captions.iter().flatten();
         Self {
-            things: things.filter(|thing| !SCENERY.contains(&sense(thing.head()))).collect(),
-            senses: words().map(|word| sense(word).to_owned()).collect(),
+            things: things.filter(|thing| !SCENERY.contains(&&*sense(thing.head()))).collect(),
+            content: words().map(|word| sense(word).into_owned()).collect(),
             people: words()
                 .filter(|word| is_person(word))
                 .map(|word| singular(word).into())
@@ -65,14 +66,14 @@ impl Known {
     }
 
     fn lacks(&self, thing: &Thing) -> bool {
-        let head = singular(thing.head());
+        let head = &*singular(thing.head());
         let is_only = |list: &[&str]| self.people.iter().all(|word| list.contains(&word.as_str()));
         if is_person(head) {
             self.people.is_empty()
                 || (MALE.contains(&head) && is_only(FEMALE))
                 || (FEMALE.contains(&head) && is_only(MALE))
         } else {
-            !self.senses.contains(sense(head))
+            !self.content.contains(&*sense(head))
         }
     }
 }
@@ -88,7 +89,7 @@ mod tests {
         let captions = captions.map(|caption| [caption.to_owned()]);
         let files: Vec<&[String]> = captions.iter().map(|c| &c[..]).collect();
         let (probes, mut rng) = (Probes::of(&files).unwrap(), Rng::with_seed(0));
-        let asked: BTreeSet<_> = (0..100).flat_map(|_| probes.draw(0, &mut rng)).collect();
+        let asked: BTreeSet<_> = (0..100).flat_map(|_| probes.sample(0, &mut rng)).collect();
         let asked: Vec<_> =
             asked.iter().map(|(subject, truth)| format!("{subject} {truth}")).collect();
         assert_eq!(

@@ -3,25 +3,25 @@
 
 use anyhow::{Result, ensure};
 
-use crate::detail::Detail;
-use crate::engine::vlm::{Dialogue, MAX_TOKENS};
+use crate::api::detail::Detail;
+use crate::engine::vlm::{Chat, MAX_TOKENS};
 use crate::learn::corpus::{Caption, Example};
 use crate::learn::dataset::Item;
-use crate::text;
+use crate::sys::text;
 
 /// Thirds by specificity give levels that a listener cannot tell apart.
 const MEDIUM_FROM: usize = 8;
 const HIGH_FROM: usize = 14;
 
-pub fn of(item: &Item, dialogue: &Dialogue) -> Result<Vec<Caption>> {
+pub fn of(item: &Item, chat: &Chat) -> Result<Vec<Caption>> {
     let mut captions = Vec::new();
     for caption in &item.captions {
         let prompt =
             caption.trim().strip_prefix('[').and_then(|rest| Some(rest.split_once(']')?.0));
-        let given = prompt
-            .map_or(Ok(Vec::new()), |prompt| dialogue.encode(&format!(" {}", tidy(prompt))))?;
+        let given =
+            prompt.map_or(Ok(Vec::new()), |prompt| chat.encode(&format!(" {}", tidy(prompt))))?;
         let sentence = tidy(caption);
-        let tokens = dialogue.encode(&format!(" {sentence}"))?;
+        let tokens = chat.encode(&format!(" {sentence}"))?;
         if tokens.len() > MAX_TOKENS {
             log::warn!(
                 "left out a caption of {} that is over {MAX_TOKENS} tokens",

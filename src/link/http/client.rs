@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use ureq::Agent;
 
-use crate::config::HttpConfig;
+use crate::api::config::HttpConfig;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 /// Longer than the wait for a stream's first frame.

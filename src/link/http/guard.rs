@@ -11,9 +11,9 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::routes::refusal;
-use crate::config::HttpConfig;
-use crate::files::sha256;
+use crate::api::config::HttpConfig;
 use crate::link::host_name;
+use crate::sys::files::sha256;
 
 /// These show nothing that the camera sees.
 const NEED_NO_TOKEN: &[&str] = &["/", "/console.css", "/console.js", "/healthz", "/openapi.json"];

@@ -20,10 +20,10 @@ use tokio::task::JoinSet;
 
 pub use client::tell;
 
-use super::board::Board;
-use super::task::{Stop, Task};
-use crate::command::Request;
-use crate::config::{HttpConfig, Listen};
+use super::bus::EventBus;
+use super::thread::{LinkThread, StopSignal};
+use crate::api::config::{HttpConfig, Listen};
+use crate::api::request::Request;
 
 /// Further ones wait for one of these to end. Event streams may take most, but never all.
 const MAX_CONNECTIONS: usize = 256;
@@ -77,13 +77,13 @@ impl Port {
     pub fn serve(
         &self,
         config: HttpConfig,
-        board: Arc<Board>,
+        bus: Arc<EventBus>,
         commands: Sender<Request>,
-    ) -> Result<Task> {
+    ) -> Result<LinkThread> {
         let listener = self.listener.try_clone()?;
         log::info!("console: http://{}/", listener.local_addr()?);
-        Task::start("http", async move |stop| {
-            let router = routes::router(config, board, commands, stop.clone());
+        LinkThread::start("http", async move |stop| {
+            let router = routes::router(config, bus, commands, stop.clone());
             match tokio::net::TcpListener::from_std(listener) {
                 Ok(listener) => accept(listener, router, stop).await,
                 Err(error) => log::error!("cannot serve HTTP: {error}"),
@@ -92,7 +92,7 @@ impl Port {
     }
 }
 
-async fn accept(listener: tokio::net::TcpListener, router: Router, stop: Stop) {
+async fn accept(listener: tokio::net::TcpListener, router: Router, stop: StopSignal) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
@@ -100,7 +100,7 @@ async fn accept(listener: tokio::net::TcpListener, router: Router, stop: Stop) {
             // A panic there has cost one client its connection, and the rest go on.
             Some(_) = connections.join_next() => {}
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(converse(stream, router.clone(), stop.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(serve_connection(stream, router.clone(), stop.clone()))),
                 Err(_out_of_files) => tokio::time::sleep(Duration::from_millis(100)).await,
             },
         }
@@ -109,7 +109,7 @@ async fn accept(listener: tokio::net::TcpListener, router: Router, stop: Stop) {
     while connections.join_next().await.is_some() {}
 }
 
-async fn converse(stream: TcpStream, router: Router, stop: Stop) {
+async fn serve_connection(stream: TcpStream, router: Router, stop: StopSignal) {
     let Ok(reached) = stream.local_addr() else { return };
     stream.set_nodelay(true).ok();
     let service = TowerToHyperService::new(router.layer(Extension(reached)));

@@ -1,7 +1,7 @@
 //! What each route answers. `openapi.json` describes them.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -12,16 +12,17 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use crossbeam_channel::Sender;
 use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 
 use super::guard::guard;
 use super::{MAX_STREAMS, PATIENCE};
-use crate::command::Request;
-use crate::config::HttpConfig;
-use crate::event::{self, ErrorCode, Event, Kind};
-use crate::link::board::Board;
-use crate::link::task::{PARTING, Stop};
+use crate::api::config::HttpConfig;
+use crate::api::event::{self, ErrorCode, Event, Kind};
+use crate::api::request::Request;
+use crate::link::bus::EventBus;
+use crate::link::thread::{SHUTDOWN_GRACE, StopSignal};
 use crate::link::wire;
 
 /// A quiet stream gets a comment this often, by which either side notices that the other has gone.
@@ -35,9 +36,9 @@ const FILES: &[(&str, &str, &str)] = &[
 ];
 
 struct Server {
-    board: Arc<Board>,
+    bus: Arc<EventBus>,
     commands: Sender<Request>,
-    stop: Stop,
+    stop: StopSignal,
     streams: Arc<Semaphore>,
     /// The frame last asked for, so that many viewers cost no more than one.
     jpeg: Mutex<Option<(u64, Bytes)>>,
@@ -47,9 +48,9 @@ type Shared = State<Arc<Server>>;
 
 pub fn router(
     config: HttpConfig,
-    board: Arc<Board>,
+    bus: Arc<EventBus>,
     commands: Sender<Request>,
-    stop: Stop,
+    stop: StopSignal,
 ) -> Router {
     let streams = Arc::new(Semaphore::new(MAX_STREAMS));
     let add_file = |router: Router<_>, &(path, kind, text): &(_, &'static str, &'static str)| {
@@ -75,7 +76,7 @@ pub fn router(
             )
         })
         .layer(axum::middleware::from_fn_with_state(Arc::new(config), guard))
-        .with_state(Arc::new(Server { board, commands, stop, streams, jpeg: Mutex::default() }))
+        .with_state(Arc::new(Server { bus, commands, stop, streams, jpeg: Mutex::default() }))
 }
 
 pub fn refusal(status: StatusCode, text: &str) -> Response {
@@ -111,7 +112,7 @@ async fn command(State(server): Shared, body: Body) -> Response {
     let request_id = request.id.clone();
     let ended = async {
         server.stop.wait().await;
-        tokio::time::sleep(PARTING / 2).await;
+        tokio::time::sleep(SHUTDOWN_GRACE / 2).await;
     };
     let answer = match wire::offer(&server.commands, request) {
         Some(busy) => Some(busy),
@@ -136,7 +137,7 @@ async fn events(State(server): Shared) -> Response {
             &format!("{MAX_STREAMS} event streams are open already."),
         );
     };
-    let events = server.board.subscribe("http", server.stop.clone());
+    let events = server.bus.subscribe("http", server.stop.clone());
     let messages = stream::unfold((events, place), |(mut events, place)| async move {
         let message = match timeout(KEEP_ALIVE, events.next()).await {
             Ok(event) => format!("id: {}\ndata: {}\n\n", events.number, event?.to_json()),
@@ -149,23 +150,21 @@ async fn events(State(server): Shared) -> Response {
 }
 
 async fn caption(State(server): Shared) -> Response {
-    let caption = server.board.posted().standing.caption.clone();
-    caption.map_or_else(
-        || nothing_to_show(&server.board),
-        |caption| event_with(StatusCode::OK, caption),
-    )
+    let caption = server.bus.state().narrator.caption.clone();
+    caption
+        .map_or_else(|| nothing_to_show(&server.bus), |caption| event_with(StatusCode::OK, caption))
 }
 
 async fn status(State(server): Shared) -> Response {
-    typed(StatusCode::OK, JSON, server.board.status().to_json() + "\n")
+    typed(StatusCode::OK, JSON, server.bus.status().to_json() + "\n")
 }
 
 async fn frame(State(server): Shared) -> Response {
-    let frame = server.board.posted().present_frame().cloned();
+    let frame = server.bus.state().present_frame().cloned();
     let Some((id, picture)) = frame.and_then(|frame| Some((frame.id, frame.picture?))) else {
-        return nothing_to_show(&server.board);
+        return nothing_to_show(&server.bus);
     };
-    let mut last = server.jpeg.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = server.jpeg.lock();
     let jpeg = last.take().filter(|(known, _)| *known == id).map(|(_, jpeg)| Ok(jpeg));
     match jpeg.unwrap_or_else(|| picture.to_jpeg().map(Bytes::from)) {
         Ok(jpeg) => typed(StatusCode::OK, "image/jpeg", last.insert((id, jpeg)).1.clone()),
@@ -173,21 +172,21 @@ async fn frame(State(server): Shared) -> Response {
     }
 }
 
-fn nothing_to_show(board: &Board) -> Response {
-    match board.status().state {
+fn nothing_to_show(bus: &EventBus) -> Response {
+    match bus.status().state {
         event::State::Ready => refusal(StatusCode::SERVICE_UNAVAILABLE, "There is none yet."),
         state => event_with(StatusCode::SERVICE_UNAVAILABLE, Kind::status(state)),
     }
 }
 
 async fn health(State(server): Shared) -> Response {
-    let problem = server.board.status().problem;
+    let problem = server.bus.status().problem;
     let status = if problem.is_none() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     typed(status, "text/plain; charset=utf-8", problem.unwrap_or("ok".into()) + "\n")
 }
 
 async fn metrics(State(server): Shared) -> Response {
-    match server.board.metrics.text(&server.board.status()) {
+    match server.bus.metrics.text(&server.bus.status()) {
         Ok(text) => typed(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", text),
         Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
     }

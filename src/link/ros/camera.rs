@@ -1,20 +1,21 @@
 //! Frames from a topic.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use rustdds::no_key::SimpleDataReaderCdr;
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
 use super::messages::{CompressedImage, Image, Message};
-use super::node::{Delivery, Node};
+use super::node::{Node, Qos};
+use crate::api::event::SourceTime;
 use crate::capture::pixels::{self, Format, Layout};
-use crate::capture::{Notes, Opener, Picture, Sampling, Source, Thinner};
-use crate::event::SourceTime;
+use crate::capture::{FrameMetadata, Opener, Picture, RateLimiter, Sampling, Source};
 
 /// The time in which a publisher that is there is found.
 const DISCOVERY: Duration = Duration::from_secs(5);
@@ -27,11 +28,11 @@ enum Reader {
     Compressed(SimpleDataReaderCdr<CompressedImage>),
 }
 
-struct Camera {
+struct TopicSource {
     reader: Arc<Reader>,
     runtime: Runtime,
     side: u32,
-    thinner: Thinner,
+    limiter: RateLimiter,
     is_interrupted: Arc<AtomicBool>,
     time: Option<SourceTime>,
 }
@@ -40,7 +41,7 @@ struct Camera {
 pub fn opener(node: Arc<Node>, topic: &str, Sampling { side, fps }: Sampling) -> Opener {
     let (topic, kept) = (format!("rt{}", node.resolve(topic)), Mutex::new(None));
     Arc::new(move || {
-        let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = kept.lock();
         let reader = kept.take().map_or_else(|| subscribe(&node, &topic).map(Arc::new), Ok)?;
         // What came while nobody was reading is not the present.
         match &**kept.insert(Arc::clone(&reader)) {
@@ -48,8 +49,8 @@ pub fn opener(node: Arc<Node>, topic: &str, Sampling { side, fps }: Sampling) ->
             Reader::Compressed(reader) => drop(newest(reader)),
         }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        let (thinner, is_interrupted) = (Thinner::new(fps), Arc::default());
-        Ok(Box::new(Camera { reader, runtime, side, thinner, is_interrupted, time: None }))
+        let (limiter, is_interrupted) = (RateLimiter::new(fps), Arc::default());
+        Ok(Box::new(TopicSource { reader, runtime, side, limiter, is_interrupted, time: None }))
     })
 }
 
@@ -58,9 +59,9 @@ fn subscribe(node: &Node, topic: &str) -> Result<Reader> {
     loop {
         let published = node.published();
         match published.iter().find(|(name, _)| name == topic).map(|(_, kind)| kind.as_str()) {
-            Some(Image::TYPE) => return node.reader(topic, Delivery::Newest).map(Reader::Raw),
+            Some(Image::TYPE) => return node.reader(topic, Qos::Newest).map(Reader::Raw),
             Some(CompressedImage::TYPE) => {
-                return node.reader(topic, Delivery::Newest).map(Reader::Compressed);
+                return node.reader(topic, Qos::Newest).map(Reader::Compressed);
             }
             Some(other) => bail!("it carries {other}, not Image or CompressedImage"),
             None if Instant::now() < deadline => std::thread::sleep(POLL),
@@ -85,7 +86,7 @@ fn newest<M: DeserializeOwned + 'static>(reader: &SimpleDataReaderCdr<M>) -> Opt
     std::iter::from_fn(|| reader.try_take_one().ok()?).last().map(|sample| sample.into_value())
 }
 
-impl Camera {
+impl TopicSource {
     /// The newest message, after a short wait for one.
     fn take<M: DeserializeOwned + 'static>(
         &mut self,
@@ -96,11 +97,11 @@ impl Camera {
         };
         let first = self.runtime.block_on(next).ok()??.map(|sample| sample.into_value());
         let message = newest(reader).map_or(first.context("a message cannot be read"), Ok);
-        self.thinner.takes(Instant::now()).then_some(message)
+        self.limiter.takes(Instant::now()).then_some(message)
     }
 }
 
-impl Source for Camera {
+impl Source for TopicSource {
     fn next_picture(&mut self) -> Result<Option<Picture>> {
         let mut corrupt = 0;
         while !self.is_interrupted.load(Ordering::Relaxed) {
@@ -125,8 +126,8 @@ impl Source for Camera {
         Ok(None)
     }
 
-    fn notes(&self) -> Notes {
-        Notes::taken_at(self.time)
+    fn metadata(&self) -> FrameMetadata {
+        FrameMetadata::taken_at(self.time)
     }
 
     fn interrupter(&self) -> Box<dyn Fn() + Send> {

@@ -11,7 +11,7 @@ use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::messages::{Head, Message};
-use super::node::{Delivery, Endpoints, NAME, Node};
+use super::node::{Endpoints, NAME, Node, Qos};
 
 const TOPIC: &str = "ros_discovery_info";
 const TYPE: &str = "rmw_dds_common::msg::dds_::ParticipantEntitiesInfo_";
@@ -44,7 +44,7 @@ impl Message for Participant {
 impl Graph {
     pub fn new(node: &Node) -> Result<Self> {
         let (reader, writer) =
-            (node.reader(TOPIC, Delivery::Latched)?, node.writer(TOPIC, Delivery::Latched)?);
+            (node.reader(TOPIC, Qos::Latched)?, node.writer(TOPIC, Qos::Latched)?);
         Ok(Self { reader, writer, id_bytes: None, announced: Endpoints::default() })
     }
 

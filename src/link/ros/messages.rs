@@ -3,7 +3,7 @@
 use serde::de::{self, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::event::SourceTime;
+use crate::api::event::SourceTime;
 
 /// Its type's name in DDS.
 pub trait Message {

@@ -21,17 +21,18 @@ use tokio::task::JoinSet;
 pub use camera::opener;
 pub use node::Node;
 
-use super::board::{Board, Subscription};
-use super::task::{PARTING, Task};
+use super::bus::{EventBus, Subscription};
+use super::thread::{LinkThread, SHUTDOWN_GRACE};
 use super::{host_name, wire};
-use crate::command::{Command, Request};
-use crate::event::{Event, Kind, SourceTime, State};
+use crate::api::command::Command;
+use crate::api::event::{Event, Kind, SourceTime, State};
+use crate::api::request::Request;
 use graph::Graph;
 use messages::{Diagnosis, Diagnostics, Head, Header, TriggerRequest, TriggerResponse};
-use node::{Delivery, NAME};
+use node::{NAME, Qos};
 
 const DIAGNOSE_EVERY: Duration = Duration::from_secs(1);
-const KEPT: Delivery = Delivery::Reliable(256);
+const KEPT: Qos = Qos::Reliable(256);
 
 /// Its topics have been made, and nothing is done with them until it is started.
 pub struct Link {
@@ -60,18 +61,18 @@ impl Link {
             responses: node.writer(&own("rr", "describeReply"), KEPT)?,
             captions: node.writer(&own("rt", "caption"), KEPT)?,
             events: node.writer(&own("rt", "events"), KEPT)?,
-            diagnostics: node.writer("rt/diagnostics", Delivery::Reliable(10))?,
+            diagnostics: node.writer("rt/diagnostics", Qos::Reliable(10))?,
             node,
         })
     }
 
-    pub fn start(self, board: Arc<Board>, commands: Sender<Request>) -> Result<Task> {
-        Task::start("ros", async move |stop| {
-            self.serve(board.subscribe("ros", stop), &board, &commands).await
+    pub fn start(self, bus: Arc<EventBus>, commands: Sender<Request>) -> Result<LinkThread> {
+        LinkThread::start("ros", async move |stop| {
+            self.serve(bus.subscribe("ros", stop), &bus, &commands).await
         })
     }
 
-    async fn serve(mut self, mut events: Subscription, board: &Board, commands: &Sender<Request>) {
+    async fn serve(mut self, mut events: Subscription, bus: &EventBus, commands: &Sender<Request>) {
         let mut lines = pin!(self.commands.as_async_stream());
         let mut speaking = pin!(self.robot_speaking.as_async_stream());
         let mut requests = pin!(self.requests.as_async_stream());
@@ -80,34 +81,34 @@ impl Link {
         loop {
             tokio::select! {
                 event = events.next() => match event {
-                    Some(event) => self.publish(&event, board),
+                    Some(event) => self.publish(&event, bus),
                     None => break,
                 },
                 Some(line) = lines.next() => {
                     let line = line.map(|line| line.into_value()).unwrap_or_default();
                     let busy = wire::offer(commands, wire::request(line.as_bytes(), Instant::now()));
-                    busy.iter().for_each(|busy| self.publish(busy, board));
+                    busy.iter().for_each(|busy| self.publish(busy, bus));
                 }
-                Some(said) = speaking.next() => said.into_iter().for_each(|said| board.set_robot_speaking(said.into_value())),
+                Some(said) = speaking.next() => said.into_iter().for_each(|said| bus.set_robot_speaking(said.into_value())),
                 Some(request) = requests.next() => {
                     request.into_iter().for_each(|request| drop(calls.spawn(describe(caller(request), commands.clone()))));
                 }
                 Some(Ok((caller, answer))) = calls.join_next() => self.respond(caller, answer),
                 _ = ticks.tick() => {
                     self.graph.update(&self.node);
-                    write(&self.diagnostics, diagnose(board, &self.node.namespace));
+                    write(&self.diagnostics, diagnose(bus, &self.node.namespace));
                 }
             }
         }
-        self.events.wait_for_acknowledgments(PARTING / 2).ok();
+        self.events.wait_for_acknowledgments(SHUTDOWN_GRACE / 2).ok();
     }
 
-    fn publish(&self, event: &Event, board: &Board) {
+    fn publish(&self, event: &Event, bus: &EventBus) {
         let is_caption =
             matches!(event.kind, Kind::Caption(_) | Kind::Refined(_) | Kind::NotSeen { .. });
         let is_said = !is_caption || write(&self.captions, event.kind.to_string());
         if !(write(&self.events, event.to_json()) && is_said) {
-            board.metrics.drop_events("ros", 1);
+            bus.metrics.drop_events("ros", 1);
         }
     }
 
@@ -157,8 +158,8 @@ async fn describe(caller: Caller, commands: Sender<Request>) -> (Caller, Option<
     }
 }
 
-fn diagnose(board: &Board, namespace: &str) -> Diagnostics {
-    let status = board.status();
+fn diagnose(bus: &EventBus, namespace: &str) -> Diagnostics {
+    let status = bus.status();
     let (level, state) = match status.state {
         State::Loading => (1, State::Loading),
         _ if !status.healthy => (2, status.state),

@@ -1,9 +1,9 @@
 //! A ROS 2 node, straight on DDS.
 
 use std::net::Ipv4Addr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::{Mutex, MutexGuard};
 use rustdds::no_key::{DataWriterCdr, SimpleDataReaderCdr};
 use rustdds::policy::{Durability, History, Reliability, ResourceLimits};
 use rustdds::{
@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::messages::Message;
-use crate::config::{RosConfig, is_ros_name};
+use crate::api::config::{RosConfig, is_ros_name};
 
 pub const NAME: &str = "docent";
 /// Above this, a domain's ports do not fit in 16 bits.
@@ -36,7 +36,7 @@ pub struct Endpoints {
 }
 
 #[derive(Clone, Copy)]
-pub enum Delivery {
+pub enum Qos {
     /// Best effort, and only the newest. It matches every publisher.
     Newest,
     /// Reliable, with this many kept. A writer never waits for a slow reader.
@@ -108,45 +108,40 @@ impl Node {
     }
 
     pub fn endpoints(&self) -> MutexGuard<'_, Endpoints> {
-        self.endpoints.lock().unwrap_or_else(PoisonError::into_inner)
+        self.endpoints.lock()
     }
 
     /// `name` is as DDS has it, here and in `writer`.
     pub fn reader<M: Message + DeserializeOwned + 'static>(
         &self,
         name: &str,
-        delivery: Delivery,
+        qos: Qos,
     ) -> Result<SimpleDataReaderCdr<M>> {
-        let topic = self.topic::<M>(name, delivery)?;
+        let topic = self.topic::<M>(name, qos)?;
         let reader =
-            self.subscriber.create_simple_datareader_no_key(&topic, Some(delivery.policies()))?;
+            self.subscriber.create_simple_datareader_no_key(&topic, Some(qos.policies()))?;
         self.endpoints().readers.push(reader.guid());
         Ok(reader)
     }
 
-    pub fn writer<M: Message + Serialize>(
-        &self,
-        name: &str,
-        delivery: Delivery,
-    ) -> Result<DataWriterCdr<M>> {
-        let topic = self.topic::<M>(name, delivery)?;
-        let writer =
-            self.publisher.create_datawriter_no_key_cdr(&topic, Some(delivery.policies()))?;
+    pub fn writer<M: Message + Serialize>(&self, name: &str, qos: Qos) -> Result<DataWriterCdr<M>> {
+        let topic = self.topic::<M>(name, qos)?;
+        let writer = self.publisher.create_datawriter_no_key_cdr(&topic, Some(qos.policies()))?;
         self.endpoints().writers.push(writer.guid());
         Ok(writer)
     }
 
-    fn topic<M: Message>(&self, name: &str, delivery: Delivery) -> Result<Topic> {
+    fn topic<M: Message>(&self, name: &str, qos: Qos) -> Result<Topic> {
         Ok(self.participant.create_topic(
             name.into(),
             M::TYPE.into(),
-            &delivery.policies(),
+            &qos.policies(),
             TopicKind::NoKey,
         )?)
     }
 }
 
-impl Delivery {
+impl Qos {
     fn policies(self) -> QosPolicies {
         let reliable = Reliability::Reliable { max_blocking_time: rustdds::Duration::ZERO };
         let (reliability, durability, depth) = match self {

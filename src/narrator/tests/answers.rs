@@ -132,3 +132,24 @@ fn a_prompt_is_held_to_the_wording() {
         ["a person in hall, medium", "I am set not to use those words."]
     );
 }
+
+#[test]
+fn an_answer_does_not_wait_for_a_caption_that_is_being_written() {
+    let mut room = Room::in_the_hall();
+    room.narration_takes = Duration::from_secs(3);
+    assert_eq!(room.show(1, 1, "hall with a cat").wait(2.5), SILENCE);
+    assert!(room.narrator.narrating.is_some());
+    assert_eq!(room.say("dog").wait(0.1), ["a dog in hall, medium"]);
+    assert_eq!(room.wait(9.0), ["hall with a cat, medium"]);
+}
+
+#[test]
+fn stop_cancels_each_kind_of_job() {
+    for (seconds, command) in [(1.2, "help"), (2.5, "help"), (0.0, "more")] {
+        let mut room = Room::in_the_hall();
+        room.narration_takes = Duration::from_secs(3);
+        room.show(2, 0, "garden").wait(seconds);
+        assert_eq!(room.say(command).say("stop").cancelled, 1, "{seconds}");
+        assert!(room.work.is_empty());
+    }
+}

@@ -6,7 +6,9 @@ mod properties;
 mod voice;
 
 use super::*;
-use crate::capture::{Frame, Picture, Ring};
+use crate::capture::{Frame, Picture, Ring, Timestamp};
+use crate::engine::question::{Question, Reply};
+use crate::language::parse_command;
 use crate::testing::{picture, view};
 
 const FRAME: Duration = Duration::from_millis(50);
@@ -22,7 +24,9 @@ struct Room {
     /// The words for the newest frame.
     filmed: String,
     look_takes: Duration,
+    narration_takes: Duration,
     looks: usize,
+    cancelled: usize,
     work: Vec<(Instant, Input<String>)>,
     events: Vec<Event>,
     /// What the speaker has been told, and for how long it says each sentence, if it works.
@@ -48,7 +52,9 @@ impl Room {
             showing: None,
             filmed: String::new(),
             look_takes: Duration::from_millis(300),
+            narration_takes: FRAME,
             looks: 0,
+            cancelled: 0,
             work: Vec::new(),
             events: Vec::new(),
             aloud: Vec::new(),
@@ -95,7 +101,7 @@ impl Room {
     }
 
     fn began_saying(&mut self, words: &str, began: Instant) -> &mut Self {
-        let command = Command::parse(words).map_err(|why| why.to_string());
+        let command = parse_command(words).map_err(|why| why.to_string());
         self.tell(Input::Command(Request {
             id: Some(words.into()),
             ..Request::new(command, began)
@@ -106,27 +112,44 @@ impl Room {
         for output in self.narrator.handle(input, self.now) {
             match output {
                 Output::Event(event) => self.events.push(event),
-                Output::Look => {
-                    assert!(!self.work.iter().any(|(_, work)| matches!(work, Input::Looked(_))));
-                    let sight = self.ring.window().map(|w| Sight::new(self.filmed.clone(), 1, &w));
-                    self.work.push((self.now + self.look_takes, Input::Looked(sight)));
-                    self.looks += 1;
+                Output::Start { id, job, .. } => self.start(id, job),
+                Output::Cancel(id) => {
+                    self.work.retain(|(_, work)| !matches!(work, Input::Job(job) if job.id == id));
+                    self.cancelled += 1;
                 }
                 Output::Listen | Output::Answer(..) => {}
-                Output::Speak(Order::Hush) => self.aloud.push("(hush)".into()),
-                Output::Speak(Order::Tone { number }) => self.speak(number, "(tone)".into()),
-                Output::Speak(Order::Say { number, text, .. }) => self.speak(number, text),
-                Output::Ask { scene, question, .. } => {
-                    assert!(!self.work.iter().any(|(_, work)| matches!(work, Input::Replied(_))));
-                    self.work.push((self.now + FRAME, Input::Replied(reply(&scene, question))));
+                Output::Speak(SpeechCommand::Cancel) => self.aloud.push("(hush)".into()),
+                Output::Speak(SpeechCommand::Tone { number }) => {
+                    self.speak(number, "(tone)".into())
                 }
+                Output::Speak(SpeechCommand::Say { number, text, .. }) => self.speak(number, text),
             }
         }
         self
     }
 
+    fn start(&mut self, id: JobId, job: Job<String>) {
+        assert!(self.work.iter().filter(|(_, work)| matches!(work, Input::Job(_))).count() < 3);
+        let (takes, result) = match job {
+            Job::Look => {
+                self.looks += 1;
+                let observe = |window| Observation::new(self.filmed.clone(), 1, &window);
+                (self.look_takes, JobResult::Looked(self.ring.window().map(observe)))
+            }
+            Job::Ask { scene, question } => {
+                let is_narration =
+                    self.narrator.narrating.as_ref().is_some_and(|(job, _)| *job == id);
+                (
+                    if is_narration { self.narration_takes } else { FRAME },
+                    JobResult::Replied(reply(&scene, question)),
+                )
+            }
+        };
+        self.work.push((self.now + takes, Input::Job(JobUpdate { id, result, is_final: true })));
+    }
+
     fn speak(&mut self, number: u64, text: String) {
-        let spoke = Notice::Spoke { number, is_working: self.speaking_takes.is_some() };
+        let spoke = VoiceEvent::Spoke { number, is_working: self.speaking_takes.is_some() };
         self.work.push((self.now + self.speaking_takes.unwrap_or_default(), Input::Voice(spoke)));
         self.aloud.push(text);
     }
@@ -140,7 +163,7 @@ impl Room {
                 self.filmed = words;
                 let wall = std::time::UNIX_EPOCH + (self.now - self.start);
                 let frame =
-                    Frame::new(picture, Stamp { instant: self.now, wall, source: None }, None);
+                    Frame::new(picture, Timestamp { instant: self.now, wall, source: None }, None);
                 input = Input::Frame(Arc::clone(&frame.thumbnail));
                 self.ring.push(frame);
             }

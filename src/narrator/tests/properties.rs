@@ -20,7 +20,7 @@ const WORDS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug)]
-enum Step {
+enum Action {
     Show(u64, u32),
     Darken,
     Unplug,
@@ -29,11 +29,11 @@ enum Step {
     Say(&'static str),
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
-        4 => (1..4u64, 0..3u32).prop_map(|(place, spot)| Step::Show(place, spot)),
-        2 => prop::sample::select(vec![Step::Darken, Step::Unplug, Step::Stall, Step::Reload]),
-        6 => prop::sample::select(WORDS).prop_map(Step::Say),
+        4 => (1..4u64, 0..3u32).prop_map(|(place, spot)| Action::Show(place, spot)),
+        2 => prop::sample::select(vec![Action::Darken, Action::Unplug, Action::Stall, Action::Reload]),
+        6 => prop::sample::select(WORDS).prop_map(Action::Say),
     ]
 }
 
@@ -42,20 +42,20 @@ proptest! {
 
     #[test]
     fn each_command_has_one_answer_and_no_old_frame_passes_for_the_present(
-        steps in prop::collection::vec((step(), prop_oneof![0..4u32, 0..60u32]), 1..30), look_ms in 50..1500u64, is_aloud: bool,
+        actions in prop::collection::vec((action(), prop_oneof![0..4u32, 0..60u32]), 1..30), look_ms in 50..1500u64, is_aloud: bool,
     ) {
         let mut room = Room::new(if is_aloud { &["speech.output=auto"] } else { &[] });
         room.look_takes = Duration::from_millis(look_ms);
         let (mut asked, mut answered) = (Vec::new(), Vec::new());
         let (mut is_stopped, mut is_blind, mut since) = (false, false, Duration::ZERO);
-        for (step, ticks) in steps.into_iter().chain([(Step::Show(1, 0), 200)]) {
-            match step {
-                Step::Show(place, spot) => drop(room.show(place, spot, &format!("place{place}"))),
-                Step::Darken => drop(room.darken()),
-                Step::Unplug => drop(room.unplug()),
-                Step::Stall => room.showing = None,
-                Step::Reload => drop(room.reload()),
-                Step::Say(words) => {
+        for (action, ticks) in actions.into_iter().chain([(Action::Show(1, 0), 200)]) {
+            match action {
+                Action::Show(place, spot) => drop(room.show(place, spot, &format!("place{place}"))),
+                Action::Darken => drop(room.darken()),
+                Action::Unplug => drop(room.unplug()),
+                Action::Stall => room.showing = None,
+                Action::Reload => drop(room.reload()),
+                Action::Say(words) => {
                     asked.push(words.to_owned());
                     room.say(words);
                 }

@@ -13,8 +13,8 @@ impl Room {
         std::mem::take(&mut self.aloud)
     }
 
-    fn voice(&mut self, news: Notice) -> &mut Self {
-        self.tell(Input::Voice(news))
+    fn voice(&mut self, event: VoiceEvent) -> &mut Self {
+        self.tell(Input::Voice(event))
     }
 }
 
@@ -41,9 +41,12 @@ fn a_caption_waits_while_someone_speaks_and_is_dropped_if_it_goes_stale() {
         let mut room = Room::aloud();
         room.spoken(6.0);
         room.show(2, 0, "stairs").spoken(0.1);
-        assert_eq!(room.voice(Notice::Addressed(true)).wait(3.0), SILENCE);
+        assert_eq!(room.voice(VoiceEvent::Addressed(true)).wait(3.0), SILENCE);
         assert_eq!(room.show(place, 0, words).wait(1.0), SILENCE);
-        assert_eq!(room.voice(Notice::Addressed(false)).spoken(1.0), [format!("{words}, medium")]);
+        assert_eq!(
+            room.voice(VoiceEvent::Addressed(false)).spoken(1.0),
+            [format!("{words}, medium")]
+        );
         assert_eq!(room.looks, place as usize);
     }
 }
@@ -51,19 +54,22 @@ fn a_caption_waits_while_someone_speaks_and_is_dropped_if_it_goes_stale() {
 #[test]
 fn the_wake_word_cuts_it_off_and_a_push_sounds_the_tone() {
     let mut room = Room::aloud();
-    assert_eq!(room.voice(Notice::Woke).voice(Notice::Waiting).spoken(0.1), ["(hush)", "(tone)"]);
+    assert_eq!(
+        room.voice(VoiceEvent::Woke).voice(VoiceEvent::Waiting).spoken(0.1),
+        ["(hush)", "(tone)"]
+    );
     let began = room.now;
-    room.voice(Notice::Heard { words: "more".into(), began });
+    room.voice(VoiceEvent::Heard { words: "more".into(), began });
     assert_eq!(room.wait(0.2), ["more", "hall, high"]);
     assert_eq!(room.say("listen").spoken(0.1), ["hall, high", "(tone)"]);
-    assert_eq!(room.voice(Notice::NotCaught).spoken(0.1), ["I didn't catch that."]);
+    assert_eq!(room.voice(VoiceEvent::NotCaught).spoken(0.1), ["I didn't catch that."]);
 }
 
 #[test]
 fn a_fault_is_spoken_once_and_heard_out() {
     let mut room = Room::aloud();
     assert_eq!(room.darken().spoken(0.6), [DARK]);
-    room.voice(Notice::Microphone { is_working: false });
+    room.voice(VoiceEvent::Microphone { is_working: false });
     assert_eq!(room.say("help").spoken(1.0), SILENCE);
     let later = room.spoken(30.0);
     assert!(

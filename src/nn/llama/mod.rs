@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use candle_core::{Result, Tensor};
 
-use super::{Film, Pause, Task};
-use crate::kernel::{Arithmetic, STRIP, Source};
+use super::{Film, Task, Yield};
+use docent_kernel::{Arithmetic, STRIP, WeightSource};
 
 const HEAD_WIDTH: usize = STRIP;
 const ROPE_BASE: f64 = 100_000.0;
@@ -40,13 +40,13 @@ pub trait Llama: Send + Sync {
     fn embed(&self, words: &[u32]) -> Result<Tensor>;
 
     /// Reads embedded tokens, one after another and without FiLM, as the trunk of a tree.
-    fn begin(self: Arc<Self>, trunk: &Tensor, pause: Pause) -> Result<Box<dyn Reading>>;
+    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>>;
 }
 
 /// All the tokens read so far. A row is the place of a token among those that were last read.
-pub trait Reading: Send + Sync {
+pub trait KvCache: Send + Sync {
     /// A cheap copy, to be read on from.
-    fn fork(&self) -> Box<dyn Reading>;
+    fn fork(&self) -> Box<dyn KvCache>;
 
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()>;
 
@@ -74,9 +74,9 @@ struct Layer<M> {
 }
 
 /// What both paths load.
-struct Parts<M> {
+struct LlamaWeights<M> {
     config: LlamaConfig,
-    embedding: crate::kernel::Table,
+    embedding: docent_kernel::Table,
     layers: Vec<Layer<M>>,
     gain: Tensor,
     head: M,
@@ -88,14 +88,14 @@ impl LlamaConfig {
     pub const SMOLVLM2_500M: Self =
         Self { layers: 32, width: 960, hidden: 2560, kv_heads: 5, tokens: 49280 };
 
-    pub fn load(self, source: &Source) -> Result<Arc<dyn Llama>> {
+    pub fn load(self, source: &WeightSource) -> Result<Arc<dyn Llama>> {
         Ok(if source.arithmetic == Arithmetic::Tuned {
-            Arc::new(Parts::load(self, source, Source::int8)?)
+            Arc::new(LlamaWeights::load(self, source, WeightSource::int8)?)
         } else {
-            let linear = |source: &Source, layers: &[(&str, usize)], inputs| {
+            let linear = |source: &WeightSource, layers: &[(&str, usize)], inputs| {
                 source.linear(layers, inputs, false)
             };
-            Arc::new(Parts::load(self, source, linear)?)
+            Arc::new(LlamaWeights::load(self, source, linear)?)
         })
     }
 
@@ -104,11 +104,11 @@ impl LlamaConfig {
     }
 }
 
-impl<M> Parts<M> {
+impl<M> LlamaWeights<M> {
     fn load(
         config: LlamaConfig,
-        source: &Source,
-        matrix: impl Fn(&Source, &[(&str, usize)], usize) -> Result<M>,
+        source: &WeightSource,
+        matrix: impl Fn(&WeightSource, &[(&str, usize)], usize) -> Result<M>,
     ) -> Result<Self> {
         let LlamaConfig { width, hidden, tokens, .. } = config;
         let (text, shared) = (source.pp("model.text_model"), config.kv_heads * HEAD_WIDTH);

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use candle_core::{D, Result, Tensor};
 
-use super::{HEAD_WIDTH, Llama, Parts, Reading, Token, Tree};
-use crate::kernel::{Linear, RowOp};
-use crate::nn::{Film, Pause};
+use super::{HEAD_WIDTH, KvCache, Llama, LlamaWeights, Token, Tree};
+use crate::nn::{Film, Yield};
+use docent_kernel::{Linear, RowOp};
 
 #[derive(Clone)]
-struct PlainReading {
-    model: Arc<Parts<Linear>>,
+struct PlainKvCache {
+    model: Arc<LlamaWeights<Linear>>,
     tree: Tree,
     /// Each layer's keys and values: (kv_heads, tokens, head width).
     memory: Vec<(Tensor, Tensor)>,
@@ -19,7 +19,7 @@ struct PlainReading {
 }
 
 /// Where each new token stands, in the forms that every layer needs.
-struct Places {
+struct Positions {
     cos: Tensor, // (new tokens * (heads + kv_heads), head width)
     sin: Tensor,
     /// Swaps the halves of a head: (head width, head width).
@@ -27,22 +27,22 @@ struct Places {
     mask: Tensor, // (kv_heads, heads / kv_heads * new tokens, all tokens)
 }
 
-impl Llama for Parts<Linear> {
+impl Llama for LlamaWeights<Linear> {
     fn embed(&self, words: &[u32]) -> Result<Tensor> {
         self.embedding.rows(words, self.config.width)
     }
 
-    fn begin(self: Arc<Self>, trunk: &Tensor, pause: Pause) -> Result<Box<dyn Reading>> {
+    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>> {
         let (tree, states) = (Tree::default(), trunk.clone());
-        let mut reading = PlainReading { model: self, tree, memory: Vec::new(), states };
-        reading.tree.lengthen(trunk.dim(0)?);
-        reading.pass(|_, x, gain| x.broadcast_mul(gain), pause)?;
-        Ok(Box::new(reading))
+        let mut cache = PlainKvCache { model: self, tree, memory: Vec::new(), states };
+        cache.tree.lengthen(trunk.dim(0)?);
+        cache.pass(|_, x, gain| x.broadcast_mul(gain), yield_now)?;
+        Ok(Box::new(cache))
     }
 }
 
-impl Reading for PlainReading {
-    fn fork(&self) -> Box<dyn Reading> {
+impl KvCache for PlainKvCache {
+    fn fork(&self) -> Box<dyn KvCache> {
         Box::new(self.clone())
     }
 
@@ -72,23 +72,23 @@ impl Reading for PlainReading {
     }
 }
 
-impl PlainReading {
+impl PlainKvCache {
     /// Takes `states` through the layers. `scale` is given each norm's number, result and gain.
     fn pass(
         &mut self,
         scale: impl Fn(usize, &Tensor, &Tensor) -> Result<Tensor>,
-        pause: Pause,
+        yield_now: Yield,
     ) -> Result<()> {
-        let places = self.places()?;
+        let positions = self.positions()?;
         let mut earlier = std::mem::take(&mut self.memory).into_iter();
         let mut x = self.states.clone();
         for (index, layer) in self.model.layers.iter().enumerate() {
-            pause()?;
+            yield_now()?;
             let norm = |half, x: &Tensor| {
                 scale(2 * index + half, &RowOp::Normalise.of(x)?, &layer.gains[half])
             };
             let qkv = layer.qkv.forward(&norm(0, &x)?)?;
-            let (mixed, memory) = self.attend(&qkv, earlier.next(), &places)?;
+            let (mixed, memory) = self.attend(&qkv, earlier.next(), &positions)?;
             self.memory.push(memory);
             x = (layer.out.forward(&mixed)? + x)?;
             let gated = RowOp::SwiGlu.of(&layer.gate_up.forward(&norm(1, &x)?)?)?;
@@ -102,13 +102,13 @@ impl PlainReading {
         &self,
         qkv: &Tensor,
         earlier: Option<(Tensor, Tensor)>,
-        places: &Places,
+        positions: &Positions,
     ) -> Result<(Tensor, (Tensor, Tensor))> {
         let (heads, kv_heads) = (self.model.config.heads(), self.model.config.kv_heads);
         let (count, side) = (qkv.dim(0)?, HEAD_WIDTH);
         let qkv = qkv.reshape((count, (), side))?.transpose(0, 1)?.contiguous()?;
         let qk = qkv.narrow(0, 0, heads + kv_heads)?.flatten_to(1)?;
-        let qk = ((&qk * &places.cos)? + (qk.matmul(&places.swap)? * &places.sin)?)?;
+        let qk = ((&qk * &positions.cos)? + (qk.matmul(&positions.swap)? * &positions.sin)?)?;
         let queries = qk.narrow(0, 0, heads * count)?.reshape((kv_heads, (), side))?;
         let queries = (queries / (side as f64).sqrt())?;
         let keys = qk.narrow(0, heads * count, kv_heads * count)?.reshape((kv_heads, (), side))?;
@@ -117,12 +117,12 @@ impl PlainReading {
             Some(old) => (Tensor::cat(&[old.0, keys], 1)?, Tensor::cat(&[old.1, values], 1)?),
             None => (keys.force_contiguous()?, values.force_contiguous()?),
         };
-        let shares = RowOp::Softmax.of(&(queries.matmul(&keys.t()?)? + &places.mask)?)?;
+        let shares = RowOp::Softmax.of(&(queries.matmul(&keys.t()?)? + &positions.mask)?)?;
         let mixed = shares.matmul(&values)?.reshape((heads, count, side))?;
         Ok((mixed.transpose(0, 1)?.flatten_from(1)?, (keys, values)))
     }
 
-    fn places(&self) -> Result<Places> {
+    fn positions(&self) -> Result<Positions> {
         let (heads, kv_heads) = (self.model.config.heads(), self.model.config.kv_heads);
         let (count, all, device) = (self.states.dim(0)?, self.tree.len(), self.states.device());
         let (mut mask, mut turns) = (Vec::new(), Vec::new());
@@ -132,7 +132,7 @@ impl PlainReading {
         };
         let turn = |part: usize| turns.iter().flat_map(|turn| turn[part]).collect();
         let halves = Tensor::eye(HEAD_WIDTH, self.states.dtype(), device)?.chunk(2, D::Minus2)?;
-        Ok(Places {
+        Ok(Positions {
             cos: repeated(turn(0), heads + kv_heads, HEAD_WIDTH)?,
             sin: repeated(turn(1), heads + kv_heads, HEAD_WIDTH)?,
             swap: Tensor::cat(&[&halves[1], &halves[0]], 0)?,

@@ -1,9 +1,9 @@
 //! The tuned path against the plain one, on a small model with random weights.
 
 use super::*;
-use crate::detail::Detail;
-use crate::kernel::{Form, Forms, Isa, Packed};
+use crate::api::detail::Detail;
 use crate::testing::{allocations, noise, relative_error, source};
+use docent_kernel::{Encoding, Encodings, Isa, Packed};
 
 const SMALL: LlamaConfig =
     LlamaConfig { layers: 2, width: 256, hidden: 320, kv_heads: 2, tokens: 192 };
@@ -24,13 +24,13 @@ fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
             let shown = SMALL.load(&source(arithmetic))?.begin(&words, &mut || Ok(()))?;
             // What another fork read must leave no trace.
             shown.fork().read(&[token(9, 0), token(9, trunk)], &film())?;
-            let mut reading = shown.fork();
-            reading.read(&[token(5, trunk - 1), token(6, trunk), token(7, trunk / 2)], &film())?;
-            let first = reading.logits(&[2, 1])?;
-            reading.read(&[token(191, trunk + 2), token(0, trunk + 1)], &film())?;
-            let logits = reading.logits(&[0, 1])?;
+            let mut cache = shown.fork();
+            cache.read(&[token(5, trunk - 1), token(6, trunk), token(7, trunk / 2)], &film())?;
+            let first = cache.logits(&[2, 1])?;
+            cache.read(&[token(191, trunk + 2), token(0, trunk + 1)], &film())?;
+            let logits = cache.logits(&[0, 1])?;
             let odds = (logits.narrow(1, 3, 1)? - logits.narrow(1, 130, 1)?)?.squeeze(1)?;
-            assert!(relative_error(&reading.odds(&[0, 1], [3, 130])?, &odds) < 1e-6);
+            assert!(relative_error(&cache.odds(&[0, 1], [3, 130])?, &odds) < 1e-6);
             Tensor::cat(&[first, logits], 0)
         });
         let error = relative_error(&tuned?, &plain?);
@@ -43,27 +43,26 @@ fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
 
 #[test]
 fn a_word_allocates_nothing() -> Result<()> {
-    let random = crate::nn::Random::default();
+    let random = docent_kernel::Random::default();
     SMALL.load(&random.source(&candle_core::Device::Cpu, Arithmetic::F32))?;
     let (checkpoint, file) = (tempfile::NamedTempFile::new()?, tempfile::tempfile()?);
     candle_core::safetensors::save(&random.tensors(), &checkpoint)?;
-    let form: Forms = |name, shape| match shape.len() {
-        1 => &[Form::Floats],
-        _ if name.contains("embed") => &[Form::Table],
-        _ => &[Form::Matrix],
+    let encodings: Encodings = |name, shape| match shape.len() {
+        1 => &[Encoding::Floats],
+        _ if name.contains("embed") => &[Encoding::Table],
+        _ => &[Encoding::Matrix],
     };
-    Packed::write(checkpoint.path(), "", form, &file)?;
-    let llama = SMALL.load(&Source::packed(Packed::open(file, "")?)?)?;
+    Packed::write(checkpoint.path(), "", encodings, &file)?;
+    let llama = SMALL.load(&WeightSource::packed(Packed::open(file, "")?)?)?;
     let (film, mut logits) = (film(), Vec::new());
     // With one thread in the pool, that thread's count is all of them.
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
-        let mut reading = llama.begin(&noise(1, &[70, SMALL.width]), &mut || Ok(()))?;
+        let mut cache = llama.begin(&noise(1, &[70, SMALL.width]), &mut || Ok(()))?;
         let mut counts = Vec::with_capacity(16);
         for word in 0..16 {
             let before = allocations();
-            reading
-                .read(&[0, 1, 2].map(|beam| token(word, 67 + 3 * word as usize + beam)), &film)?;
-            reading.write_logits(&[0, 1, 2], &mut logits)?;
+            cache.read(&[0, 1, 2].map(|beam| token(word, 67 + 3 * word as usize + beam)), &film)?;
+            cache.write_logits(&[0, 1, 2], &mut logits)?;
             counts.push(allocations() - before);
         }
         // The buffers grow at the start.

@@ -9,18 +9,18 @@ use std::sync::Arc;
 use candle_core::{Device, Result, Tensor};
 use rayon::prelude::*;
 
-use super::{HEAD_WIDTH, Llama, Parts, Reading, Token, Tree};
-use crate::kernel::{
-    Group, Int8Matrix, Page, STRIP, Steps, add, gather, inverse_root_mean_square, swiglu,
+use super::{HEAD_WIDTH, KvCache, Llama, LlamaWeights, Token, Tree};
+use crate::nn::{Film, Yield};
+use docent_kernel::{
+    Group, Int8Matrix, Int8Rows, Page, STRIP, add, gather, inverse_root_mean_square, swiglu,
     vectorised, with_values,
 };
-use crate::nn::{Film, Pause};
 
 /// Tokens of the trunk that are read in one pass, which bounds the buffers.
 const TRUNK_ROWS: usize = 120;
 
-struct TunedReading {
-    model: Arc<Parts<Int8Matrix>>,
+struct TunedKvCache {
+    model: Arc<LlamaWeights<Int8Matrix>>,
     tree: Tree,
     /// For each 64 tokens, a page for each layer and shared head. A fork copies only the last.
     books: Vec<Arc<Vec<Page>>>,
@@ -31,7 +31,7 @@ struct TunedReading {
 struct Buffers {
     /// Of the tokens last read: (rows, width).
     states: Vec<f32>,
-    steps: Steps,
+    steps: Int8Rows,
     product: Vec<Group>,
     mixed: Vec<Group>,
     scores: Vec<f32>,
@@ -39,27 +39,27 @@ struct Buffers {
     turns: Vec<[Group; 2]>,
 }
 
-impl Llama for Parts<Int8Matrix> {
+impl Llama for LlamaWeights<Int8Matrix> {
     fn embed(&self, words: &[u32]) -> Result<Tensor> {
         self.embedding.rows(words, self.config.width)
     }
 
-    fn begin(self: Arc<Self>, trunk: &Tensor, pause: Pause) -> Result<Box<dyn Reading>> {
+    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>> {
         let (count, width) = trunk.dims2()?;
         let (tree, buffers) = Default::default();
-        let mut reading = TunedReading { model: self, tree, books: Vec::new(), buffers };
+        let mut cache = TunedKvCache { model: self, tree, books: Vec::new(), buffers };
         let rows = count.div_ceil(count.div_ceil(TRUNK_ROWS));
         for part in trunk.flatten_all()?.to_vec1::<f32>()?.chunks(rows * width) {
-            part.clone_into(&mut reading.buffers.states);
-            reading.tree.lengthen(part.len() / width);
-            reading.pass(None, pause)?;
+            part.clone_into(&mut cache.buffers.states);
+            cache.tree.lengthen(part.len() / width);
+            cache.pass(None, yield_now)?;
         }
-        Ok(reading.fork())
+        Ok(cache.fork())
     }
 }
 
-impl Reading for TunedReading {
-    fn fork(&self) -> Box<dyn Reading> {
+impl KvCache for TunedKvCache {
+    fn fork(&self) -> Box<dyn KvCache> {
         let (model, tree, books) = (Arc::clone(&self.model), self.tree.clone(), self.books.clone());
         Box::new(Self { model, tree, books, buffers: Buffers::default() })
     }
@@ -102,9 +102,9 @@ impl Reading for TunedReading {
     }
 }
 
-impl TunedReading {
+impl TunedKvCache {
     /// Takes the states through the layers.
-    fn pass(&mut self, film: Option<(&Film, &[Token])>, pause: Pause) -> Result<()> {
+    fn pass(&mut self, film: Option<(&Film, &[Token])>, yield_now: Yield) -> Result<()> {
         let model = Arc::clone(&self.model);
         let (width, hidden) = (model.config.width, model.config.hidden);
         let rows = self.buffers.states.len() / width;
@@ -114,7 +114,7 @@ impl TunedReading {
                 .push(Arc::new(vec![Page::EMPTY; model.layers.len() * model.config.kv_heads]));
         }
         for (index, layer) in model.layers.iter().enumerate() {
-            pause()?;
+            yield_now()?;
             self.buffers.round_normalised(&layer.gains[0], 2 * index, film)?;
             layer.qkv.multiply_by_strip(&self.buffers.steps, &mut self.buffers.product);
             self.attend(index, rows);
@@ -215,7 +215,7 @@ impl Buffers {
     /// Adds the product of `steps` and `matrix` to the states.
     fn add_product(&mut self, matrix: &Int8Matrix) {
         matrix.multiply_by_strip(&self.steps, &mut self.product);
-        let rows = self.steps.len();
+        let rows = self.steps.count();
         for (row, state) in self.states.chunks_exact_mut(matrix.outputs()).enumerate() {
             for (part, change) in
                 state.chunks_exact_mut(STRIP).zip(self.product[row..].iter().step_by(rows))

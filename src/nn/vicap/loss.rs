@@ -5,7 +5,7 @@ use candle_nn::VarBuilder;
 
 use super::layers::{Gated, GuidedGru};
 use super::{Body, Context, Vicap, norm};
-use crate::choice::choice;
+use crate::api::choice::choice;
 use crate::nn::layers::Dense;
 use crate::nn::{Clips, Dimensions, Dropout, Sentences};
 

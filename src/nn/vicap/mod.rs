@@ -9,7 +9,7 @@ use candle_nn::VarBuilder;
 use super::attention::{Attended, Attention};
 use super::clips::FrameInput;
 use super::gru::Gru;
-use super::layers::{Dense, FilmGenerator, Lexicon, Matrix, Modulation};
+use super::layers::{Dense, FilmGenerator, Matrix, Modulation, TiedEmbedding};
 use super::{Clips, Decoder, Decoding, Dimensions, Dropout, Guide, Sentences};
 use layers::{Gated, GuidedGru};
 pub use loss::{Losses, Objective, Reconstruction, Supervision};
@@ -29,7 +29,7 @@ pub struct Vicap {
     film: Option<FilmGenerator>,
     body: Body,
     output: Dense,
-    lexicon: Lexicon,
+    lexicon: TiedEmbedding,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a network has one")]
@@ -82,7 +82,7 @@ impl Vicap {
                 },
             },
             output: Dense::load(width, width, vb.pp("output"))?,
-            lexicon: Lexicon::load(dimensions.words, width, vb.pp("lexicon"))?,
+            lexicon: TiedEmbedding::load(dimensions.words, width, vb.pp("lexicon"))?,
         })
     }
 

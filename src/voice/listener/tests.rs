@@ -5,12 +5,18 @@ use std::sync::LazyLock;
 use candle_core::Device;
 
 use super::*;
-use crate::config::Config;
+use crate::api::config::Config;
 use crate::voice::synthesiser::spoken;
 use crate::voice::{RATE, Recogniser};
 
-static RECOGNISER: LazyLock<Recogniser> =
-    LazyLock::new(|| Recogniser::load(&Config::load(None, &[]).unwrap(), &Device::Cpu).unwrap());
+static RECOGNISER: LazyLock<Recogniser> = LazyLock::new(|| {
+    let model = std::env::var("DOCENT_TEST_WHISPER").unwrap_or("base".into());
+    Recogniser::load(
+        &Config::load(None, &[format!("listening.model={model}")]).unwrap(),
+        &Device::Cpu,
+    )
+    .unwrap()
+});
 
 struct Room {
     listener: Listener,
@@ -22,7 +28,7 @@ impl Room {
     fn new(mode: &str) -> Self {
         let config = Config::load(None, &[format!("listening.mode={mode}")]).unwrap();
         Self {
-            listener: Listener::new(&config.listening, OwnVoice::default()),
+            listener: Listener::new(&config.listening, EchoReference::default()),
             now: Instant::now(),
             jobs: 0,
         }
@@ -34,15 +40,15 @@ impl Room {
         let mut outcomes = Vec::new();
         for frame in samples.as_chunks().0 {
             self.now += duration(FRAME);
-            let mut recognise = |job, _| {
+            let mut recognise = |recording, _| {
                 self.jobs += 1;
-                RECOGNISER.recognise(&job, &mut || Ok(())).map(Some)
+                RECOGNISER.recognise(&recording, &mut || Ok(())).map(Some)
             };
-            for notice in self.listener.hear(frame, false, self.now, &mut recognise).unwrap() {
-                match notice {
-                    Notice::Heard { words, .. } => outcomes.push(words),
-                    Notice::Waiting => outcomes.push("(tone)".into()),
-                    Notice::NotCaught => outcomes.push("(not caught)".into()),
+            for event in self.listener.hear(frame, false, self.now, &mut recognise).unwrap() {
+                match event {
+                    VoiceEvent::Heard { words, .. } => outcomes.push(words),
+                    VoiceEvent::Waiting => outcomes.push("(tone)".into()),
+                    VoiceEvent::NotCaught => outcomes.push("(not caught)".into()),
                     _ => {}
                 }
             }

@@ -1,27 +1,24 @@
 //! From a stretch of sound to its words, and whether they start with the wake word.
 
+mod decoder;
 mod request;
 #[cfg(test)]
 mod tests;
-mod writer;
 
 use anyhow::Result;
 use candle_core::Device;
 
 use super::RATE;
 use super::spectrum::{HOP, Spectrum};
-use crate::config::{Config, WhisperSize};
-use crate::engine::store::{self, Model, Store};
-use crate::engine::{device, packing};
-use crate::nn::{Pause, Whisper, WhisperConfig};
-use crate::text;
-use writer::{NOISE_MARKS, Place, Writer, Written};
+use crate::api::config::{Config, WhisperSize};
+use crate::models::store::{self, Model, Store};
+use crate::models::{device, packing};
+use crate::nn::{Whisper, WhisperConfig, Yield};
+use crate::sys::text;
+use decoder::{Decoder, DecoderState, Hypothesis, NOISE_MARKS};
 
 /// Half of Whisper's own window, in well under half the time. With 6 s it repeats itself.
 const WINDOW: usize = 15 * RATE / HOP;
-const START: u32 = 50257;
-const NO_SPEECH: usize = 50361;
-const NO_TIMESTAMPS: u32 = 50362;
 const MOST_TOKENS: usize = 48;
 /// No wake word and command together are longer.
 const MOST_COMMAND_TOKENS: usize = 20;
@@ -38,12 +35,12 @@ const UNCLEAR_BELOW: f32 = -1.6;
 pub struct Recogniser {
     whisper: Whisper,
     spectrum: Spectrum,
-    writer: Writer,
+    decoder: Decoder,
     wake_word: String,
     noise_marks: Vec<usize>,
 }
 
-pub struct Job {
+pub struct Recording {
     pub samples: Vec<f32>,
     /// Whether only as many words as a command has are wanted.
     pub is_brief: bool,
@@ -76,37 +73,40 @@ impl Recogniser {
             device::arithmetic(listening.precision, device),
             device,
         )?;
-        let shape = if listening.model == WhisperSize::Tiny {
-            WhisperConfig::TINY
-        } else {
-            WhisperConfig::BASE
+        let shape = match listening.model {
+            WhisperSize::Tiny => WhisperConfig::TINY,
+            WhisperSize::Base => WhisperConfig::BASE,
+            WhisperSize::BaseMultilingual => WhisperConfig::BASE_MULTILINGUAL,
         };
         let mut recogniser = Self {
             whisper: Whisper::load(shape, &source)?,
             spectrum: Spectrum::new(),
-            writer: Writer(tokenizer),
+            decoder: Decoder::new(tokenizer, listening.model == WhisperSize::BaseMultilingual)?,
             wake_word: text::words(&listening.wake_word).join(" "),
             noise_marks: Vec::new(),
         };
         for mark in NOISE_MARKS {
-            recogniser.noise_marks.push(recogniser.writer.encode(&format!(" {mark}"))?[0] as usize);
+            recogniser
+                .noise_marks
+                .push(recogniser.decoder.encode(&format!(" {mark}"))?[0] as usize);
         }
         Ok(recogniser)
     }
 
-    pub fn recognise(&self, job: &Job, pause: Pause) -> Result<Transcript> {
-        let peak = job.samples.iter().fold(1e-4f32, |peak, sample| peak.max(sample.abs()));
-        let samples: Vec<f32> = job.samples.iter().map(|sample| sample * 0.7 / peak).collect();
-        let sound = self.whisper.listen(&self.spectrum.of(&samples, WINDOW)?, pause)?;
-        let opened = Place::after(sound.clone(), &[START])?;
-        let no_speech = opened.scores[NO_SPEECH].exp();
-        let start = Place::after(opened.transcribing, &[NO_TIMESTAMPS])?;
+    pub fn recognise(&self, recording: &Recording, yield_now: Yield) -> Result<Transcript> {
+        let peak = recording.samples.iter().fold(1e-4f32, |peak, sample| peak.max(sample.abs()));
+        let samples: Vec<f32> =
+            recording.samples.iter().map(|sample| sample * 0.7 / peak).collect();
+        let sound = self.whisper.listen(&self.spectrum.of(&samples, WINDOW)?, yield_now)?;
+        let opened = DecoderState::after(sound.clone(), &[self.decoder.special.start])?;
+        let no_speech = opened.scores[self.decoder.special.no_speech as usize].exp();
+        let start = DecoderState::after(opened.cache, &self.decoder.special.task)?;
         let named: f32 = self.noise_marks.iter().map(|&mark| start.scores[mark].exp()).sum();
-        let wake = self.writer.score(&self.wake_word, &start)?;
+        let wake = self.decoder.score(&self.wake_word, &start)?;
         let is_noise = no_speech.max(named) >= NOISE_FROM;
-        let most = if job.is_brief { MOST_COMMAND_TOKENS } else { MOST_TOKENS };
-        let Written { words, certainty, .. } =
-            self.writer.write(start, if is_noise { 0 } else { most }, false)?;
+        let most = if recording.is_brief { MOST_COMMAND_TOKENS } else { MOST_TOKENS };
+        let Hypothesis { words, certainty, .. } =
+            self.decoder.write(start, if is_noise { 0 } else { most }, false)?;
         // Bystanders' words stay out of the log.
         log::debug!(
             "no speech {no_speech:.2}, noise {named:.2}, certainty {certainty:.2}, wake {wake:.1}"
@@ -117,6 +117,6 @@ impl Recogniser {
 
         let transcript =
             Transcript { words, is_unclear: certainty < UNCLEAR_BELOW, ..Default::default() };
-        self.with_request(transcript, wake, sound, job)
+        self.with_request(transcript, wake, sound, recording)
     }
 }

@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::writer::{Place, Written};
-use super::{
-    Job, MOST_COMMAND_TOKENS, NO_TIMESTAMPS, Recogniser, START, Transcript, UNCLEAR_BELOW,
-};
-use crate::command::Command;
-use crate::nn::Transcribing;
-use crate::{phrase, text};
+use super::decoder::{DecoderState, Hypothesis};
+use super::{MOST_COMMAND_TOKENS, Recogniser, Recording, Transcript, UNCLEAR_BELOW};
+use crate::language::is_command;
+use crate::language::phrase;
+use crate::nn::WhisperCache;
+use crate::sys::text;
 
-const EARLIER_TEXT: u32 = 50360;
 /// Log-probabilities of starting with the wake word, however it was spelt. From the first it is
 /// taken to, and from the second only if a pause and a well-formed request follow.
 const WAKES_FROM: f32 = -2.5;
@@ -32,8 +30,8 @@ impl Recogniser {
         &self,
         heard: Transcript,
         wake: f32,
-        sound: Transcribing,
-        &Job { is_interruption, began_with_a_call, .. }: &Job,
+        sound: WhisperCache,
+        &Recording { is_interruption, began_with_a_call, .. }: &Recording,
     ) -> Result<Transcript> {
         let found = self.find_wake_word(&heard.words, is_interruption);
         let is_sure = found.is_some() || wake >= WAKES_FROM;
@@ -54,12 +52,12 @@ impl Recogniser {
         if !is_sure && !began_with_a_call {
             return Ok(heard);
         }
-        let place = self.after_wake_word(sound)?;
+        let state = self.after_wake_word(sound)?;
         let late = found.as_ref().is_some_and(|found| found.start > 0);
         let mut request = found.map(|found| heard.words[found.end..].to_vec()).unwrap_or_default();
         let mut is_unclear = heard.is_unclear;
-        if !late && !Command::is_named_by(&request) {
-            let Written { words: mut again, certainty, .. } = self.write_request(&place)?;
+        if !late && !is_command(&request) {
+            let Hypothesis { words: mut again, certainty, .. } = self.write_request(&state)?;
             again.drain(..self.find_wake_word(&again, false).map_or(0, |found| found.end));
             if !again.is_empty() {
                 (request, is_unclear) = (again, certainty < UNCLEAR_BELOW);
@@ -67,7 +65,7 @@ impl Recogniser {
         }
         let starts_with_stop = request.first().is_some_and(|word| word.starts_with("stop"));
         let is_stop = is_interruption
-            && (starts_with_stop || self.writer.score("stop", &place)? >= STOPS_FROM);
+            && (starts_with_stop || self.decoder.score("stop", &state)? >= STOPS_FROM);
         if is_stop {
             (request, is_unclear) = (vec!["stop".into()], false);
         }
@@ -78,14 +76,14 @@ impl Recogniser {
     }
 
     /// Whisper mishears a prompt's short first word most, so the usual ones get a second chance.
-    fn write_request(&self, place: &Place) -> Result<Written> {
-        let likeliest = self.writer.write(place.clone(), MOST_COMMAND_TOKENS, true)?;
+    fn write_request(&self, state: &DecoderState) -> Result<Hypothesis> {
+        let likeliest = self.decoder.write(state.clone(), MOST_COMMAND_TOKENS, true)?;
         if is_well_formed(&likeliest.words) {
             return Ok(likeliest);
         }
         let openings =
-            OPENINGS.iter().map(|&word| Ok((word, self.writer.encode(&format!(" {word}"))?[0])));
-        let score = |token: u32| place.scores[token as usize];
+            OPENINGS.iter().map(|&word| Ok((word, self.decoder.encode(&format!(" {word}"))?[0])));
+        let score = |token: u32| state.scores[token as usize];
         let best = openings
             .collect::<Result<Vec<_>>>()?
             .into_iter()
@@ -94,8 +92,8 @@ impl Recogniser {
         let Some((word, token)) = best.filter(|&(_, token)| is_near(score(token))) else {
             return Ok(likeliest);
         };
-        let mut other = self.writer.write(
-            Place::after(place.transcribing.clone(), &[token])?,
+        let mut other = self.decoder.write(
+            DecoderState::after(state.cache.clone(), &[token])?,
             MOST_COMMAND_TOKENS,
             true,
         )?;
@@ -116,20 +114,21 @@ impl Recogniser {
 
     /// Told that the wake word comes first, and shown the kind of thing that follows it, Whisper
     /// neither runs the two together nor hears "an apple" as "and Apple".
-    fn after_wake_word<'a>(&self, sound: Transcribing<'a>) -> Result<Place<'a>> {
+    fn after_wake_word<'a>(&self, sound: WhisperCache<'a>) -> Result<DecoderState<'a>> {
         let call = format!(" {},", text::capitalised(&self.wake_word));
         let parts = [
-            vec![EARLIER_TEXT],
-            self.writer.encode(HINT)?,
-            vec![START, NO_TIMESTAMPS],
-            self.writer.encode(&call)?,
+            vec![self.decoder.special.earlier_text],
+            self.decoder.encode(HINT)?,
+            vec![self.decoder.special.start],
+            self.decoder.special.task.clone(),
+            self.decoder.encode(&call)?,
         ];
-        Place::after(sound, &parts.concat())
+        DecoderState::after(sound, &parts.concat())
     }
 }
 
 /// A command, or a prompt that starts as one usually does.
 fn is_well_formed(request: &[String]) -> bool {
     let is_opening = |word: &String| OPENINGS.contains(&word.as_str()) || phrase::is_number(word);
-    Command::is_named_by(request) || ((2..=4).contains(&request.len()) && is_opening(&request[0]))
+    is_command(request) || ((2..=4).contains(&request.len()) && is_opening(&request[0]))
 }

@@ -1,9 +1,9 @@
-//! Each backbone against PyTorch. `scripts/make_fixtures.py` made the expected features.
+//! Each backbone against PyTorch. `scripts/fixtures/make_fixtures.py` made the expected features.
 
 use std::collections::{BTreeMap, HashMap};
 
 use super::*;
-use crate::testing::{fixture, uniform};
+use crate::testing::{fixture, largest_difference, relative_error, uniform};
 
 const KEEP_EVERY: usize = 8;
 
@@ -43,31 +43,38 @@ fn every_backbone_matches_pytorch() -> Result<()> {
         let Case { backbone, library, shapes, size: (width, height), count, features } =
             serde_json::from_str(line)?;
         let file = tempfile::NamedTempFile::new()?;
-        let mut settings = vec![format!("scvc.backbone={backbone}")];
+        let mut settings = Vec::new();
         if let Some(shapes) = &shapes {
             candle_core::safetensors::save(&random_parameters(shapes), &file)?;
             settings.push(format!("scvc.backbone_file={}", file.path().display()));
         }
         let rgb = uniform(0, (width * height * 3) as usize).map(|value| (value * 256.0) as u8);
         let picture = Picture::new(width, height, rgb.collect())?;
-        let mut pauses = 0;
-        let ours = Backbone::load(&Config::load(None, &settings)?, &device)?.features(
-            &[&picture],
-            &mut || {
-                pauses += 1;
+        let expected = Tensor::new(features, &device)?;
+        // Only VGG16 has an 8-bit path.
+        let rounded = if backbone == BackboneKind::Vgg16 { 0.06 } else { 1e-4 };
+        for (precision, tolerance) in [("f32", 1e-4), ("int8", rounded)] {
+            let config = Config::load(
+                None,
+                &[&settings[..], &[format!("scvc.precision={precision}")]].concat(),
+            )?;
+            let (network, mut yields) = (Backbone::load(backbone, &config, &device)?, 0);
+            let ours = network.features(&[&picture], &mut || {
+                yields += 1;
                 Ok(())
-            },
-        )?;
-
-        assert_eq!(ours.dims(), [1, count]);
-        assert!(pauses >= 8, "{backbone} paused {pauses} times");
-        let largest = features.iter().copied().fold(0.0, f32::max);
-        let ours = ours.flatten_all()?.to_vec1::<f32>()?;
-        for (ours, theirs) in ours.into_iter().step_by(KEEP_EVERY).zip(features) {
-            assert!(
-                (ours - theirs).abs() < 1e-4 * largest,
-                "{library}'s {backbone}: {ours}, not {theirs}"
-            );
+            })?;
+            assert_eq!(ours.dims(), [1, count]);
+            assert!(yields >= 8, "{backbone} yielded {yields} times");
+            let kept = ours.reshape(((), KEEP_EVERY))?.narrow(1, 0, 1)?.flatten_all()?;
+            let error = relative_error(&kept, &expected);
+            assert!(error < tolerance, "{library}'s {backbone} in {precision}: {error}");
+            if network.batch() > 1 && precision == "int8" {
+                let pair = network.features(
+                    &[&crate::testing::picture((width, height), |x, _| x as u8), &picture],
+                    &mut || Ok(()),
+                )?;
+                assert_eq!(largest_difference(&pair.narrow(0, 1, 1)?, &ours), 0.0);
+            }
         }
     }
     Ok(())

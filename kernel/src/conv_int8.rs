@@ -1,0 +1,223 @@
+//! A 3×3 convolution and its ReLU in 8 bits, for channels-last images that come from a ReLU.
+//!
+//! Weights have a scale for each output, and each image has one scale, so that all nine taps add up
+//! in whole numbers. The image is rounded once, with a border. Three taps of a row then lie side by
+//! side in memory, and no patches are copied.
+
+use bytemuck::{cast_mut, cast_slice};
+use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
+use rayon::prelude::*;
+
+use super::int8::Line;
+use super::tile::{self, Accumulate, Int8, Isa, ZERO};
+use super::{Group, STRIP, in_blocks, values, vectorised, with_values};
+
+const SIZE: usize = 3;
+/// The most output pixels that share one pass over the weights.
+const PIXELS: usize = 126;
+/// No input is negative, so they use the whole range: from `LOWEST`, which is zero, to this much above.
+const LEVELS: i32 = 254;
+const LOWEST: i32 = ZERO - LEVELS / 2;
+
+pub struct Int8Conv {
+    strips: Vec<Strip>,
+    inputs: usize,
+}
+
+/// The filters of 64 outputs.
+struct Strip {
+    /// By row, column and input.
+    lines: Vec<Line>,
+    scales: Group,
+    /// What the sums come to for an image of zeros.
+    offsets: [i32; STRIP],
+    bias: Group,
+}
+
+/// One image in 8 bits, with a border of one pixel.
+struct Int8Image {
+    bytes: Vec<u8>,
+    scale: f32,
+    /// Without the border.
+    width: usize,
+}
+
+impl Int8Conv {
+    /// `weight` is (outputs, inputs, 3, 3). `None` for a shape that has no kernel.
+    pub(crate) fn new(weight: &Tensor, bias: &Tensor) -> Result<Option<Self>> {
+        let (outputs, inputs, size, _) = weight.dims4()?;
+        if size != SIZE || outputs % STRIP != 0 || inputs % 4 != 0 {
+            return Ok(None);
+        }
+        let (weight, bias) = (weight.permute((0, 2, 3, 1))?.contiguous()?, bias.to_vec1::<f32>()?);
+        let strips = with_values(&weight, |weight| {
+            let strips = weight.par_chunks(STRIP * SIZE * SIZE * inputs).zip(bias.as_chunks().0);
+            Ok(strips.map(|(filters, &bias)| Strip::new(filters, bias)).collect())
+        })?;
+        Ok(Some(Self { strips, inputs }))
+    }
+
+    /// Writes the pixels of one image from number `first` on, as many as `result` has room for.
+    fn write(&self, image: &Int8Image, first: usize, result: &mut [f32]) {
+        let (count, stride) = (self.strips.len(), (image.width + 2) * self.inputs);
+        let pixels = first..first + result.len() / (count * STRIP);
+        let corners: Vec<usize> =
+            pixels.map(|at| at / image.width * stride + at % image.width * self.inputs).collect();
+        let mut columns: Vec<Vec<&mut Group>> =
+            (0..count).map(|_| Vec::with_capacity(corners.len())).collect();
+        for pixel in result.as_chunks_mut().0.chunks_exact_mut(count) {
+            columns.iter_mut().zip(pixel).for_each(|(column, place)| column.push(place));
+        }
+        columns.into_par_iter().zip(&self.strips).for_each(|(mut column, strip)| {
+            for (row, lines) in strip.lines.chunks(strip.lines.len() / SIZE).enumerate() {
+                let taps = corners.iter().map(|corner| {
+                    cast_slice::<u8, [Int8; 4]>(
+                        &image.bytes[corner + row * stride..][..SIZE * self.inputs],
+                    )
+                });
+                let sums = column.iter_mut().map(|sums| cast_mut(&mut **sums));
+                tile::multiply(
+                    taps.zip(sums),
+                    lines,
+                    if row == 0 { Accumulate::Replace } else { Accumulate::AddTo },
+                );
+            }
+            vectorised(
+                #[inline(always)]
+                || {
+                    let (scales, offsets, bias) =
+                        (strip.scales.map(|scale| scale * image.scale), strip.offsets, strip.bias);
+                    for sums in column {
+                        for at in 0..STRIP {
+                            let sum = (sums[at].to_bits() as i32 - offsets[at]) as f32 * scales[at]
+                                + bias[at];
+                            sums[at] = if sum < 0.0 { 0.0 } else { sum };
+                        }
+                    }
+                },
+            );
+        });
+    }
+}
+
+impl Strip {
+    fn new(filters: &[f32], bias: Group) -> Self {
+        let (depth, largest) = (filters.len() / STRIP, f32::from(Isa::chosen().largest_weight()));
+        let mut strip = Self {
+            lines: vec![[[0; 4]; STRIP]; depth / 4],
+            scales: [0.0; STRIP],
+            offsets: [0; STRIP],
+            bias,
+        };
+        for (output, filter) in filters.chunks_exact(depth).enumerate() {
+            let scale = peak(filter) / largest;
+            strip.scales[output] = scale;
+            for (line, weights) in strip.lines.iter_mut().zip(filter.as_chunks::<4>().0) {
+                line[output] = weights.map(|weight| (weight / scale).round() as i8);
+                strip.offsets[output] +=
+                    LOWEST * line[output].into_iter().map(i32::from).sum::<i32>();
+            }
+        }
+        strip
+    }
+}
+
+impl Int8Image {
+    fn new(image: &[f32], width: usize, channels: usize) -> Self {
+        let (row, stride) = (width * channels, (width + 2) * channels);
+        let scale = image.par_chunks(row).map(peak).reduce(|| 0.0, f32::max) / LEVELS as f32;
+        // Adding this leaves the nearest whole number in a float's lowest bits.
+        let (round, gain) = (((3 << 22) + LOWEST) as f32, scale.recip());
+        let mut bytes = vec![LOWEST as u8; (image.len() / row + 2) * stride];
+        bytes[stride..].par_chunks_mut(stride).zip(image.par_chunks(row)).for_each(
+            |(bytes, row)| {
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (byte, value) in bytes[channels..].iter_mut().zip(row) {
+                            *byte = (value * gain + round).to_bits() as u8;
+                        }
+                    },
+                );
+            },
+        );
+        Self { bytes, scale, width }
+    }
+}
+
+/// The largest size, and never zero.
+fn peak(values: &[f32]) -> f32 {
+    let least = f32::MIN_POSITIVE.sqrt().to_bits();
+    f32::from_bits(vectorised(
+        #[inline(always)]
+        || values.iter().fold(least, |peak, value| peak.max(value.abs().to_bits())),
+    ))
+}
+
+impl CustomOp1 for Int8Conv {
+    fn name(&self) -> &'static str {
+        "int8-conv"
+    }
+
+    fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
+        let (batch, height, width, inputs) = layout.shape().dims4()?;
+        if batch != 1 || inputs != self.inputs || height * width == 0 {
+            bail!("a convolution of one image of {} channels was given {layout:?}", self.inputs)
+        }
+        let image = Int8Image::new(values(storage, layout)?, width, inputs);
+        let (pixels, outputs) = (height * width, self.strips.len() * STRIP);
+        let block = pixels.div_ceil(pixels.div_ceil(PIXELS));
+        let result = in_blocks(pixels * outputs, block * outputs, |index, result| {
+            self.write(&image, index * block, result)
+        });
+        Ok((CpuStorage::F32(result), (1, height, width, outputs).into()))
+    }
+}
+
+/// A convolution between two ReLUs: in 8 bits where the arithmetic and its shape allow.
+pub enum ReluConv {
+    Int8(Int8Conv),
+    Float(crate::Conv),
+}
+
+impl ReluConv {
+    pub fn new(weight: Tensor, bias: Tensor, arithmetic: crate::Arithmetic) -> Result<Self> {
+        match arithmetic.is_tuned().then(|| Int8Conv::new(&weight, &bias)).transpose()?.flatten() {
+            Some(conv) => Ok(Self::Int8(conv)),
+            None => crate::Conv::new(weight, bias, 1, arithmetic).map(Self::Float),
+        }
+    }
+
+    /// (batch, height, width, inputs) to (batch, height, width, outputs). In 8 bits, a batch is one image.
+    pub fn forward(&self, images: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Int8(conv) => images.contiguous()?.apply_op1_no_bwd(conv),
+            Self::Float(conv) => conv.forward_relu(images, None),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Arithmetic;
+    use crate::testing::{largest_difference, noise, relative_error};
+
+    #[test]
+    fn int8_matches_plain() -> Result<()> {
+        for (height, width, inputs, outputs) in [(1, 1, 4, 64), (7, 19, 64, 128), (30, 5, 132, 192)]
+        {
+            let [int8, plain] = [Arithmetic::Tuned, Arithmetic::F32].map(|arithmetic| {
+                ReluConv::new(noise(1, &[outputs, inputs, 3, 3]), noise(2, &[outputs]), arithmetic)
+                    .unwrap()
+            });
+            assert!(matches!(int8, ReluConv::Int8(_)));
+            let image = (noise(3, &[1, height, width, inputs]).relu()? * 40.0)?;
+            let error = relative_error(&int8.forward(&image)?, &plain.forward(&image)?);
+            assert!(error < 0.012, "{height}x{width}x{inputs}: {error}");
+            let zeros = image.zeros_like()?;
+            assert_eq!(largest_difference(&int8.forward(&zeros)?, &plain.forward(&zeros)?), 0.0);
+        }
+        Ok(())
+    }
+}

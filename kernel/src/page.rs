@@ -1,0 +1,71 @@
+//! The keys and values of one attention head, kept in the form in which they are multiplied.
+
+use super::reduce::exponentiate;
+use super::tile::{self, Accumulate};
+use super::{Group, STRIP, add};
+
+/// Keeps the rows of scores out of each other's cache sets. Its last place holds what the row is scaled by.
+const PADDING: usize = 16;
+
+/// Those of 64 tokens.
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct Page {
+    /// By channel, and divided by the root of their width.
+    keys: [Group; STRIP],
+    /// By token.
+    values: [Group; STRIP],
+}
+
+impl Page {
+    pub const TOKENS: usize = STRIP;
+    pub const EMPTY: Self = Self { keys: [[0.0; STRIP]; STRIP], values: [[0.0; STRIP]; STRIP] };
+
+    pub fn set(&mut self, slot: usize, key: &Group, value: &Group) {
+        for (channel, key) in self.keys.iter_mut().zip(key) {
+            channel[slot] = key / STRIP.isqrt() as f32;
+        }
+        self.values[slot] = *value;
+    }
+
+    /// The working room that `attend` needs for each query.
+    pub fn room(tokens: usize) -> usize {
+        tokens.next_multiple_of(Self::TOKENS) + PADDING
+    }
+
+    /// Attention of each query to the first `tokens` tokens of `pages`.
+    /// `mask` is empty, or has a number to add to each query's score for each token.
+    pub fn attend<'a>(
+        queries: impl Iterator<Item = &'a Group> + Clone,
+        (pages, tokens): (impl Iterator<Item = &'a Self> + Clone, usize),
+        mask: &[f32],
+        scores: &mut [f32],
+        mixed: &mut [Group],
+    ) {
+        let (room, pages) = (Self::room(tokens), (0..tokens).step_by(Self::TOKENS).zip(pages));
+        let scores = &mut scores[..room * mixed.len()];
+        for (first, page) in pages.clone() {
+            let sums =
+                scores.chunks_exact_mut(room).map(|row| &mut row[first..].as_chunks_mut().0[0]);
+            tile::multiply(
+                queries.clone().map(|query| &query[..]).zip(sums),
+                &page.keys,
+                Accumulate::Replace,
+            );
+        }
+        let mut masks = mask.chunks_exact(tokens);
+        for row in scores.chunks_exact_mut(room) {
+            masks.next().into_iter().for_each(|mask| add(row, mask));
+            row[room - 1] = exponentiate(&mut row[..tokens]).recip();
+        }
+        for (first, page) in pages {
+            let shares = scores.chunks_exact(room).map(|row| &row[first..]);
+            let values = &page.values[..Self::TOKENS.min(tokens - first)];
+            let sums = if first == 0 { Accumulate::Replace } else { Accumulate::AddTo };
+            tile::multiply(shares.zip(mixed.iter_mut()), values, sums);
+        }
+        for (mixed, row) in mixed.iter_mut().zip(scores.chunks_exact(room)) {
+            *mixed = mixed.map(|value| value * row[room - 1]);
+        }
+    }
+}

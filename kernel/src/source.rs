@@ -1,0 +1,168 @@
+//! Where a pretrained network's layers come from, and in which arithmetic they will work.
+
+use std::sync::Arc;
+
+use candle_core::{DType, Device, Result, Shape, Tensor};
+use candle_nn::VarBuilder;
+
+use super::int8::Storage;
+use super::linear::Int8Linear;
+use super::{Int8Matrix, Linear, Packed, with_values};
+
+/// A loss is multiplied by this before its gradient is taken, so that small parts survive f16.
+/// Being a power of two, it changes nothing in any other arithmetic.
+pub const GRADIENT_SCALE: f64 = 128.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arithmetic {
+    /// candle's own operations, which every device has. The reference.
+    F32,
+    /// The same with products in f16. Sums along a residual stream would overflow it, and stay in f32.
+    F16,
+    /// The CPU's kernels: linear layers and VGG16's convolutions in 8 bits, and the rest in f32.
+    Tuned,
+    /// Keeps each transposed matrix too, so that a gradient can pass through.
+    TunedWithGradients,
+}
+
+#[derive(Clone)]
+pub struct WeightSource {
+    tensors: VarBuilder<'static>,
+    packed: Option<Arc<Packed>>,
+    pub arithmetic: Arithmetic,
+}
+
+/// An embedding: a row for each token.
+pub enum Table {
+    Tensor(Tensor),
+    /// Read a row at a time, so that the rest is never in memory.
+    Packed(Arc<Packed>, String),
+}
+
+impl Arithmetic {
+    pub fn is_tuned(self) -> bool {
+        matches!(self, Self::Tuned | Self::TunedWithGradients)
+    }
+
+    /// The type in which candle's own products are taken.
+    pub fn dtype(self) -> DType {
+        if self == Self::F16 { DType::F16 } else { DType::F32 }
+    }
+}
+
+impl WeightSource {
+    /// `tensors` gives f32, and is on the CPU if the arithmetic is tuned.
+    pub fn new(tensors: VarBuilder<'static>, arithmetic: Arithmetic) -> Self {
+        Self { tensors, packed: None, arithmetic }
+    }
+
+    pub fn packed(packed: Packed) -> Result<Self> {
+        let tensors = VarBuilder::from_tensors(packed.floats()?, DType::F32, &Device::Cpu);
+        Ok(Self { tensors, packed: Some(Arc::new(packed)), arithmetic: Arithmetic::Tuned })
+    }
+
+    /// The part whose names start with `prefix`.
+    pub fn pp(&self, prefix: impl ToString) -> Self {
+        Self { tensors: self.tensors.pp(prefix), ..self.clone() }
+    }
+
+    pub fn device(&self) -> &Device {
+        self.tensors.device()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.tensors.contains_tensor(name)
+    }
+
+    pub fn get(&self, shape: impl Into<Shape>, name: &str) -> Result<Tensor> {
+        self.tensors.get(shape, name)
+    }
+
+    /// The named layers, each with its number of outputs, as one. One that lacks a bias has zeros.
+    pub fn linear(
+        &self,
+        layers: &[(&str, usize)],
+        inputs: usize,
+        has_bias: bool,
+    ) -> Result<Linear> {
+        let each = |get: &dyn Fn(Self, usize) -> Result<Tensor>| {
+            let parts = layers.iter().map(|&(name, outputs)| get(self.pp(name), outputs));
+            Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0)
+        };
+        let weight = || each(&|layer, outputs| layer.get((outputs, inputs), "weight"));
+        let bias = |layer: Self, outputs| match layer.has("bias") {
+            true => layer.get(outputs, "bias"),
+            false => Tensor::zeros(outputs, DType::F32, self.device()),
+        };
+        let bias = has_bias.then(|| each(&bias)).transpose()?;
+        if !self.arithmetic.is_tuned() {
+            return Ok(Linear::Plain {
+                weight: weight()?.to_dtype(self.arithmetic.dtype())?,
+                bias,
+            });
+        }
+        let transposed = || {
+            let weight = weight()?.t()?;
+            Ok(Int8Matrix::new([pack(&weight)?], weight.dim(1)?))
+        };
+        let with_gradients = self.arithmetic == Arithmetic::TunedWithGradients;
+        let transposed: Result<_> = with_gradients.then(transposed).transpose();
+        Ok(Linear::Int8(Int8Linear {
+            matrix: self.int8(layers, inputs)?,
+            transposed: transposed?,
+            bias: bias.map_or(Ok(Vec::new()), |bias| bias.to_vec1())?,
+        }))
+    }
+
+    pub fn int8(&self, layers: &[(&str, usize)], inputs: usize) -> Result<Int8Matrix> {
+        let parts = layers.iter().map(|&(name, outputs)| match &self.packed {
+            Some(packed) => packed.matrix(&self.weight_of(name), [outputs, inputs]),
+            None => pack(&self.pp(name).get((outputs, inputs), "weight")?),
+        });
+        Ok(Int8Matrix::new(parts.collect::<Result<Vec<_>>>()?, inputs))
+    }
+
+    pub fn table(&self, name: &str, shape: (usize, usize)) -> Result<Table> {
+        if let Some(packed) = &self.packed {
+            return Ok(Table::Packed(Arc::clone(packed), self.weight_of(name)));
+        }
+        let dtype = if self.arithmetic == Arithmetic::F32 { DType::F32 } else { DType::F16 };
+        self.pp(name).get(shape, "weight")?.to_dtype(dtype).map(Table::Tensor)
+    }
+
+    fn weight_of(&self, layer: &str) -> String {
+        self.tensors.pp(layer).pp("weight").prefix()
+    }
+}
+
+impl Table {
+    /// (tokens, width)
+    pub fn rows(&self, tokens: &[u32], width: usize) -> Result<Tensor> {
+        if let Self::Tensor(table) = self {
+            let tokens = Tensor::new(tokens, table.device())?;
+            return table.index_select(&tokens, 0)?.to_dtype(DType::F32);
+        }
+        let mut rows = vec![0.0; tokens.len() * width];
+        for (row, &token) in rows.chunks_exact_mut(width).zip(tokens) {
+            self.copy_row(token, row)?;
+        }
+        Tensor::from_vec(rows, (tokens.len(), width), &Device::Cpu)
+    }
+
+    pub fn copy_row(&self, token: u32, row: &mut [f32]) -> Result<()> {
+        match self {
+            Self::Packed(packed, name) => packed.read_row(name, token as usize, row),
+            Self::Tensor(_) => with_values(&self.rows(&[token], row.len())?, |values| {
+                row.copy_from_slice(values);
+                Ok(())
+            }),
+        }
+    }
+}
+
+pub(super) fn pack(weight: &Tensor) -> Result<(Storage, std::ops::Range<usize>)> {
+    let packed =
+        with_values(&weight.contiguous()?, |values| Ok(Int8Matrix::pack(values, weight.dim(1)?)))?;
+    let len = packed.len();
+    Ok((Arc::new(packed), 0..len))
+}

@@ -1,0 +1,132 @@
+//! How a product is cut into pieces that fit the cache and the registers.
+
+use super::{Accumulate, STRIP};
+
+/// Lines of the strip that stay in the first-level cache while every row passes over them.
+const DEPTH: usize = 96;
+const CACHE_LINE: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub words: *const u32,
+    pub sums: *mut u32,
+}
+
+/// Each row has `depth` words and `STRIP` sums, and the strip has `depth` lines of `STRIP` words.
+#[derive(Clone, Copy)]
+pub struct Gemm<'a> {
+    pub rows: &'a [Row],
+    pub strip: *const u32,
+    pub depth: usize,
+    pub sums: Accumulate,
+}
+
+/// A vector register of words. Zero bits must be a zero sum.
+///
+/// # Safety
+/// Its functions may be called only where its instruction set is present.
+pub trait Lanes: Copy {
+    const WORDS: usize = size_of::<Self>() / 4;
+
+    unsafe fn splat(word: u32) -> Self;
+    unsafe fn add_floats(self, input: Self, weights: Self) -> Self;
+    unsafe fn add_bytes(self, input: Self, weights: Self) -> Self;
+    /// Asks for the cache line at any address, valid or not.
+    unsafe fn prefetch(_: *const u32) {}
+}
+
+/// Works in tiles of `ROWS` rows, at most six, by `VECTORS` registers.
+///
+/// # Safety
+/// The job is as its type describes, and the instruction set of `L` is present.
+#[inline(always)]
+pub unsafe fn run<L: Lanes, const IS_FLOAT: bool, const ROWS: usize, const VECTORS: usize>(
+    gemm: Gemm,
+) {
+    let block = gemm.depth.div_ceil(gemm.depth.div_ceil(DEPTH).max(1));
+    for first in (0..gemm.depth).step_by(block.max(1)) {
+        let depth = block.min(gemm.depth - first);
+        let (strip, mut pass) = (gemm.strip.wrapping_add(first * STRIP), 0);
+        let sums = if first == 0 { gemm.sums } else { Accumulate::AddTo };
+        for rows in gemm.rows.chunks(ROWS) {
+            for column in (0..STRIP).step_by(VECTORS * L::WORDS) {
+                // Each pass fetches a quarter of what follows this block. A last tile that is short
+                // and as wide as the strip may be the only pass, and fetches all of it.
+                let is_alone = rows.len() < ROWS && VECTORS * L::WORDS == STRIP;
+                let part = if is_alone { 0 } else { pass % 4 * depth * CACHE_LINE };
+                let ahead = strip.wrapping_add(depth * STRIP + part);
+                let tile = Tile { gemm: Gemm { rows, strip, depth, sums }, first, column, ahead };
+                pass += 1;
+                // SAFETY: the tile lies within the job.
+                unsafe {
+                    match rows.len() {
+                        count if count == ROWS => tile.run::<L, IS_FLOAT, ROWS, VECTORS>(false),
+                        1 => tile.run::<L, IS_FLOAT, 1, VECTORS>(is_alone),
+                        2 => tile.run::<L, IS_FLOAT, 2, VECTORS>(is_alone),
+                        3 => tile.run::<L, IS_FLOAT, 3, VECTORS>(is_alone),
+                        4 => tile.run::<L, IS_FLOAT, 4, VECTORS>(is_alone),
+                        _ => tile.run::<L, IS_FLOAT, 5, VECTORS>(is_alone),
+                    }
+                }
+            }
+        }
+    }
+}
+
+struct Tile<'a> {
+    gemm: Gemm<'a>,
+    /// The word of each row that meets the first line of the strip.
+    first: usize,
+    column: usize,
+    ahead: *const u32,
+}
+
+impl Tile<'_> {
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "plain indices keep the sums in registers")]
+    unsafe fn run<L: Lanes, const IS_FLOAT: bool, const ROWS: usize, const VECTORS: usize>(
+        self,
+        fetches_all: bool,
+    ) {
+        let Self { gemm, first, column, ahead } = self;
+        let rows: [Row; ROWS] = std::array::from_fn(|row| gemm.rows[row]);
+        // SAFETY: by the caller's word. No access assumes an alignment.
+        unsafe {
+            let place = |row: usize, vector| rows[row].sums.add(column).cast::<L>().add(vector);
+            let mut sums = [[L::splat(0); VECTORS]; ROWS];
+            if gemm.sums == Accumulate::AddTo {
+                for row in 0..ROWS {
+                    for vector in 0..VECTORS {
+                        sums[row][vector] = place(row, vector).read_unaligned();
+                    }
+                }
+            }
+            for at in 0..gemm.depth {
+                for quarter in 0..if fetches_all { 4 } else { 1 } {
+                    L::prefetch(ahead.wrapping_add((quarter * gemm.depth + at) * CACHE_LINE));
+                }
+                let line = gemm.strip.add(at * STRIP + column).cast::<L>();
+                let mut weights = [L::splat(0); VECTORS];
+                for vector in 0..VECTORS {
+                    weights[vector] = line.add(vector).read_unaligned();
+                }
+                for row in 0..ROWS {
+                    let input = L::splat(rows[row].words.add(first + at).read_unaligned());
+                    for vector in 0..VECTORS {
+                        let sum = &mut sums[row][vector];
+                        *sum = if IS_FLOAT {
+                            sum.add_floats(input, weights[vector])
+                        } else {
+                            sum.add_bytes(input, weights[vector])
+                        };
+                    }
+                }
+            }
+            for row in 0..ROWS {
+                for vector in 0..VECTORS {
+                    place(row, vector).write_unaligned(sums[row][vector]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Which instructions this processor has.
+
+use std::sync::LazyLock;
+
+use super::blocking::Gemm;
+use super::portable;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2, avx512};
+
+/// Names a slower instruction set than the best, to measure it.
+const VARIABLE: &str = "DOCENT_KERNELS";
+
+type Kernel = unsafe fn(Gemm);
+
+/// An instruction set that is present.
+#[derive(Clone, Copy, Debug)]
+pub struct Isa {
+    pub name: &'static str,
+    floats: Kernel,
+    bytes: Kernel,
+    largest_weight: i8,
+}
+
+impl Isa {
+    /// The best one, unless the environment names another.
+    pub fn chosen() -> Self {
+        static CHOSEN: LazyLock<Isa> = LazyLock::new(|| {
+            let (present, wanted) = (Isa::present(), std::env::var(VARIABLE).unwrap_or_default());
+            let named = present.iter().find(|isa| isa.name == wanted);
+            if named.is_none() && !wanted.is_empty() {
+                let names: Vec<_> = present.iter().map(|isa| isa.name).collect();
+                log::warn!("{VARIABLE} is ignored: this processor has {}", names.join(", "));
+            }
+            *named.unwrap_or(&present[0])
+        });
+        *CHOSEN
+    }
+
+    /// Best first.
+    pub(super) fn present() -> Vec<Self> {
+        let mut present = Vec::new();
+        let mut offer = |is_present, name, floats: Kernel, bytes: Kernel, largest_weight| {
+            if is_present {
+                present.push(Self { name, floats, bytes, largest_weight });
+            }
+        };
+        #[cfg(target_arch = "x86_64")]
+        {
+            let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+            let has_avx512 = has_avx2 && is_x86_feature_detected!("avx512f");
+            let has_vnni = has_avx512 && is_x86_feature_detected!("avx512vnni");
+            offer(has_vnni, "avx512-vnni", avx512::floats, avx512::bytes, i8::MAX);
+            offer(has_avx512, "avx512", avx512::floats, avx2::bytes, avx2::LARGEST_WEIGHT);
+            offer(has_avx2, "avx2", avx2::floats, avx2::bytes, avx2::LARGEST_WEIGHT);
+        }
+        #[cfg(target_arch = "aarch64")]
+        {
+            use super::neon;
+            let has_dotprod = std::arch::is_aarch64_feature_detected!("dotprod");
+            offer(has_dotprod, "neon-dotprod", neon::floats, neon::bytes_by_dotprod, i8::MAX);
+            offer(true, "neon", neon::floats, neon::bytes, i8::MAX);
+        }
+        offer(true, "portable", portable::floats, portable::bytes, i8::MAX);
+        present
+    }
+
+    /// Larger 8-bit weights, of either sign, could overflow.
+    pub fn largest_weight(self) -> i8 {
+        self.largest_weight
+    }
+
+    /// # Safety
+    /// The job is as its type describes.
+    pub(super) unsafe fn run(self, is_float: bool, gemm: Gemm) {
+        let kernel = if is_float { self.floats } else { self.bytes };
+        // SAFETY: only `present` makes an `Isa`.
+        unsafe { kernel(gemm) }
+    }
+}

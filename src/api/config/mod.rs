@@ -1,0 +1,294 @@
+//! Settings. `config/docent.toml` is the one place that holds their defaults and descriptions.
+
+mod links;
+mod load;
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::api::choice::choice;
+use crate::api::detail::DetailMode;
+pub use links::{Broker, HttpConfig, Listen, MqttConfig, RosConfig, is_ros_name};
+
+const VERSION: u32 = 1;
+
+choice! {
+    EngineKind { Vlm = "vlm", Scvc = "scvc" }
+}
+
+choice! {
+    DeviceKind { Auto = "auto", Cpu = "cpu", Cuda = "cuda" }
+}
+
+choice! {
+    /// The CNN that turns a frame into features.
+    BackboneKind { ResNet50 = "resnet50", ResNet18 = "resnet18", Vgg16 = "vgg16", GoogLeNet = "googlenet" }
+}
+
+choice! {
+    /// Which of the papers' networks continue a prompt.
+    Refiner { Both = "both", Vicap = "vicap", Scvc = "scvc" }
+}
+choice! {
+    VlmSize { Small = "256m", Large = "500m" }
+}
+
+choice! {
+    Precision { Int8 = "int8", F16 = "f16", F32 = "f32" }
+}
+
+choice! {
+    CameraFormatKind { Auto = "auto", Yuyv = "yuyv", Nv12 = "nv12", Mjpeg = "mjpeg" }
+}
+
+choice! {
+    ListeningMode { Wake = "wake", Push = "push", Open = "open", Off = "off" }
+}
+
+choice! {
+    WhisperSize { Base = "base", Tiny = "tiny", BaseMultilingual = "base-multilingual" }
+}
+
+choice! {
+    SpeechOutput { Auto = "auto", Dispatcher = "speech-dispatcher", Espeak = "espeak-ng", Off = "off" }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    version: u32,
+    pub source: String,
+    pub engine: EngineKind,
+    pub detail: DetailMode,
+    pub device: DeviceKind,
+    pub threads: usize,
+    pub capture: CaptureConfig,
+    pub window: WindowConfig,
+    pub narration: NarrationConfig,
+    pub wording: WordingConfig,
+    pub listening: ListeningConfig,
+    pub speech: SpeechConfig,
+    pub http: HttpConfig,
+    pub ros: RosConfig,
+    pub mqtt: MqttConfig,
+    pub service: ServiceConfig,
+    pub models: ModelsConfig,
+    pub vlm: VlmConfig,
+    pub scvc: ScvcConfig,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaptureConfig {
+    pub width: u32,
+    pub height: u32,
+    pub format: CameraFormatKind,
+    pub rotation: u32,
+    pub stall_seconds: f64,
+    pub first_frame_seconds: f64,
+    pub frozen_seconds: f64,
+    pub late_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServiceConfig {
+    pub hang_seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WindowConfig {
+    pub frames: usize,
+    pub fps: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NarrationConfig {
+    pub interval_seconds: f64,
+    pub budget_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelsConfig {
+    dir: PathBuf,
+    pub download: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScvcConfig {
+    /// `None` is "auto".
+    #[serde(with = "crate::api::choice::or_auto")]
+    pub backbone: Option<BackboneKind>,
+    backbone_file: PathBuf,
+    weights: PathBuf,
+    pub frames: usize,
+    pub beams: usize,
+    pub refiner: Refiner,
+    pub precision: Precision,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VlmConfig {
+    pub model: VlmSize,
+    weights: PathBuf,
+    pub frames: usize,
+    pub precision: Precision,
+    pub lettering: bool,
+    /// Not a setting: a benchmark holds each sentence to this length.
+    #[serde(skip)]
+    pub tokens: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WordingConfig {
+    pub neutral_people: bool,
+    pub never_say: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListeningConfig {
+    pub mode: ListeningMode,
+    pub wake_word: String,
+    pub microphone: String,
+    button: PathBuf,
+    pub button_code: u16,
+    pub echo_seconds: f64,
+    pub model: WhisperSize,
+    pub precision: Precision,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SpeechConfig {
+    pub output: SpeechOutput,
+    pub command: Vec<String>,
+    pub speaker: String,
+    pub quiet_seconds: f64,
+}
+
+impl Config {
+    /// The most frames of a live window that the engine will encode.
+    pub fn most_keyframes(&self) -> usize {
+        match self.engine {
+            EngineKind::Vlm => self.vlm.frames,
+            EngineKind::Scvc => self.window.frames,
+        }
+    }
+
+    pub fn without_secrets(mut self) -> Self {
+        for secret in [&mut self.http.token, &mut self.mqtt.password]
+            .into_iter()
+            .filter(|secret| !secret.is_empty())
+        {
+            *secret = "***".into();
+        }
+        Self { source: crate::sys::secret::hidden_source(&self.source), ..self }
+    }
+
+    /// Each limit concerns one key, so that the loader can name the line that broke it.
+    fn check(&self) -> Result<(), String> {
+        if self.version != VERSION {
+            return Err(format!("this docent reads version {VERSION}, not {}", self.version));
+        }
+        within(self.threads, 0..=1024)?;
+        within(self.capture.width, 16..=8192)?;
+        within(self.capture.height, 16..=8192)?;
+        within(self.capture.stall_seconds, 0.5..=3600.0)?;
+        within(self.capture.first_frame_seconds, 0.5..=3600.0)?;
+        within(self.capture.frozen_seconds, 0.0..=3600.0)?;
+        within(self.capture.late_seconds, 0.0..=3600.0)?;
+        if ![0, 90, 180, 270].contains(&self.capture.rotation) {
+            return Err(format!("{} is not 0, 90, 180 or 270", self.capture.rotation));
+        }
+        self.http.check()?;
+        self.ros.check()?;
+        self.mqtt.check()?;
+        within(self.service.hang_seconds, 2.0..=3600.0)?;
+        within(self.window.frames, 1..=1000)?;
+        within(self.window.fps, 0.5..=120.0)?;
+        within(self.narration.interval_seconds, 0.0..=3600.0)?;
+        within(self.narration.budget_seconds, 0.0..=60.0)?;
+        if let Some(entry) =
+            self.wording.never_say.iter().find(|entry| crate::sys::text::words(entry).is_empty())
+        {
+            return Err(format!("{entry:?} holds no word"));
+        }
+        let wake_word = &self.listening.wake_word;
+        if !(1..=3).contains(&crate::sys::text::words(wake_word).len()) || wake_word.len() > 60 {
+            return Err(format!("{wake_word:?} is not one to three words, such as \"robot\""));
+        }
+        within(self.listening.echo_seconds, 0.0..=10.0)?;
+        within(self.speech.quiet_seconds, 0.0..=3600.0)?;
+        within(self.vlm.frames, 1..=16)?;
+        within(self.scvc.beams, 1..=16)?;
+        within(self.scvc.frames, 1..=1000)
+    }
+}
+
+impl WindowConfig {
+    /// The time that a full window covers.
+    pub fn span(self) -> Duration {
+        Duration::from_secs_f64(self.frames as f64 / self.fps)
+    }
+}
+
+impl ModelsConfig {
+    pub fn dir(&self) -> Result<PathBuf> {
+        match given(&self.dir) {
+            Some(dir) => Ok(dir),
+            None => Ok(cache_dir().context("set models.dir")?.join("models")),
+        }
+    }
+}
+
+impl ListeningConfig {
+    pub fn button(&self) -> Option<PathBuf> {
+        given(&self.button)
+    }
+}
+
+impl VlmConfig {
+    pub fn weights(&self) -> Option<PathBuf> {
+        given(&self.weights)
+    }
+}
+
+impl ScvcConfig {
+    /// The backbone where no trained weights name one: that of the built-in weights, unless one is set.
+    pub fn backbone_to_train(&self) -> BackboneKind {
+        self.backbone.unwrap_or(BackboneKind::ResNet50)
+    }
+
+    pub fn backbone_file(&self) -> Option<PathBuf> {
+        given(&self.backbone_file)
+    }
+
+    pub fn weights(&self) -> Option<PathBuf> {
+        given(&self.weights)
+    }
+}
+
+/// The folder for all that can be fetched or computed again.
+pub fn cache_dir() -> Result<PathBuf> {
+    xdg_dir("XDG_CACHE_HOME", ".cache").context("neither XDG_CACHE_HOME nor HOME is set")
+}
+
+fn xdg_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
+    let named = std::env::var_os(variable).and_then(given);
+    let base = named.or_else(|| Some(std::env::home_dir()?.join(under_home)))?;
+    Some(base.join("docent"))
+}
+
+fn given(path: impl Into<PathBuf>) -> Option<PathBuf> {
+    Some(path.into()).filter(|path| !path.as_os_str().is_empty())
+}
+
+fn within<T: PartialOrd + Display>(value: T, range: RangeInclusive<T>) -> Result<(), String> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = (range.start(), range.end());
+    let nearest = if value > *most { most } else { least };
+    Err(format!("{value} is not from {least} to {most}; the nearest valid value is {nearest}"))
+}

@@ -1,0 +1,9 @@
+//! What other programs rely on: commands, events and settings. A release may only add to these.
+
+pub mod choice;
+pub mod command;
+pub mod config;
+pub mod detail;
+pub mod event;
+pub mod request;
+pub mod state;

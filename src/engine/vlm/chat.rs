@@ -1,0 +1,218 @@
+//! What the language model is shown and asked, the same in training and in use.
+//!
+//! ```text
+//! User: [pictures] ─┬─ Describe … Assistant ─┬─ : A cat …      FiLM for a level, from the colon on
+//!                   │                        └─ : A gray …
+//!                   └─ Is there a dog …? Assistant:            FiLM for the check
+//! ```
+//!
+//! The trunk has no FiLM, so it is read once and serves every level, prompt and check.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use candle_core::{Device, Tensor};
+use rayon::prelude::*;
+use tokenizers::Tokenizer;
+
+use crate::api::detail::Detail;
+use crate::engine::search::BeamDecoder;
+use crate::language::{inflection, phrase};
+use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
+use crate::sys::text;
+use docent_kernel::WeightSource;
+
+const START: &str = "<|im_start|>User:";
+const BEFORE_PICTURE: &str = "<fake_token_around_image><global-img>";
+const AFTER_PICTURE: &str = "<fake_token_around_image>";
+/// Asking what is "happening" invites people into empty scenes.
+const DESCRIBE: &str = "Describe the image in one short sentence.";
+const HAND_OVER: &str = "<end_of_utterance>\nAssistant";
+
+pub struct Chat {
+    llama: Arc<dyn Llama>,
+    pub shape: LlamaConfig,
+    tokenizer: Tokenizer,
+    pub device: Device,
+    /// The tokens before and after a caption.
+    pub opening: u32,
+    pub closing: u32,
+    yes_and_no: [u32; 2],
+}
+
+/// The trunk, read.
+pub struct PrefixCache {
+    cache: Box<dyn KvCache>,
+    len: usize,
+    last_picture_token: usize,
+}
+
+/// Tokens that are about to be read, after `before` others.
+struct Branches {
+    before: usize,
+    tokens: Vec<Token>,
+}
+
+/// Captions being written.
+struct CaptionDecoder<'a> {
+    cache: Box<dyn KvCache>,
+    film: &'a Film,
+    task: Task,
+    /// Those last read.
+    branches: Branches,
+    /// The row of each caption's last token.
+    rows: Vec<u32>,
+    yield_now: Yield<'a>,
+}
+
+impl Chat {
+    pub fn new(shape: LlamaConfig, source: &WeightSource, tokenizer: Tokenizer) -> Result<Self> {
+        let id =
+            |piece| tokenizer.token_to_id(piece).with_context(|| format!("no token is {piece}"));
+        Ok(Self {
+            opening: id(":")?,
+            closing: id(".")?,
+            yes_and_no: [id("ĠYes")?, id("ĠNo")?],
+            llama: shape.load(source)?,
+            shape,
+            tokenizer,
+            device: source.device().clone(),
+        })
+    }
+
+    pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
+        Ok(self
+            .tokenizer
+            .encode_fast(text, false)
+            .map_err(|error| anyhow!(error))?
+            .get_ids()
+            .into())
+    }
+
+    /// The text of each token: none for a special one, or for part of a character.
+    pub fn pieces(&self) -> Vec<String> {
+        let piece =
+            |id| self.tokenizer.decode(&[id], true).ok().filter(|p| !p.contains('\u{fffd}'));
+        (0..self.shape.tokens as u32)
+            .into_par_iter()
+            .map(|id| piece(id).unwrap_or_default())
+            .collect()
+    }
+
+    /// `frames` holds each one's image tokens in a row, oldest first.
+    pub fn prefill(&self, frames: &Tensor, yield_now: Yield) -> Result<PrefixCache> {
+        let embed = |text: &str| -> Result<Tensor> { Ok(self.llama.embed(&self.encode(text)?)?) };
+        let mut parts = vec![embed(START)?];
+        for index in 0..frames.dim(0)? {
+            let picture =
+                frames.get(index)?.reshape((Siglip::TOKENS, ()))?.to_device(&self.device)?;
+            parts.extend([embed(BEFORE_PICTURE)?, picture, embed(AFTER_PICTURE)?]);
+        }
+        let pictures = Tensor::cat(&parts, 0)?;
+        let trunk = Tensor::cat(&[&pictures, &embed(&format!("{DESCRIBE}{HAND_OVER}"))?], 0)?;
+        let cache = Arc::clone(&self.llama).begin(&trunk, yield_now)?;
+        Ok(PrefixCache { cache, len: trunk.dim(0)?, last_picture_token: pictures.dim(0)? - 1 })
+    }
+
+    pub fn decoder<'a>(
+        &self,
+        prefix: &PrefixCache,
+        film: &'a Film,
+        detail: Detail,
+        yield_now: Yield<'a>,
+    ) -> impl BeamDecoder + 'a {
+        let (cache, branches) = (prefix.cache.fork(), Branches::after(prefix));
+        CaptionDecoder {
+            cache,
+            film,
+            task: Task::Caption(detail),
+            branches,
+            rows: Vec::new(),
+            yield_now,
+        }
+    }
+
+    /// In one pass: the logits for each token of `captions` and then for its `closing`, and
+    /// the log-odds that each of `subjects` is in view. Each is `None` if nothing was asked.
+    pub fn answer(
+        &self,
+        prefix: &PrefixCache,
+        film: &Film,
+        captions: &[(Detail, &[u32])],
+        subjects: &[String],
+    ) -> Result<(Option<Tensor>, Option<Tensor>)> {
+        let (mut branches, mut caption_rows, mut check_rows) =
+            (Branches::after(prefix), Vec::new(), Vec::new());
+        for &(detail, caption) in captions {
+            let caption = [&[self.opening], caption].concat();
+            caption_rows.extend(branches.add(prefix.len - 1, &caption, Task::Caption(detail)));
+        }
+        for subject in subjects {
+            let question = self.encode(&format!("{}{HAND_OVER}:", is_there(subject)))?;
+            check_rows
+                .extend(branches.add(prefix.last_picture_token, &question, Task::Check).pop());
+        }
+        let mut cache = prefix.cache.fork();
+        cache.read(&branches.tokens, film)?;
+        let logits = (!caption_rows.is_empty()).then(|| cache.logits(&caption_rows));
+        let odds = (!check_rows.is_empty()).then(|| cache.odds(&check_rows, self.yes_and_no));
+        Ok((logits.transpose()?, odds.transpose()?))
+    }
+}
+
+fn is_there(subject: &str) -> String {
+    let words = text::words(subject);
+    let head = phrase::noun_phrases(&words).first().map(|phrase| words[phrase.end - 1].as_str());
+    let verb = if head.is_some_and(inflection::is_plural) { "Are" } else { "Is" };
+    format!("{verb} there {subject} in the image?")
+}
+
+impl Branches {
+    fn after(prefix: &PrefixCache) -> Self {
+        Self { before: prefix.len, tokens: Vec::new() }
+    }
+
+    /// Returns the row of each word. Branches that start alike share their first rows.
+    fn add(&mut self, mut parent: usize, words: &[u32], task: Task) -> Vec<u32> {
+        let row = |&word| {
+            let token = Token { word, parent, task };
+            let row = self.tokens.iter().position(|other| *other == token).unwrap_or_else(|| {
+                self.tokens.push(token);
+                self.tokens.len() - 1
+            });
+            parent = self.before + row;
+            row as u32
+        };
+        words.iter().map(row).collect()
+    }
+}
+
+impl CaptionDecoder<'_> {
+    fn read(&mut self, logits: &mut Vec<f32>) -> Result<()> {
+        (self.yield_now)()?;
+        self.cache.read(&self.branches.tokens, self.film)?;
+        Ok(self.cache.write_logits(&self.rows, logits)?)
+    }
+}
+
+impl BeamDecoder for CaptionDecoder<'_> {
+    fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
+        let last = self.branches.add(self.branches.before - 1, words, self.task).pop();
+        self.rows = vec![last.context("a caption starts with no token")?; count];
+        self.read(logits)
+    }
+
+    fn step(&mut self, parents: &[u32], words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
+        let Branches { before, tokens } = &mut self.branches;
+        let earlier = std::mem::replace(before, *before + tokens.len());
+        tokens.clear();
+        tokens.extend(parents.iter().zip(words).map(|(&parent, &word)| Token {
+            word,
+            parent: earlier + self.rows[parent as usize] as usize,
+            task: self.task,
+        }));
+        self.rows.clear();
+        self.rows.extend(0..words.len() as u32);
+        self.read(logits)
+    }
+}

@@ -1,0 +1,176 @@
+//! Just enough English to find the things that a caption or a prompt names, and what it says of them.
+
+mod rewording;
+mod words;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::inflection::{indefinite_article, is_plural, singular};
+pub use rewording::is_rewording;
+use words::{
+    ADJECTIVES, COMPOUNDS, DETERMINERS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
+    OTHER_VERBS, RELATED, SYNONYMS,
+};
+pub use words::{FEMALE, JOINING, MALE, PEOPLE, PRONOUNS};
+
+/// A noun, with the noun before it if there is one: "dog", "tennis racket".
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Thing(Vec<String>);
+
+impl Thing {
+    pub fn person() -> Self {
+        Self(vec!["person".into()])
+    }
+
+    pub fn head(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
+    }
+}
+
+/// With its article.
+impl fmt::Display for Thing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&with_article(&self.0))
+    }
+}
+
+/// A noun and the words before it, after "a" or "an" if the noun needs one.
+pub fn with_article(words: &[String]) -> String {
+    let phrase = words.join(" ");
+    match words.last().and_then(|noun| article(noun)) {
+        Some(_) => format!("{} {phrase}", indefinite_article(&phrase)),
+        None => phrase,
+    }
+}
+
+pub fn is_person(word: &str) -> bool {
+    let word = word.trim_end_matches("'s");
+    [MALE, FEMALE, PEOPLE]
+        .iter()
+        .any(|list| list.contains(&word) || list.contains(&&*singular(word)))
+}
+
+/// The article that `noun` needs to start a sentence, if it needs one.
+pub fn article(noun: &str) -> Option<&'static str> {
+    let needs_none = is_plural(noun)
+        || NO_ARTICLE.contains(&noun)
+        || DETERMINERS.contains(&noun)
+        || is_number(noun)
+        || noun.starts_with(char::is_numeric);
+    (!needs_none).then(|| indefinite_article(noun))
+}
+
+/// Whether `word` says something by itself.
+pub fn is_content(word: &str) -> bool {
+    ![JOINING, DETERMINERS, NUMBERS, LINKS].iter().any(|list| list.contains(&word))
+}
+
+pub fn is_number(word: &str) -> bool {
+    NUMBERS.contains(&word)
+}
+
+pub fn can_be_a_noun(word: &str) -> bool {
+    !is_adjective(word) || ["orange", "light"].contains(&word)
+}
+
+pub fn is_adjective(word: &str) -> bool {
+    ADJECTIVES.contains(&word)
+}
+
+/// The words of a caption. A comma becomes "and", so that the nouns of a list stay apart.
+pub fn words(caption: &str) -> Vec<String> {
+    crate::sys::text::words(&caption.replace(',', " and "))
+}
+
+/// The things that `words` name, in order.
+pub fn things(words: &[String]) -> Vec<Thing> {
+    let thing = |phrase: std::ops::Range<usize>| {
+        let (head, before) = words[phrase].split_last()?;
+        let nouns = before.last().filter(|word| !is_adjective(word)).into_iter().chain([head]);
+        let is_thing = can_be_a_noun(head) && !NOT_THINGS.contains(&&*singular(head));
+        is_thing.then(|| Thing(nouns.cloned().collect()))
+    };
+    noun_phrases(words).into_iter().filter_map(thing).collect()
+}
+
+/// Where each run of adjectives and nouns is, without its determiner.
+pub fn noun_phrases(words: &[String]) -> Vec<std::ops::Range<usize>> {
+    let (mut phrases, mut start) = (Vec::new(), 0);
+    for run in words.split(|word| !is_content(word)) {
+        let lead = words[..start].last().map_or("", String::as_str);
+        let is_predicate = ["is", "are", "was", "were", "that", "who", "which", "to"]
+            .contains(&lead)
+            && !words[..start].iter().any(|word| word == "there");
+        let ends_it = |at: usize| match at {
+            0 => {
+                is_predicate
+                    || (!DETERMINERS.contains(&lead) && !is_number(lead) && is_verb(run, at))
+            }
+            _ if is_adjective(&run[at - 1]) && at + 1 < run.len() => false,
+            _ => {
+                is_verb(run, at)
+                    || (["a", "an"].contains(&lead)
+                        && is_plural(&run[at])
+                        && !is_adjective(&run[at - 1]))
+            }
+        };
+        let length = (0..run.len()).find(|&at| ends_it(at)).unwrap_or(run.len());
+        phrases.extend((length > 0).then_some(start..start + length));
+        start += run.len() + 1;
+    }
+    phrases
+}
+
+/// One word for all the forms of a word and its synonyms.
+pub fn canonical(word: &str) -> Cow<'_, str> {
+    first_of_group(singular(word), SYNONYMS)
+}
+
+/// The same, also for words that are only related.
+pub fn sense(word: &str) -> Cow<'_, str> {
+    first_of_group(canonical(word), RELATED)
+}
+
+fn first_of_group<'a>(word: Cow<'a, str>, groups: &[&[&'static str]]) -> Cow<'a, str> {
+    groups.iter().find(|group| group.contains(&&*word)).map_or(word, |group| group[0].into())
+}
+
+fn is_verb(words: &[String], at: usize) -> bool {
+    let word = words[at].as_str();
+    let follows_a_person = at > 0 && is_person(&words[at - 1]);
+    let is_compound =
+        words.get(at + 1).is_some_and(|next| COMPOUNDS.contains(&[word, &singular(next)]));
+    let is_noun =
+        is_compound || is_adjective(word) || (NOT_VERBS.contains(&word) && !follows_a_person);
+    let has_ending = word.len() > 4 && (word.ends_with("ing") || word.ends_with("ed"));
+    OTHER_VERBS.contains(&word) || (has_ending && !is_noun)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn things_are_found_without_their_adjectives_and_verbs() {
+        for (caption, named) in [
+            ("A brown dog runs through the tall grass", "a dog, grass"),
+            ("Two men are playing tennis on a clay court", "men, a clay court"),
+            ("A group of people sitting at a dining table", "people, a dining table"),
+            ("A black and white cat next to an old building", "a cat, a building"),
+            ("A plate topped with eggs in front of a window", "a plate, eggs, a window"),
+            ("A man painting an orange umbrella", "a man, an umbrella"),
+            ("A sink, toilet, and mirror", "a sink, a toilet, a mirror"),
+            ("There is", ""),
+        ] {
+            let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
+            assert_eq!(found.join(", "), named);
+        }
+    }
+
+    #[test]
+    fn people_are_known_in_any_form() {
+        assert!(["man's", "ladies", "skiers", "people", "crowd"].into_iter().all(is_person));
+        assert!(!["mango", "bus", "dog"].into_iter().any(is_person));
+    }
+}

@@ -1,0 +1,231 @@
+//! Where the daemon posts its events and its state, for the links to read at their own pace.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+use serde::Serialize;
+use tokio::sync::broadcast::{self, error::RecvError};
+
+use super::metrics::Metrics;
+use super::thread::StopSignal;
+use crate::api::config::{Config, EngineKind, ListeningMode, SpeechOutput};
+use crate::api::detail::DetailMode;
+use crate::api::event::{Event, Kind, State};
+use crate::api::state::NarratorState;
+use crate::capture::Frame;
+
+/// A listener who is further behind than this loses their oldest events.
+const UNREAD: usize = 512;
+/// If whoever said that the robot is speaking dies, docent must not stay deaf.
+const LONGEST_SPEECH: Duration = Duration::from_secs(60);
+
+pub struct EventBus {
+    events: broadcast::Sender<Arc<Event>>,
+    state: Mutex<DaemonState>,
+    started: Instant,
+    pub metrics: Metrics,
+}
+
+pub struct DaemonState {
+    /// Without its secrets.
+    pub config: Config,
+    pub narrator: NarratorState,
+    /// When that was last brought up to date.
+    pub at: Instant,
+    /// `None` while the models load.
+    pub device: Option<&'static str>,
+    /// The newest that has come from this source.
+    pub frame: Option<Frame>,
+    /// When the oldest job that is under way began.
+    pub working_since: Option<Instant>,
+    pub hang: Option<String>,
+    robot_speaks_until: Option<Instant>,
+}
+
+/// `openapi.json` describes each field.
+#[derive(Serialize)]
+pub struct Status {
+    pub version: &'static str,
+    pub state: State,
+    pub healthy: bool,
+    pub problem: Option<String>,
+    pub engine: EngineKind,
+    pub device: Option<&'static str>,
+    pub detail: DetailMode,
+    pub stopped: bool,
+    pub source: String,
+    pub camera: &'static str,
+    pub microphone: &'static str,
+    pub speaker: &'static str,
+    pub frame_age_ms: Option<u64>,
+    pub uptime_seconds: u64,
+}
+
+pub struct Subscription {
+    events: broadcast::Receiver<Arc<Event>>,
+    bus: Arc<EventBus>,
+    link: &'static str,
+    stop: StopSignal,
+    /// Of the event last given, counting those that were lost.
+    pub number: u64,
+}
+
+impl EventBus {
+    pub fn new(config: Config, narrator: NarratorState) -> Self {
+        let started = Instant::now();
+        let (device, frame, working_since, hang, robot_speaks_until) = Default::default();
+        let config = config.without_secrets();
+        let state = DaemonState {
+            config,
+            narrator,
+            at: started,
+            device,
+            frame,
+            working_since,
+            hang,
+            robot_speaks_until,
+        };
+        Self {
+            events: broadcast::Sender::new(UNREAD),
+            state: state.into(),
+            started,
+            metrics: Metrics::new(),
+        }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, DaemonState> {
+        self.state.lock()
+    }
+
+    pub fn publish(&self, event: Event) {
+        self.metrics.count_event(&event.kind);
+        // There may be no listener.
+        self.events.send(Arc::new(event)).ok();
+    }
+
+    pub(super) fn subscribe(
+        self: &Arc<Self>,
+        link: &'static str,
+        stop: StopSignal,
+    ) -> Subscription {
+        Subscription {
+            events: self.events.subscribe(),
+            bus: Arc::clone(self),
+            link,
+            stop,
+            number: 0,
+        }
+    }
+
+    pub(super) fn set_robot_speaking(&self, is_speaking: bool) {
+        let (now, until) = (Instant::now(), &mut self.state().robot_speaks_until);
+        *until = if is_speaking {
+            Some(now + LONGEST_SPEECH)
+        } else {
+            until.map(|until| until.min(now))
+        };
+    }
+
+    pub fn status(&self) -> Status {
+        let state = self.state();
+        let DaemonState { config, narrator, device, frame, .. } = &*state;
+        let part = |is_off, works| match (is_off, works) {
+            (true, _) => "off",
+            (false, true) => "ok",
+            (false, false) => "lost",
+        };
+        let camera = match narrator.fault {
+            Some(State::CameraLost) => "lost",
+            Some(State::Frozen) => "frozen",
+            _ if frame.is_none() => "starting",
+            _ => "ok",
+        };
+        let calm = if narrator.is_stopped { State::Stopped } else { State::Ready };
+        let problem = state.problem();
+        Status {
+            version: env!("CARGO_PKG_VERSION"),
+            state: device.map_or(State::Loading, |_| narrator.fault.unwrap_or(calm)),
+            healthy: problem.is_none(),
+            problem,
+            engine: config.engine,
+            device: *device,
+            detail: narrator.detail,
+            stopped: narrator.is_stopped,
+            source: config.source.clone(),
+            camera,
+            microphone: part(config.listening.mode == ListeningMode::Off, narrator.can_hear),
+            speaker: part(config.speech.output == SpeechOutput::Off, narrator.can_speak),
+            frame_age_ms: frame
+                .as_ref()
+                .map(|frame| frame.taken.instant.elapsed().as_millis() as u64),
+            uptime_seconds: self.started.elapsed().as_secs(),
+        }
+    }
+}
+
+impl Status {
+    pub fn to_json(&self) -> String {
+        // Only a map with keys that are not text could fail.
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}
+
+impl DaemonState {
+    /// Whether the robot's own voice, or its echo, may be at the microphone.
+    pub fn is_robot_heard(&self) -> bool {
+        let echo = Duration::from_secs_f64(self.config.listening.echo_seconds);
+        self.robot_speaks_until.is_some_and(|until| Instant::now() < until + echo)
+    }
+
+    /// The newest frame, unless it is not of the present.
+    pub fn present_frame(&self) -> Option<&Frame> {
+        let stall = self.config.capture.stall_seconds;
+        let is_live = |frame: &&Frame| frame.taken.instant.elapsed().as_secs_f64() <= stall;
+        self.frame
+            .as_ref()
+            .filter(is_live)
+            .filter(|_| !matches!(self.narrator.fault, Some(State::Frozen | State::CameraLost)))
+    }
+
+    /// Why what it says cannot be relied on. A dark or quiet scene is no reason.
+    fn problem(&self) -> Option<String> {
+        let is_overdue =
+            |since: Instant| since.elapsed().as_secs_f64() > self.config.service.hang_seconds;
+        if let Some(hang) = &self.hang {
+            return Some(crate::sys::text::sentence(&[hang]));
+        }
+        Some(match self.narrator.fault {
+            _ if is_overdue(self.at) => "The main thread has hung.".into(),
+            _ if self.device.is_none() => Kind::status(State::Loading).to_string(),
+            Some(fault @ (State::CameraLost | State::Frozen)) => Kind::status(fault).to_string(),
+            _ if self.present_frame().is_none() => "No frame has come.".into(),
+            _ if self.working_since.is_some_and(is_overdue) => "A job is overdue.".into(),
+            _ => return None,
+        })
+    }
+}
+
+impl Subscription {
+    /// `None` once the link is stopping and every event has been given. It may be cancelled.
+    pub async fn next(&mut self) -> Option<Arc<Event>> {
+        loop {
+            let received = tokio::select! {
+                biased;
+                received = self.events.recv() => received,
+                () = self.stop.wait() => return None,
+            };
+            match received {
+                Ok(event) => {
+                    self.number += 1;
+                    return Some(event);
+                }
+                Err(RecvError::Lagged(count)) => {
+                    self.number += count;
+                    self.bus.metrics.drop_events(self.link, count);
+                }
+                Err(RecvError::Closed) => return None,
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Where the networks run.
+
+use anyhow::{Context, Result, ensure};
+use candle_core::Device;
+
+use crate::api::config::{DeviceKind, Precision};
+use docent_kernel::{Arithmetic, Isa, threads};
+
+/// A CUDA build that cannot reach its GPU fails: it never carries on slowly without saying so.
+pub fn open(kind: DeviceKind) -> Result<Device> {
+    let device = find(kind)?;
+    match device.is_cpu() {
+        true => log::info!(
+            "device: cpu (kernels: {}, threads: {})",
+            Isa::chosen().name,
+            threads::count()
+        ),
+        false => log::info!("device: cuda"),
+    }
+    Ok(device)
+}
+
+/// The same, without logging it.
+pub fn find(kind: DeviceKind) -> Result<Device> {
+    let has_cuda = cfg!(feature = "cuda");
+    if kind == DeviceKind::Cpu || (kind == DeviceKind::Auto && !has_cuda) {
+        return Ok(Device::Cpu);
+    }
+    ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
+    // The usual stream is another for each thread, and work moves between the threads of the pool.
+    Device::new_cuda_with_stream(0).context("cannot use CUDA (set device = \"cpu\" to do without)")
+}
+
+pub fn arithmetic(precision: Precision, device: &Device) -> Arithmetic {
+    match precision {
+        Precision::Int8 if device.is_cpu() => Arithmetic::Tuned,
+        Precision::Int8 | Precision::F16 => Arithmetic::F16,
+        Precision::F32 => Arithmetic::F32,
+    }
+}
+
+/// As the config spells it.
+pub fn name(device: &Device) -> &'static str {
+    if device.is_cpu() { DeviceKind::Cpu } else { DeviceKind::Cuda }.name()
+}

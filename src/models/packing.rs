@@ -1,0 +1,79 @@
+//! A pretrained transformer's parameters: as they were published, or as the 8-bit copy that is made
+//! once and kept beside them.
+
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use candle_core::Device;
+
+use crate::api::config;
+use crate::models::store::{Model, Store, VerifiedFile};
+use crate::sys::files::AtomicFile;
+use docent_kernel::{Arithmetic, Encoding, Encodings, Packed, WeightSource, map_safetensors};
+
+pub fn source(
+    store: &Store,
+    model: &Model,
+    arithmetic: Arithmetic,
+    device: &Device,
+) -> Result<WeightSource> {
+    if arithmetic == Arithmetic::Tuned {
+        return Ok(WeightSource::packed(open(store, model, model.pinned_checksum()?)?)?);
+    }
+    let path = store.get(model)?.path;
+    let tensors = map_safetensors(&path, device)
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(WeightSource::new(tensors, arithmetic))
+}
+
+/// While the copy is whole, the model's own parameters are not read.
+fn open(store: &Store, model: &Model, sha256: &str) -> Result<Packed> {
+    // For a model folder that cannot be written to.
+    let spare = config::cache_dir().ok().map(|cache| cache.join("packed").join(model.name.name()));
+    let folders = [Some(store.folder(model)), spare].into_iter().flatten();
+    let paths: Vec<_> = folders.map(|folder| folder.join(Packed::file_name())).collect();
+    for path in paths.iter().filter(|path| path.exists()) {
+        match read(path, sha256) {
+            Ok(packed) => return Ok(packed),
+            Err(error) => log::warn!("cannot use {}: {error:#}", path.display()),
+        }
+    }
+    let source = store.get(model)?;
+    log::info!("rounding {} to 8 bits", model.name);
+    for path in &paths {
+        match write(&source, path) {
+            Ok(packed) => return Ok(packed),
+            Err(error) => log::warn!("cannot write {}: {error:#}", path.display()),
+        }
+    }
+    let nameless = || -> Result<Packed> {
+        let file = tempfile::tempfile()?;
+        Packed::write(&source.path, sha256, ENCODINGS, &file)?;
+        Ok(Packed::open(file, sha256)?)
+    };
+    nameless().context("there is nowhere to write the 8-bit model, not even a temporary file")
+}
+
+fn read(path: &Path, sha256: &str) -> Result<Packed> {
+    Ok(Packed::open(File::open(path)?, sha256)?)
+}
+
+fn write(source: &VerifiedFile, path: &Path) -> Result<Packed> {
+    let new = AtomicFile::create(path)?;
+    // Another docent may have made it while this one waited.
+    if let Ok(packed) = read(path, &source.sha256) {
+        return Ok(packed);
+    }
+    Packed::write(&source.path, &source.sha256, ENCODINGS, &new.file)?;
+    new.commit()?;
+    read(path, &source.sha256)
+}
+
+/// Whisper's table of tokens is also its last layer.
+const ENCODINGS: Encodings = |name, shape| match shape.len() {
+    2 if name.contains("decoder.embed_tokens") => &[Encoding::Matrix, Encoding::Table],
+    2 if name.contains("embed_tokens") => &[Encoding::Table],
+    2 if !name.contains("position") => &[Encoding::Matrix],
+    _ => &[Encoding::Floats],
+};

@@ -1,0 +1,75 @@
+//! The work that the narrator asks for, and its results. A scene can be of any type here, since
+//! the narrator only passes it around.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::api::event::Timing;
+use crate::capture::{Thumbnail, Timestamp, Window};
+use crate::engine::question::{Question, Reply};
+
+pub type JobId = u64;
+
+/// The most urgent comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    Answer,
+    Recognition,
+    Narration,
+}
+
+pub enum Job<S> {
+    /// Encode the newest window.
+    Look,
+    Ask {
+        scene: S,
+        question: Question,
+    },
+}
+
+pub enum JobResult<S> {
+    /// `None` if there were no frames.
+    Looked(Option<Observation<S>>),
+    Replied(Reply),
+}
+
+/// A result of a job, or a part of one that is ready before the rest.
+pub struct JobUpdate<S> {
+    pub id: JobId,
+    pub result: JobResult<S>,
+    pub is_final: bool,
+}
+
+/// An encoded window.
+#[derive(Clone)]
+pub struct Observation<S> {
+    pub scene: S,
+    /// How many frames the window has, and how many of them were encoded.
+    pub frames: usize,
+    pub encoded: usize,
+    /// The newest frame and its time.
+    pub(super) thumbnail: Arc<Thumbnail>,
+    pub(super) taken: Timestamp,
+    pub(super) has_movement: bool,
+}
+
+impl<S> Observation<S> {
+    pub fn new(scene: S, encoded: usize, window: &Window) -> Self {
+        let (newest, frames) = (window.newest(), window.frames());
+        Self {
+            scene,
+            frames: frames.len(),
+            encoded,
+            thumbnail: Arc::clone(&newest.thumbnail),
+            taken: newest.taken,
+            has_movement: frames
+                .iter()
+                .any(|frame| frame.thumbnail.has_moved_from(&newest.thumbnail)),
+        }
+    }
+
+    pub(super) fn timing(&self, since: Instant, now: Instant) -> Timing {
+        let latency = now.saturating_duration_since(since);
+        Timing { frame_time: self.taken.wall, stamp: self.taken.source, latency }
+    }
+}

@@ -1,0 +1,115 @@
+//! Reading the files that people write, and writing ours so that none is ever seen half done.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+/// Reads text saved as UTF-8, as UTF-16 with a byte-order mark, or as Windows-1252.
+/// Every line comes back ending in `\n`.
+pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(
+        bytes.len() as u64 <= max_bytes,
+        "{} is larger than the limit of {} MB",
+        path.display(),
+        max_bytes >> 20
+    );
+    let (mut text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        text = encoding_rs::WINDOWS_1252.decode(&bytes).0;
+    }
+    ensure!(!text.contains('\0'), "{} is not a text file; save it as UTF-8", path.display());
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// A file that gets its name only once it is complete. If it is dropped before that, it is removed.
+pub struct AtomicFile {
+    pub file: File,
+    /// Where it is meanwhile. The name is fixed, so that killed runs leave at most one behind.
+    pub partial: PathBuf,
+    path: PathBuf,
+    /// The folder, locked, so that a second docent waits for the first to finish.
+    _lock: File,
+}
+
+impl AtomicFile {
+    /// Creates the folder if need be.
+    pub fn create(path: &Path) -> Result<Self> {
+        let create = || -> io::Result<Self> {
+            let path = std::path::absolute(path)?;
+            let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+            fs::create_dir_all(folder)?;
+            let lock = File::open(folder)?;
+            lock.lock()?;
+            let partial = path.with_added_extension("partial");
+            // What a killed run left. `create_new` then follows no link that was put in its place.
+            fs::remove_file(&partial).ok();
+            Ok(Self { file: File::create_new(&partial)?, partial, path, _lock: lock })
+        };
+        create().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let renamed = self.file.sync_all().and_then(|()| fs::rename(&self.partial, &self.path));
+        renamed.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+impl Drop for AtomicFile {
+    fn drop(&mut self) {
+        // After a commit there is none.
+        fs::remove_file(&self.partial).ok();
+    }
+}
+
+/// Replaces `path` in one step.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut new = AtomicFile::create(path)?;
+    new.file.write_all(bytes).with_context(|| format!("cannot write {}", path.display()))?;
+    new.commit()
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+pub fn sha256_of_file(path: &Path) -> Result<String> {
+    let mut hasher = Sha256::new();
+    File::open(path)
+        .and_then(|mut file| io::copy(&mut file, &mut hasher))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(format!("{:x}", hasher.finalize()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_reads_the_same_however_it_was_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("deep/text");
+        let utf16 = "\u{feff}café\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+        for bytes in ["\u{feff}café\r\n".as_bytes(), b"caf\xe9\r", &utf16.collect::<Vec<_>>()] {
+            write_atomically(&path, bytes).unwrap();
+            assert_eq!(read_text(&path, 100).unwrap(), "café\n");
+        }
+        assert!(read_text(&path, 4).is_err());
+    }
+
+    #[test]
+    fn a_file_that_is_not_committed_leaves_the_old_one_and_nothing_else() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("kept");
+        write_atomically(&path, b"old")?;
+        AtomicFile::create(&path)?.file.write_all(b"new")?;
+        assert_eq!((fs::read(&path)?, folder.path().read_dir()?.count()), (b"old".into(), 1));
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! What any daemon needs of its system: child processes, heartbeats, files, secrets and back-off.
+
+pub mod backoff;
+pub mod child;
+pub mod files;
+pub mod heartbeat;
+pub mod progress;
+pub mod secret;
+pub mod text;
