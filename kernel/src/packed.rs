@@ -31,7 +31,7 @@ const LONGEST_ROW: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Encoding {
-    /// In 8 bits, as `Int8Matrix` packs it.
+    /// In 8 bits, as `Int8Matrix` packs it. All dimensions but the first are its inputs.
     Matrix,
     Floats,
     /// In f16.
@@ -94,7 +94,13 @@ impl Packed {
                 bail!("{name} is {:?}, not f32", info.dtype)
             }
             let start = length;
-            let width = info.shape.last().copied().unwrap_or(1);
+            let shape = match (encoding, &info.shape[..]) {
+                (Encoding::Matrix, [outputs, inputs @ ..]) => {
+                    vec![*outputs, inputs.iter().product()]
+                }
+                _ => info.shape.clone(),
+            };
+            let width = shape.last().copied().unwrap_or(1);
             let piece = PIECE_BYTES.next_multiple_of(4 * STRIP * width);
             let (first, end) = info.data_offsets;
             for from in (first..end).step_by(piece) {
@@ -111,7 +117,7 @@ impl Packed {
                     }
                 };
             }
-            let entry = Entry { shape: info.shape.clone(), bytes: start..length };
+            let entry = Entry { shape, bytes: start..length };
             entries.entry(encoding).or_default().insert(name.clone(), entry);
         }
         let index =

@@ -17,11 +17,11 @@ pub fn refusal(typed: &str, choices: &[&str]) -> String {
 
 /// Declares an enum that is spelt the same in flags, the config and events, in any letter case.
 macro_rules! choice {
-    ($(#[$meta:meta])* $name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String", into = "String")]
-        pub enum $name { $($variant),+ }
+        pub enum $name { $($(#[$each])* $variant),+ }
 
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant),+];

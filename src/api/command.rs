@@ -4,11 +4,13 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 
+use super::answer::{Reason, Side};
 use super::detail::DetailMode;
 
-const MAX_WORD_CHARS: usize = 40;
+pub const MAX_WORD_CHARS: usize = 40;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Command {
     More,
     Less,
@@ -21,6 +23,73 @@ pub enum Command {
     /// Push to talk.
     Listen,
     Prompt(Prompt),
+    /// Words that are no fixed command. The narrator has them interpreted as one of the others.
+    Utterance(Vec<String>),
+    Ask(Query),
+    Refuse(Reason),
+    /// The skill that it needs has no model.
+    Unavailable(&'static str),
+    Watch(Subject),
+    /// Ends one watch, or all.
+    Unwatch(Option<Subject>),
+    Voice(VoiceChange),
+    /// Small talk, and the reply to it.
+    Chat(&'static str),
+    /// Another program's text, to be spoken as it is.
+    Say(String),
+    /// Words that cannot be acted on, and why.
+    Reject(&'static str),
+}
+
+/// A question that the camera may be able to answer.
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Query {
+    Open(Vec<String>),
+    Where(Subject),
+    /// What is on that side.
+    Side(Side),
+    /// `subset` is the whole question, if only some are meant, such as those that wear hats.
+    Count {
+        subject: Subject,
+        subset: Option<Vec<String>>,
+    },
+    Read,
+}
+
+/// A noun and the words that describe it, without an article: "red car", "keys".
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject(pub Vec<String>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VoiceChange {
+    Slower,
+    Faster,
+    Quieter,
+    Louder,
+}
+
+impl Command {
+    /// Its kind, for the log.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Ask(query) => query.into(),
+            Self::Refuse(reason) => reason.into(),
+            other => other.into(),
+        }
+    }
+}
+
+impl Subject {
+    pub fn noun(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.join(" "))
+    }
 }
 
 /// The first one to four words of a refined caption.

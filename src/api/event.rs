@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::api::answer::{Answer, Reason, Side};
 use crate::api::command::Prompt;
 use crate::api::config::EngineKind;
 use crate::api::detail::Detail;
@@ -27,13 +28,32 @@ pub enum Kind {
     Refined(Refined),
     NotSeen {
         prompt: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        question: Option<String>,
         text: String,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         stale: bool,
     },
+    Answer(Answer),
+    CannotTell {
+        question: String,
+        reason: Reason,
+        text: String,
+    },
+    Spotted {
+        id: u64,
+        prompt: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        side: Option<Side>,
+        text: String,
+    },
+    /// Another program's text has joined the speech queue.
+    Said {
+        text: String,
+    },
     Status {
         state: State,
-        text: &'static str,
+        text: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         device: Option<&'static str>,
     },
@@ -113,6 +133,9 @@ pub enum State {
     SpeakerLost,
     SpeakerBack,
     Reloaded,
+    Watching,
+    VoiceChanged,
+    Noted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -151,13 +174,17 @@ impl Kind {
             State::SpeakerLost => "I can't speak: there is no working speaker or voice.",
             State::SpeakerBack => "I can speak again.",
             State::Reloaded => "The new settings are in force.",
+            State::Watching | State::VoiceChanged | State::Noted => "",
         };
-        Self::Status { state, text, device }
+        Self::Status { state, text: text.into(), device }
+    }
+
+    pub fn status_with(state: State, text: impl Into<String>) -> Self {
+        Self::Status { state, text: text.into(), device: None }
     }
 
     pub fn deaf() -> Self {
-        let text = "I can't hear: the speech model cannot be used.";
-        Self::Status { state: State::MicrophoneLost, text, device: None }
+        Self::status_with(State::MicrophoneLost, "I can't hear: the speech model cannot be used.")
     }
 
     pub fn not_caught() -> Self {
@@ -165,7 +192,9 @@ impl Kind {
     }
 
     pub fn help() -> Self {
-        Self::Help { text: "Say more, less, describe, repeat, stop, start, or two words." }
+        Self::Help {
+            text: "Ask me, for example: what is in front of me? Where is the door? What does the sign say?",
+        }
     }
 
     pub fn error(code: ErrorCode, text: impl AsRef<str>) -> Self {
@@ -174,7 +203,7 @@ impl Kind {
 
     pub fn not_seen(prompt: &Prompt, subject: &str, stale: bool) -> Self {
         let text = format!("I don't see {}.", subject.replacen("something ", "anything ", 1));
-        Self::NotSeen { prompt: prompt.to_string(), text, stale }
+        Self::NotSeen { prompt: prompt.to_string(), question: None, text, stale }
     }
 
     pub fn unknown_word(word: &str) -> Self {
@@ -195,8 +224,16 @@ impl fmt::Display for Kind {
             Self::Caption(caption) => (caption.text.as_str(), caption.stale, false),
             Self::Refined(refined) => (refined.text.as_str(), refined.stale, refined.unsure),
             Self::NotSeen { text, stale, .. } => (text.as_str(), *stale, false),
-            Self::Status { text, .. } | Self::Help { text } => (*text, false, false),
-            Self::Error { text, .. } | Self::Heard { text } => (text.as_str(), false, false),
+            Self::Answer(Answer { content, stale, .. }) => {
+                (content.text.as_str(), *stale, content.unsure)
+            }
+            Self::Help { text } => (*text, false, false),
+            Self::Status { text, .. }
+            | Self::Error { text, .. }
+            | Self::CannotTell { text, .. }
+            | Self::Spotted { text, .. }
+            | Self::Said { text }
+            | Self::Heard { text } => (text.as_str(), false, false),
         };
         f.write_str(&marked(text, stale, unsure))
     }
@@ -218,7 +255,10 @@ fn rfc3339<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::
     serializer.collect_str(&humantime::format_rfc3339_millis((*time).max(SystemTime::UNIX_EPOCH)))
 }
 
-fn milliseconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn milliseconds<S: Serializer>(
+    duration: &Duration,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_u64(duration.as_millis() as u64)
 }
 

@@ -10,6 +10,8 @@ use super::event::Event;
 pub struct Request {
     /// Why it could not be understood, if it could not.
     pub command: Result<Command, String>,
+    /// The listener's own words, once `command` has been interpreted from them.
+    pub question: String,
     /// Echoed in the answer.
     pub id: Option<serde_json::Value>,
     /// When the listener began to ask, which settles the caption that they meant.
@@ -22,6 +24,6 @@ pub type AnswerSender = tokio::sync::mpsc::Sender<Event>;
 
 impl Request {
     pub fn new(command: Result<Command, String>, began: Instant) -> Self {
-        Self { command, id: None, began, answer_to: None }
+        Self { command, question: String::new(), id: None, began, answer_to: None }
     }
 }

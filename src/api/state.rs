@@ -11,6 +11,7 @@ pub struct NarratorState {
     pub fault: Option<State>,
     pub can_hear: bool,
     pub can_speak: bool,
+    pub watches: Vec<String>,
     /// The last caption or refinement since any fault, marked if it has gone stale.
     pub caption: Option<Kind>,
 }

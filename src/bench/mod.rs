@@ -1,6 +1,7 @@
 //! `docent bench`: what each stage takes, and whether each device gives the same numbers.
 
 pub mod devices;
+pub mod questions;
 pub mod stages;
 
 use std::time::{Duration, Instant};

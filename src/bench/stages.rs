@@ -12,10 +12,10 @@ use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::capture::{Frame, Picture, Ring, Timestamp};
 use crate::daemon::queue::JobQueue;
-use crate::daemon::skills::{SharedScene, Skills};
+use crate::daemon::skills::Skills;
 use crate::daemon::worker::Worker;
 use crate::engine::question::{Question, Reply};
-use crate::engine::{Encoder, Engine};
+use crate::engine::{Encoder, Engine, SharedScene};
 use crate::narrator::{Job, JobId, JobResult, Priority};
 use crate::nn::Clip;
 use crate::sys::text;
@@ -53,7 +53,7 @@ impl Stages {
         Ok(result)
     }
 
-    fn add(&mut self, stage: &str, time: Duration, text: Option<String>) {
+    pub(super) fn add(&mut self, stage: &str, time: Duration, text: Option<String>) {
         match self.0.iter_mut().find(|(name, ..)| name == stage) {
             Some((_, times, _)) => times.push(time),
             None => self.0.push((stage.into(), vec![time], text)),
@@ -171,6 +171,7 @@ fn ask(
         match worker.reports.recv()?.1?.result {
             JobResult::Replied(reply) => return Ok(reply),
             JobResult::Looked(observation) => *seen = observation.map(|found| found.scene),
+            _ => bail!("a job gave a result of another kind"),
         }
     }
 }

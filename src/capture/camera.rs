@@ -25,7 +25,7 @@ pub struct V4l2Camera {
     stream: MmapStream<'static>,
     /// `None` is MJPEG.
     layout: Option<Layout>,
-    side: u32,
+    sampling: Sampling,
     limiter: RateLimiter,
     stall: Duration,
 }
@@ -79,7 +79,7 @@ impl V4l2Camera {
         Ok(Self {
             stream,
             layout: format.map(|format| Layout { format, width, height, stride }),
-            side: sampling.side,
+            sampling,
             limiter: RateLimiter::new(sampling.fps),
             stall: Duration::from_secs_f64(config.stall_seconds),
         })
@@ -102,7 +102,7 @@ impl Source for V4l2Camera {
             });
             self.stream.set_timeout(self.stall);
             match picture {
-                Some(Ok(picture)) => return picture.scaled(self.side).map(Some),
+                Some(Ok(picture)) => return self.sampling.fit(picture).map(Some),
                 Some(Err(error)) if corrupt == MAX_CORRUPT => {
                     return Err(error.context("its frames are corrupt"));
                 }

@@ -44,6 +44,8 @@ struct Capture {
     open: Opener,
     config: CaptureConfig,
     fps: f64,
+    /// The short side of the ring's frames.
+    side: u32,
     ring: Ring,
     events: Sender<CaptureEvent>,
     /// Disconnects when it is time to stop.
@@ -53,16 +55,18 @@ struct Capture {
 
 enum ReaderMessage {
     Opened(Box<dyn Fn() + Send>),
-    Picture(Picture, FrameMetadata),
+    /// Scaled, and at full size.
+    Picture([Picture; 2], FrameMetadata),
     Ended(Result<()>),
 }
 
 impl Feed {
-    pub fn start(address: Address, open: Opener, config: &Config, ring: Ring) -> Self {
+    pub fn start(address: Address, open: Opener, side: u32, config: &Config, ring: Ring) -> Self {
         let ((stopper, stop), (teller, events)) = (bounded(0), bounded(QUEUED));
         let (fps, config) = (config.window.fps, config.capture.clone());
         let thread = heartbeat::spawn("capture", move |heartbeat| {
-            Capture { address, open, config, fps, ring, events: teller, stop, heartbeat }.run()
+            Capture { address, open, config, fps, side, ring, events: teller, stop, heartbeat }
+                .run()
         });
         Self { events, stopper: Some(stopper), thread: Some(thread) }
     }
@@ -135,11 +139,11 @@ impl Capture {
         let (mut since, mut patience, mut fault) =
             (Instant::now(), first_frame_seconds, "no frame");
         loop {
-            let (picture, metadata) =
+            let ([picture, full_size], metadata) =
                 match self.receive(&deliveries, since + Duration::from_secs_f64(patience)) {
                     None => bail!("it sent {fault} for {patience} s"),
                     Some(ReaderMessage::Ended(result)) => return result,
-                    Some(ReaderMessage::Picture(picture, metadata)) => (picture, metadata),
+                    Some(ReaderMessage::Picture(pictures, metadata)) => (pictures, metadata),
                     Some(ReaderMessage::Opened(interrupter)) => {
                         *interrupt = interrupter;
                         continue;
@@ -166,6 +170,7 @@ impl Capture {
                 let taken = Timestamp { source: metadata.time, ..Timestamp::now() };
                 let frame = Frame::new(picture, taken, previous.as_ref());
                 self.ring.push(frame.clone());
+                self.ring.offer_full_size(&frame, full_size);
                 self.tell(CaptureEvent::Frame(frame.clone()));
                 (previous, since, fault) = (Some(frame), Instant::now(), "no frame");
                 first_shown.get_or_insert(since);
@@ -176,15 +181,16 @@ impl Capture {
     /// Opening and reading can block or panic, so they get a thread that can be left behind.
     fn spawn_reader(&self) -> (JoinHandle<()>, Receiver<ReaderMessage>) {
         let (sender, deliveries) = bounded(1);
-        let (open, rotation) = (Arc::clone(&self.open), self.config.rotation);
+        let (open, rotation, side) = (Arc::clone(&self.open), self.config.rotation, self.side);
         let reader = thread::spawn(move || {
             let send = |delivery| sender.send(delivery).is_ok();
             let result = open().and_then(|mut source| {
                 let mut is_wanted = send(ReaderMessage::Opened(source.interrupter()));
                 while is_wanted && let Some(picture) = source.next_picture()? {
                     heartbeat::drill("reader");
-                    is_wanted =
-                        send(ReaderMessage::Picture(picture.rotated(rotation), source.metadata()));
+                    let full_size = picture.rotated(rotation);
+                    let pictures = [full_size.scaled(side)?, full_size];
+                    is_wanted = send(ReaderMessage::Picture(pictures, source.metadata()));
                 }
                 Ok(())
             });

@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 
 use super::picture::MAX_ASPECT;
 use super::{
-    Clock, FrameMetadata, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Picture, Sampling, Source, Url,
+    Clock, FULL_SIDE, FrameMetadata, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Picture, Sampling, Source,
+    Url,
 };
 use crate::sys::child::{ChildProcess, GRACE};
 use crate::sys::secret;
@@ -74,10 +75,11 @@ impl Ffmpeg {
     }
 
     fn spawn(mut command: Command, sampling: Sampling, clock: Clock, url: &str) -> Result<Self> {
-        let Sampling { side, fps } = sampling;
+        let (side, fps) = (sampling.side.unwrap_or(FULL_SIDE), sampling.fps);
         let max_side = side * MAX_ASPECT;
         // `dar` is the shape on display, so pixels that are not square are stretched to be.
         let height = format!("min(max({side},{side}/dar),min({max_side},{max_side}/dar))");
+        let height = if sampling.side.is_some() { height } else { format!("min(ih,{height})") };
         let filter = format!(
             "fps={fps}:eof_action=pass,scale=w='max(1,round({height}*dar))':h='max(1,round({height}))'"
         );

@@ -56,7 +56,7 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
             let picture = still::decode(&bytes, super::MAX_FILE_PIXELS)?;
-            return Ok(Box::new(Still(Some(picture.scaled(sampling.side)?))));
+            return Ok(Box::new(Still(Some(sampling.fit(picture)?))));
         }
     }
     Ok(Box::new(Ffmpeg::file(file, sampling)?))
@@ -64,8 +64,16 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
 
 /// Up to `count` frames, spread evenly over those of `path` that are not blank.
 pub fn read_footage(path: &Path, side: u32, window: WindowConfig, count: usize) -> Result<Footage> {
-    open(path, Sampling { side, fps: window.fps })
+    open(path, Sampling { side: Some(side), fps: window.fps })
         .and_then(|mut source| spread(source.as_mut(), window.frames, count.min(window.frames)))
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// A picture, or a frame from the middle of a video, at full size.
+pub fn read_full_size(path: &Path) -> Result<Footage> {
+    // Few frames are decoded and held, since each takes up to 6 MB.
+    open(path, Sampling { side: None, fps: 2.0 })
+        .and_then(|mut source| spread(source.as_mut(), 4, 1))
         .with_context(|| format!("cannot read {}", path.display()))
 }
 

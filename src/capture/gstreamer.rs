@@ -25,14 +25,14 @@ pub struct Pipeline {
     program: Arc<ChildProcess>,
     /// With any password.
     text: String,
-    side: u32,
+    sampling: Sampling,
     limiter: RateLimiter,
     size: (usize, usize),
     bytes: Vec<u8>,
 }
 
 impl Pipeline {
-    pub fn start(text: &str, Sampling { side, fps }: Sampling) -> Result<Self> {
+    pub fn start(text: &str, sampling: Sampling) -> Result<Self> {
         let (frames, sink) = std::io::pipe()?;
         let mut command = Command::new("gst-launch-1.0");
         command
@@ -49,12 +49,12 @@ impl Pipeline {
             GRACE,
             is_complaint,
         )?);
-        let (frames, limiter) = (BufReader::new(frames), RateLimiter::new(fps));
+        let (frames, limiter) = (BufReader::new(frames), RateLimiter::new(sampling.fps));
         Ok(Self {
             frames,
             program,
             text: text.into(),
-            side,
+            sampling,
             limiter,
             size: (0, 0),
             bytes: Vec::new(),
@@ -88,7 +88,7 @@ impl Source for Pipeline {
             if self.limiter.takes(Instant::now()) {
                 let (width, height) = self.size;
                 let layout = Layout { format: Format::I420, width, height, stride: width };
-                return pixels::convert(&self.bytes, layout)?.scaled(self.side).map(Some);
+                return self.sampling.fit(pixels::convert(&self.bytes, layout)?).map(Some);
             }
         }
         match self.program.finish()? {

@@ -21,7 +21,7 @@ use anyhow::{Result, bail, ensure};
 pub use address::{Address, Url};
 pub use camera::devices;
 pub use feed::{CaptureEvent, Feed, Opener};
-pub use file::{Footage, read_footage};
+pub use file::{Footage, Frames, read_footage, read_full_size};
 use pace::Clock;
 pub use pace::RateLimiter;
 pub use picture::Picture;
@@ -45,10 +45,25 @@ fn candidates(keyframes: usize) -> usize {
 /// What a source is asked to deliver.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Sampling {
-    /// The short side, in pixels.
-    pub side: u32,
+    /// The short side, in pixels. `None` is the source's own, up to `FULL_SIDE`.
+    pub side: Option<u32>,
     /// The most frames in a second.
     pub fps: f64,
+}
+
+/// The most that a full-size frame has along its short side.
+const FULL_SIDE: u32 = 1080;
+
+impl Sampling {
+    pub fn fit(self, picture: Picture) -> Result<Picture> {
+        let (width, height) = picture.size();
+        let is_too_large =
+            width.min(height) > FULL_SIDE || width.max(height) > FULL_SIDE * picture::MAX_ASPECT;
+        match self.side.or(is_too_large.then_some(FULL_SIDE)) {
+            Some(side) => picture.scaled(side),
+            None => Ok(picture),
+        }
+    }
 }
 
 /// What a source knows of the picture that it has just given.

@@ -74,6 +74,25 @@ impl Picture {
         self.resized(width, height, ResizeOptions::new().fit_into_destination(None))
     }
 
+    /// The part between left, top, right and bottom, which are shares of the picture, scaled to that size.
+    pub fn part(&self, bounds: [f32; 4], width: u32, height: u32) -> Result<Self> {
+        let [left, top, right, bottom] = bounds.map(|share| f64::from(share.clamp(0.0, 1.0)));
+        let (across, down) = (f64::from(self.width), f64::from(self.height));
+        let [left, top, right, bottom] = [
+            (left * across).floor(),
+            (top * down).floor(),
+            (right * across).ceil(),
+            (bottom * down).ceil(),
+        ];
+        let source = ImageRef::new(self.width, self.height, &self.rgb, PixelType::U8x3)?;
+        Self::resample(
+            &source,
+            width,
+            height,
+            ResizeOptions::new().crop(left, top, right - left, bottom - top),
+        )
+    }
+
     pub fn stretched_to(&self, width: u32, height: u32) -> Result<Self> {
         self.resized(width, height, ResizeOptions::new())
     }
@@ -83,10 +102,17 @@ impl Picture {
             return Ok(self.clone());
         }
         let source = ImageRef::new(self.width, self.height, &self.rgb, PixelType::U8x3)?;
+        Self::resample(&source, width, height, options)
+    }
+
+    fn resample(
+        source: &ImageRef,
+        width: u32,
+        height: u32,
+        options: ResizeOptions,
+    ) -> Result<Self> {
         let mut target = Image::new(width, height, PixelType::U8x3);
-        Resizer::new()
-            .resize(&source, &mut target, &options)
-            .context("cannot scale the picture")?;
+        Resizer::new().resize(source, &mut target, &options).context("cannot scale the picture")?;
         Self::new(width, height, target.into_vec())
     }
 }

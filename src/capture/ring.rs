@@ -6,15 +6,26 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 use ringbuf::HeapRb;
 
-use super::{Frame, Window, candidates};
+use super::{Frame, Picture, Window, candidates};
 use crate::api::config::WindowConfig;
+
+/// A sharper frame stands for the present for this long, unless this share of the view has changed.
+const SHARPEST_LASTS: Duration = Duration::from_secs(1);
+const SHARPEST_OUTDATED_BY: f32 = 0.25;
 
 #[derive(Clone)]
 pub struct Ring {
     frames: Arc<Mutex<HeapRb<Frame>>>,
+    full_size: Arc<Mutex<Option<FullSize>>>,
     span: Duration,
     /// The least time between the pictures that are kept. Of other frames, only the thumbnail is.
     gap: Duration,
+}
+
+/// The two frames that are kept at the camera's own size. They are often the same.
+struct FullSize {
+    newest: Frame,
+    sharpest: Frame,
 }
 
 impl Ring {
@@ -22,7 +33,12 @@ impl Ring {
     pub fn new(config: WindowConfig, keyframes: usize) -> Self {
         let (span, pictures) = (config.span(), candidates(keyframes));
         let gap = if pictures < config.frames { span / pictures as u32 } else { Duration::ZERO };
-        Self { frames: Arc::new(Mutex::new(HeapRb::new(config.frames))), span, gap }
+        Self {
+            frames: Arc::new(Mutex::new(HeapRb::new(config.frames))),
+            full_size: Arc::default(),
+            span,
+            gap,
+        }
     }
 
     /// A cut starts the window afresh, and a blank frame empties it.
@@ -50,7 +66,41 @@ impl Ring {
         }
     }
 
+    /// `picture` is that of `frame` at full size.
+    pub fn offer_full_size(&self, frame: &Frame, picture: Picture) {
+        let is_better = |kept: &Frame| {
+            kept.thumbnail.sharpness() > frame.thumbnail.sharpness()
+                && frame.taken.instant < kept.taken.instant + SHARPEST_LASTS
+                && frame.thumbnail.change_from(&kept.thumbnail) < SHARPEST_OUTDATED_BY
+        };
+        if frame.thumbnail.blank().is_some() {
+            return;
+        }
+        let mut kept = self.full_size.lock();
+        let (before, sharpest) = kept.take().map(|kept| (kept.newest, kept.sharpest)).unzip();
+        // A repeated frame keeps its picture, so that what was found in it is remembered.
+        let picture = before
+            .filter(|before| before.id == frame.id)
+            .and_then(|before| before.picture)
+            .unwrap_or_else(|| Arc::new(picture));
+        let newest = Frame { picture: Some(picture), ..frame.clone() };
+        *kept = Some(FullSize {
+            sharpest: sharpest.filter(is_better).unwrap_or_else(|| newest.clone()),
+            newest,
+        });
+    }
+
+    pub fn newest_full_size(&self) -> Option<Arc<Picture>> {
+        self.full_size.lock().as_ref()?.newest.picture.clone()
+    }
+
+    /// Of the last second, and of the present view.
+    pub fn sharpest_full_size(&self) -> Option<Arc<Picture>> {
+        self.full_size.lock().as_ref()?.sharpest.picture.clone()
+    }
+
     pub fn clear(&self) {
+        *self.full_size.lock() = None;
         self.lock().clear();
     }
 

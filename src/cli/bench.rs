@@ -9,10 +9,10 @@ use serde::Serialize;
 use super::Settings;
 use super::train::count;
 use crate::api::config::{Config, EngineKind};
-use crate::bench::Times;
 use crate::bench::devices::{self, Comparison, Network};
 use crate::bench::stages::{self, Stage, Stages};
-use crate::capture::{Footage, Picture, read_footage};
+use crate::bench::{Times, questions};
+use crate::capture::{Footage, Picture, read_footage, read_full_size};
 use crate::engine::{self};
 use crate::models::device;
 use crate::sys::text::printable;
@@ -66,7 +66,16 @@ impl Args {
                     .map(|()| stages)
             })
         } else {
-            stages::all(&config, picture, self.runs)
+            stages::all(&config, picture, self.runs).and_then(|mut stages| {
+                if config.engine == EngineKind::Vlm
+                    && let Footage::Frames(seen) = read_full_size(path)?
+                {
+                    compute(|| {
+                        questions::time(&mut stages, &config, &seen.pictures[0], self.runs)
+                    })?;
+                }
+                Ok(stages)
+            })
         };
         for stage in stages?.finish() {
             let Stage { stage: name, times, text } = &stage;

@@ -8,7 +8,8 @@ use crate::api::choice::choice;
 use crate::api::command::{Command, Prompt};
 use crate::api::config::EngineKind;
 use crate::api::detail::Detail;
-use crate::api::event::{ErrorCode, Event, Kind};
+use crate::api::event::{Event, Kind};
+use crate::api::request::Request;
 use crate::daemon::offline::FileSession;
 use crate::language::parse_prompt;
 use crate::language::wording::Wording;
@@ -57,12 +58,18 @@ impl Args {
         let mut session = compute(|| FileSession::load(config.clone()))?;
         let mut code = ExitCode::SUCCESS;
         for path in &self.files {
-            for kind in compute(|| session.answers(path, levels, &commands))? {
-                if matches!(kind, Kind::Error { code: ErrorCode::BadInput, .. }) {
+            let file = Some(crate::sys::secret::hidden(&path.to_string_lossy()));
+            let print = |event| Ok(terminal::print(&Event { file: file.clone(), ..event }, style)?);
+            let requests = |opened| {
+                commands.iter().map(|command| Request::new(Ok(command.clone()), opened)).collect()
+            };
+            if let Some(fault) =
+                compute(|| session.answer(path, levels, &requests, &mut |event| print(event)))?
+            {
+                if matches!(fault, Kind::Error { .. }) {
                     code = ExitCode::FAILURE;
                 }
-                let file = Some(crate::sys::secret::hidden(&path.to_string_lossy()));
-                terminal::print(&Event { file, ..kind.into() }, style)?;
+                print(fault.into())?;
             }
         }
         Ok(code)

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod ask;
 mod bench;
 mod caption;
 mod completions;
@@ -37,7 +38,9 @@ enum Subcommands {
     Run(run::Args),
     /// Describe video files and still images
     Caption(caption::Args),
-    /// Send a command to the running daemon, and print its answer
+    /// Answer questions about a still image or a video
+    Ask(ask::Args),
+    /// Send a command or a question to the running daemon, and print its answer
     Tell(tell::Args),
     /// Pass recordings through the listening path, and print what is heard
     Hear(hear::Args),
@@ -81,6 +84,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         Subcommands::Run(args) => args.run(&settings),
         Subcommands::Caption(args) => args.run(&settings),
+        Subcommands::Ask(args) => args.run(&settings),
         Subcommands::Tell(args) => args.run(&settings),
         Subcommands::Hear(args) => args.run(&settings),
         Subcommands::Doctor(args) => args.run(&settings),

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Settings;
-use crate::models::store::{Model, ModelName, Store};
+use crate::models::catalogue::{Model, ModelName};
+use crate::models::store::Store;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -26,7 +27,7 @@ impl Action {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let config = settings.load()?;
         let store = Store::new(&config.models)?;
-        let is_present = |name| store.path(&Model::of(name)).exists();
+        let is_present = |name| store.has(&Model::of(name));
         let (used, whisper) =
             (crate::engine::required_model(&config), ModelName::for_listening(&config));
         let is_used = |name| Some(name) == used;
@@ -35,15 +36,17 @@ impl Action {
             Self::Pull { names, .. } | Self::Verify { names } if !names.is_empty() => {
                 names.contains(name)
             }
-            Self::Pull { .. } => is_used(*name) || Some(*name) == whisper,
+            Self::Pull { .. } => {
+                is_used(*name) || Some(*name) == whisper || ModelName::FOR_QUESTIONS.contains(name)
+            }
             Self::Verify { .. } => is_used(*name) || is_present(*name),
         };
         let mut code = ExitCode::SUCCESS;
         for model in ModelName::ALL.iter().copied().filter(chosen).map(Model::of) {
             let state = match &self {
                 Self::List => Ok(if is_present(model.name) { "present" } else { "missing" }),
-                Self::Pull { from, .. } => store.pull(&model, from.as_deref()).map(|_| "ok"),
-                Self::Verify { .. } => store.verify(&model).map(|_| "ok"),
+                Self::Pull { from, .. } => store.pull(&model, from.as_deref()).map(|()| "ok"),
+                Self::Verify { .. } => store.verify(&model).map(|()| "ok"),
             };
             let state = state.unwrap_or_else(|error| {
                 log::error!("{error:#}");

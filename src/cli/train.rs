@@ -8,7 +8,7 @@ use clap::builder::RangedU64ValueParser;
 use super::settings::{Settings, usage};
 use crate::api::config::{self, BackboneKind, Config};
 use crate::api::detail::Detail;
-use crate::engine::scvc::MAX_SEGMENTS;
+use crate::engine::scvc::{Framing, MAX_SEGMENTS};
 use crate::learn::dataset::{self, Files};
 use crate::learn::evaluate::Figure;
 use crate::learn::{self, Corpus, FeatureSource, Recipe, Schedule, Workspace};
@@ -18,7 +18,7 @@ use crate::sys::files;
 use docent_kernel::threads::compute;
 
 /// Flags that mean nothing to a network that sees no frames.
-const FRAME_FLAGS: &[&str] = &["media", "features", "backbone", "segments", "no_film"];
+const FRAME_FLAGS: &[&str] = &["media", "features", "backbone", "framing", "segments", "no_film"];
 
 #[derive(clap::Subcommand)]
 pub enum Network {
@@ -131,6 +131,9 @@ pub struct Args {
     /// resnet50, resnet18, vgg16 or googlenet [default: scvc.backbone, or else resnet50]
     #[arg(long)]
     backbone: Option<BackboneKind>,
+    /// What vgg16 and googlenet see of a frame: its centre, or the whole of it, squeezed square
+    #[arg(long, default_value = "centre")]
+    framing: Framing,
     /// A table of word and count, for judging rarity [default: counted from the captions]
     #[arg(long, value_name = "FILE")]
     word_counts: Option<PathBuf>,
@@ -173,8 +176,11 @@ impl Network {
                 let recipe =
                     args.recipe(Design { film: only_level.is_none(), reader, ..Design::USUAL });
                 let weights = args.common.run("scvc", |workspace| {
-                    let mut corpus =
-                        args.corpus(&mut config, args.common.data.with_source()?, workspace)?;
+                    let mut corpus = args.corpus(
+                        &mut config,
+                        args.common.data.with_source(args.framing)?,
+                        workspace,
+                    )?;
                     only_level.map(|level| corpus.narrow_to(level)).transpose()?;
                     learn::scvc::train(&corpus, recipe, specificity_weight, workspace)
                 })?;
@@ -185,8 +191,11 @@ impl Network {
                     (variant.objective().map_err(usage)?, variant);
                 let recipe = args.recipe(Design { decoder, guide, ..Design::USUAL });
                 let weights = args.common.run("vicap", |workspace| {
-                    let corpus =
-                        args.corpus(&mut config, args.common.data.with_source()?, workspace)?;
+                    let corpus = args.corpus(
+                        &mut config,
+                        args.common.data.with_source(args.framing)?,
+                        workspace,
+                    )?;
                     learn::vicap::train(&corpus, recipe, objective, initial.as_deref(), workspace)
                 })?;
                 args.save(&weights)
@@ -246,13 +255,13 @@ impl Data {
         dataset::read(&self.data, self.files())
     }
 
-    fn with_source(&self) -> Result<(Vec<dataset::Item>, FeatureSource)> {
+    fn with_source(&self, framing: Framing) -> Result<(Vec<dataset::Item>, FeatureSource)> {
         Ok((
             self.read()?,
             if self.features.is_some() {
                 FeatureSource::Precomputed
             } else {
-                FeatureSource::Backbone
+                FeatureSource::Backbone(framing)
             },
         ))
     }

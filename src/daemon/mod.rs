@@ -20,6 +20,7 @@ use crossbeam_channel::{Receiver, bounded, never, select};
 use crate::api::event::{ErrorCode, Event, Kind, State};
 use crate::api::request::Request;
 use crate::capture::{Address, CaptureEvent, Feed, Ring};
+use crate::engine::SharedScene;
 use crate::link::bus::EventBus;
 use crate::link::button;
 use crate::link::keys::Keyboard;
@@ -31,7 +32,7 @@ use queue::JobQueue;
 use reload::Loading;
 use service::Service;
 pub use setup::Setup;
-use skills::SharedScene;
+
 use voice::Voice;
 use worker::Worker;
 
@@ -48,7 +49,7 @@ struct Daemon<'a> {
     service: &'a mut Service,
     narrator: Narrator<SharedScene>,
     queue: JobQueue,
-    /// `None` until the models have loaded. The narrator starts no job before the first frame.
+    /// `None` until the models have loaded. The narrator starts no job before that.
     worker: Option<Worker>,
     loading: Option<Loading>,
     bus: Arc<EventBus>,
@@ -248,7 +249,10 @@ impl Daemon<'_> {
     }
 
     fn publish(&mut self, event: Event) {
-        if let Kind::Status { text, .. } = event.kind {
+        // An answer to small talk is not the state of the service.
+        if let Kind::Status { state, text, .. } = &event.kind
+            && !matches!(state, State::Watching | State::VoiceChanged | State::Noted)
+        {
             self.service.show(text);
         }
         self.bus.publish(event.clone());

@@ -1,21 +1,22 @@
-//! The narrator on whole files, with each job run at once and no threads: `docent caption`.
+//! The narrator on whole files, with each job run at once and no threads: `docent caption` and `docent ask`.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::skills::{SharedScene, Skills};
-use crate::api::command::Command;
+use super::skills::{Skills, View};
 use crate::api::config::{Config, SpeechOutput};
 use crate::api::detail::Detail;
-use crate::api::event::{ErrorCode, Kind};
+use crate::api::event::{ErrorCode, Event, Kind};
 use crate::api::request::Request;
-use crate::capture::{Footage, Frame, Ring, Window, read_footage};
-use crate::narrator::{Input, Job, JobResult, JobUpdate, Narrator, Observation, Output};
-use crate::nn::Clip;
+use crate::capture::{Footage, Frame, Frames, Picture, Window, read_footage, read_full_size};
+use crate::engine::{Engine, SharedScene};
+use crate::narrator::{Input, JobUpdate, Narrator, Observation, Output};
+use crate::nn::{Clip, Yield};
 
 pub struct FileSession {
     config: Config,
@@ -23,12 +24,14 @@ pub struct FileSession {
     narrator: Narrator<SharedScene>,
 }
 
-/// A file, encoded.
-struct OpenFile {
-    observation: Observation<SharedScene>,
-    /// Holds one of its frames, which stands for the view.
-    ring: Ring,
-    opened: Instant,
+/// A file, encoded and read at full size only if a job needs that.
+struct OpenFile<'a> {
+    path: &'a Path,
+    footage: Frames,
+    /// The middle one, which stands for the view.
+    frame: Frame,
+    observation: OnceCell<Observation<SharedScene>>,
+    full_size: OnceCell<Option<Arc<Picture>>>,
 }
 
 impl FileSession {
@@ -37,43 +40,41 @@ impl FileSession {
         Ok(Self { skills: Skills::load(&config)?, narrator: Narrator::new(&config, false), config })
     }
 
-    /// The answers to `commands`, at each of `levels`. A bad file gives an error event; an `Err` is a
-    /// fault of the engine's.
-    pub fn answers(
+    /// Gives `print` the events that `requests` cause, at each of `levels`. Returns the one event that
+    /// stands for them all if the file is bad or blank. An `Err` is a fault of the engine's, or of `print`.
+    pub fn answer(
         &mut self,
         path: &Path,
         levels: &[Detail],
-        commands: &[Command],
-    ) -> Result<Vec<Kind>> {
+        requests: &dyn Fn(Instant) -> Vec<Request>,
+        print: &mut dyn FnMut(Event) -> Result<()>,
+    ) -> Result<Option<Kind>> {
         let (opened, engine) = (Instant::now(), &self.skills.engine);
         let footage =
             match read_footage(path, engine.encoder.side(), self.config.window, engine.frames) {
                 Ok(Footage::Frames(footage)) => footage,
-                Ok(Footage::Blank(state)) => return Ok(vec![Kind::status(state)]),
+                Ok(Footage::Blank(state)) => return Ok(Some(Kind::status(state))),
                 Err(error) => {
-                    return Ok(vec![Kind::error(ErrorCode::BadInput, format!("{error:#}"))]);
+                    return Ok(Some(Kind::error(ErrorCode::BadInput, format!("{error:#}"))));
                 }
             };
-        let clip = Clip::evenly(engine.encoder.features_of_all(&footage.pictures)?)?;
-        let scene = engine.scene(clip, &mut || Ok(()))?;
-        let middle = Arc::clone(&footage.pictures[footage.pictures.len() / 2]);
-        let frame = Frame::new(Arc::unwrap_or_clone(middle), footage.taken, None);
-        let ring = Ring::new(self.config.window, 1);
-        ring.push(frame.clone());
-        let encoded = scene.encoded();
-        let mut observation = Observation::new(scene, encoded, &Window::of_one(frame.clone()));
-        observation.frames = footage.frames;
-
-        let (file, mut events) = (OpenFile { observation, ring, opened }, Vec::new());
+        let middle = Picture::clone(&footage.pictures[footage.pictures.len() / 2]);
+        let frame = Frame::new(middle, footage.taken, None);
+        let file = OpenFile {
+            path,
+            footage,
+            frame,
+            observation: OnceCell::new(),
+            full_size: OnceCell::new(),
+        };
         for &level in levels {
             self.narrator.open_file(&self.config, level);
-            self.handle(Input::Frame(Arc::clone(&frame.thumbnail)), &file, &mut events)?;
-            for command in commands {
-                let request = Request::new(Ok(command.clone()), file.opened);
-                self.handle(Input::Command(request), &file, &mut events)?;
+            self.handle(Input::Frame(Arc::clone(&file.frame.thumbnail)), &file, print)?;
+            for request in requests(opened) {
+                self.handle(Input::Command(request), &file, print)?;
             }
         }
-        Ok(events)
+        Ok(None)
     }
 
     /// Gives the narrator `input`, and then the results of all the jobs that follow from it.
@@ -81,23 +82,18 @@ impl FileSession {
         &mut self,
         input: Input<SharedScene>,
         file: &OpenFile,
-        events: &mut Vec<Kind>,
+        print: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<()> {
         let mut inputs = VecDeque::from([input]);
         while let Some(input) = inputs.pop_front() {
             for output in self.narrator.handle(input, Instant::now()) {
                 match output {
-                    Output::Event(event) => events.push(event.kind),
+                    Output::Event(event) => print(event)?,
                     Output::Start { id, job, .. } => {
                         let update =
                             |result, is_final| Input::Job(JobUpdate { id, result, is_final });
                         let mut hand_over = |part| inputs.push_back(update(part, false));
-                        let result = match job {
-                            Job::Look => JobResult::Looked(Some(file.observation.clone())),
-                            job => {
-                                self.skills.run(job, &file.ring, &mut hand_over, &mut || Ok(()))?
-                            }
-                        };
+                        let result = self.skills.run(job, file, &mut hand_over, &mut || Ok(()))?;
                         inputs.push_back(update(result, true));
                     }
                     Output::Answer(..) | Output::Cancel(_) | Output::Speak(_) | Output::Listen => {}
@@ -105,5 +101,40 @@ impl FileSession {
             }
         }
         Ok(())
+    }
+}
+
+impl View for OpenFile<'_> {
+    fn observe(
+        &self,
+        engine: &Engine,
+        _: Duration,
+        yield_now: Yield,
+    ) -> Result<Option<Observation<SharedScene>>> {
+        if self.observation.get().is_none() {
+            let clip = Clip::evenly(engine.encoder.features_of_all(&self.footage.pictures)?)?;
+            let scene = engine.scene(clip, yield_now)?;
+            let encoded = scene.encoded();
+            let mut observation =
+                Observation::new(scene, encoded, &Window::of_one(self.frame.clone()));
+            observation.frames = self.footage.frames;
+            self.observation.get_or_init(|| observation);
+        }
+        Ok(self.observation.get().cloned())
+    }
+
+    fn newest(&self) -> Result<Option<Arc<Picture>>> {
+        if self.full_size.get().is_none() {
+            let picture = match read_full_size(self.path)? {
+                Footage::Frames(mut footage) => footage.pictures.pop(),
+                Footage::Blank(_) => None,
+            };
+            self.full_size.get_or_init(|| picture);
+        }
+        Ok(self.full_size.get().cloned().flatten())
+    }
+
+    fn sharpest(&self) -> Result<Option<Arc<Picture>>> {
+        self.newest()
     }
 }

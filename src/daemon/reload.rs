@@ -5,13 +5,14 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded};
 
-use super::skills::{SharedScene, Skills};
+use super::skills::Skills;
 use super::voice::Voice;
 use super::worker::Worker;
 use super::{Daemon, Setup};
 use crate::api::config::Config;
 use crate::api::event::{ErrorCode, Kind, State};
 use crate::capture::{self, Address, Ring, Sampling};
+use crate::engine::SharedScene;
 use crate::narrator::{Input, Restarted};
 use crate::sys::heartbeat;
 
@@ -65,7 +66,8 @@ impl Daemon<'_> {
         let Setup { config, address } = &setup;
         // A file that cannot be read would end the run.
         if matches!(address, Address::File(_)) && *address != self.setup.address {
-            let source = capture::open(address, &config.capture, Sampling { side: 32, fps: 1.0 });
+            let source =
+                capture::open(address, &config.capture, Sampling { side: Some(32), fps: 1.0 });
             source
                 .and_then(|mut source| source.next_picture())
                 .with_context(|| format!("cannot read {address}"))?;

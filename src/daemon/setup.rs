@@ -30,14 +30,14 @@ impl Setup {
         self.ros().map(|config| ros::Node::join(config).map(Arc::new)).transpose()
     }
 
-    /// Of frames with this short side.
+    /// The ring gets frames with this short side, and a few at full size.
     pub fn feed(&self, side: u32, node: Option<Arc<ros::Node>>, ring: Ring) -> Feed {
         let (address, config) = (self.address.clone(), self.config.capture.clone());
-        let sampling = Sampling { side, fps: self.config.window.fps };
+        let sampling = Sampling { side: None, fps: self.config.window.fps };
         let opener: Opener = match (&address, node) {
             (Address::Topic(topic), Some(node)) => ros::opener(node, topic, sampling),
             _ => Arc::new(move || capture::open(&address, &config, sampling)),
         };
-        Feed::start(self.address.clone(), opener, &self.config, ring)
+        Feed::start(self.address.clone(), opener, side, &self.config, ring)
     }
 }

@@ -5,45 +5,186 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::api::answer::{Detection, Reason};
+use crate::api::command::Query;
 use crate::api::config::Config;
-use crate::capture::Ring;
-use crate::engine::{Engine, Scene};
+use crate::capture::{Picture, Ring};
+use crate::engine::question::{Outcome, Question, Reply};
+use crate::engine::things::{self, Detector, Evidence, Quantity};
+use crate::engine::{Engine, SharedScene, open, reading};
+use crate::language::wording::Wording;
+use crate::language::{self, Interpreter};
+use crate::models::catalogue::ModelName;
+use crate::models::on_demand::OnDemand;
 use crate::narrator::{Job, JobResult, Observation};
 use crate::nn::Yield;
-
-pub type SharedScene = Arc<dyn Scene>;
 
 /// The models that jobs use.
 pub struct Skills {
     pub engine: Engine,
+    interpreter: OnDemand<Interpreter>,
+    detector: OnDemand<Detector>,
+    wording: Wording,
     budget: Duration,
+}
+
+/// What jobs look at: a camera's ring, or a file. Each gives `None` if there are no frames.
+pub trait View {
+    fn observe(
+        &self,
+        engine: &Engine,
+        budget: Duration,
+        yield_now: Yield,
+    ) -> Result<Option<Observation<SharedScene>>>;
+
+    /// At full size, as is the next.
+    fn newest(&self) -> Result<Option<Arc<Picture>>>;
+
+    fn sharpest(&self) -> Result<Option<Arc<Picture>>>;
+}
+
+/// Takes a part of a job's result that is ready before the rest.
+type HandOver<'a> = &'a mut dyn FnMut(JobResult<SharedScene>);
+
+/// What one job knows of the view.
+struct JobContext<'a> {
+    skills: &'a Skills,
+    picture: Option<Arc<Picture>>,
+    view: &'a dyn View,
+    scene: Option<SharedScene>,
+    hand_over: HandOver<'a>,
 }
 
 impl Skills {
     pub fn load(config: &Config) -> Result<Self> {
-        let budget = Duration::from_secs_f64(config.narration.budget_seconds);
-        Ok(Self { engine: Engine::load(config)?, budget })
-    }
-
-    /// `_hand_over` takes any part of the result that is ready before the rest.
-    pub fn run(
-        &self,
-        job: Job<SharedScene>,
-        ring: &Ring,
-        _hand_over: &mut dyn FnMut(JobResult<SharedScene>),
-        yield_now: Yield,
-    ) -> Result<JobResult<SharedScene>> {
-        Ok(match job {
-            Job::Look => JobResult::Looked(self.look(ring, yield_now)?),
-            Job::Ask { scene, question } => JobResult::Replied(scene.ask(&question, yield_now)?),
+        Ok(Self {
+            engine: Engine::load(config)?,
+            interpreter: OnDemand::new(ModelName::MiniLm, config, Interpreter::load),
+            detector: OnDemand::new(ModelName::Detr, config, Detector::load),
+            wording: Wording::new(&config.wording),
+            budget: Duration::from_secs_f64(config.narration.budget_seconds),
         })
     }
 
-    fn look(&self, ring: &Ring, yield_now: Yield) -> Result<Option<Observation<SharedScene>>> {
-        let Some(window) = ring.window() else { return Ok(None) };
-        let scene = self.engine.look(&window, self.budget, yield_now)?;
+    pub fn run(
+        &self,
+        job: Job<SharedScene>,
+        view: &dyn View,
+        hand_over: HandOver,
+        yield_now: Yield,
+    ) -> Result<JobResult<SharedScene>> {
+        let mut context = JobContext {
+            skills: self,
+            picture: None,
+            view,
+            scene: job.scene().cloned(),
+            hand_over,
+        };
+        Ok(match job {
+            Job::Look => JobResult::Looked(view.observe(&self.engine, self.budget, yield_now)?),
+            Job::Ask { scene, question } => {
+                JobResult::Replied(context.ask(&scene, &question, yield_now)?)
+            }
+            Job::Interpret { words, topic } => {
+                JobResult::Interpreted(match self.interpreter.get(yield_now)? {
+                    Some(interpreter) => interpreter.interpret(&words, topic.as_ref())?,
+                    None => language::without_model(&words),
+                })
+            }
+            Job::Query { query, .. } => JobResult::Answered(context.query(&query, yield_now)?),
+            Job::Watch { subjects, .. } => {
+                let sightings =
+                    subjects.iter().map(|subject| things::sight(subject, &mut context, yield_now));
+                JobResult::Watched(sightings.collect::<Result<_>>()?)
+            }
+        })
+    }
+}
+
+impl JobContext<'_> {
+    fn ask(&mut self, scene: &SharedScene, question: &Question, yield_now: Yield) -> Result<Reply> {
+        let quantity = match question {
+            Question::Refine { prompt, .. } => things::check_quantity(prompt, self, yield_now)?,
+            Question::Caption(_) => Quantity::Holds,
+        };
+        if let Quantity::Settled(reply) = quantity {
+            return Ok(reply);
+        }
+        Ok(match scene.ask(question, yield_now)? {
+            Reply::Sentence { text, unsure } => {
+                Reply::Sentence { text, unsure: unsure || matches!(quantity, Quantity::Doubtful) }
+            }
+            other => other,
+        })
+    }
+
+    fn query(&mut self, query: &Query, yield_now: Yield) -> Result<Outcome> {
+        let Skills { engine, wording, .. } = self.skills;
+        match query {
+            Query::Open(_) | Query::Read if !engine.has_dialogue => Ok(Reason::Unsupported.into()),
+            Query::Open(question) => {
+                match self.scene(yield_now)?.as_ref().and_then(|scene| scene.dialogue()) {
+                    Some(dialogue) => open::answer(dialogue, question, wording, yield_now),
+                    None => Ok(Reason::Unsure.into()),
+                }
+            }
+            Query::Read => match self.view.sharpest()? {
+                Some(picture) => reading::read(
+                    engine,
+                    &picture,
+                    &mut |text| (self.hand_over)(JobResult::Part(text)),
+                    yield_now,
+                ),
+                None => Ok(Reason::Unsure.into()),
+            },
+            Query::Where(subject) => things::find(subject, self, yield_now),
+            Query::Side(side) => things::on_side(*side, self, wording, yield_now),
+            Query::Count { subject, subset } => {
+                things::count(subject, subset.as_deref(), self, yield_now)
+            }
+        }
+    }
+}
+
+impl Evidence for JobContext<'_> {
+    fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
+        let Some(detector) = self.skills.detector.get(yield_now)? else { return Ok(None) };
+        if self.picture.is_none() {
+            self.picture = self.view.newest()?;
+        }
+        self.picture.as_ref().map(|picture| detector.detect(picture, yield_now)).transpose()
+    }
+
+    fn scene(&mut self, yield_now: Yield) -> Result<Option<SharedScene>> {
+        let engine = &self.skills.engine;
+        if self.scene.is_none() && engine.has_dialogue {
+            let observation = self.view.observe(engine, Duration::ZERO, yield_now)?;
+            self.scene = observation.as_ref().map(|observation| Arc::clone(&observation.scene));
+            (self.hand_over)(JobResult::Looked(observation));
+        }
+        Ok(self.scene.clone())
+    }
+}
+
+impl View for Ring {
+    fn observe(
+        &self,
+        engine: &Engine,
+        budget: Duration,
+        yield_now: Yield,
+    ) -> Result<Option<Observation<SharedScene>>> {
+        let Some(window) = self.window() else { return Ok(None) };
+        let scene = engine.look(&window, budget, yield_now)?;
         let encoded = scene.encoded();
         log::debug!("looked at {encoded} of {} frames", window.frames().len());
         Ok(Some(Observation::new(scene, encoded, &window)))
+    }
+
+    fn newest(&self) -> Result<Option<Arc<Picture>>> {
+        Ok(self.newest_full_size())
+    }
+
+    fn sharpest(&self) -> Result<Option<Arc<Picture>>> {
+        Ok(self.sharpest_full_size())
     }
 }

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::queue::{JobHandle, JobQueue};
-use super::skills::{SharedScene, Skills};
+use super::skills::Skills;
 use crate::capture::Ring;
+use crate::engine::SharedScene;
 use crate::narrator::{Job, JobId, JobUpdate, Priority};
 
 /// A job's update, or its fault.
@@ -42,6 +43,9 @@ impl Worker {
     pub fn start(&mut self, id: JobId, priority: Priority, job: Job<SharedScene>) {
         let stage = match (&job, priority) {
             (Job::Look, _) => "encode",
+            (Job::Interpret { .. }, _) => "interpret",
+            (Job::Query { query, .. }, _) => query.into(),
+            (Job::Watch { .. }, _) => "watch",
             (_, Priority::Answer) => "answer",
             _ => "caption",
         };

@@ -14,8 +14,9 @@ use crate::api::choice::choice;
 use crate::api::config::{Config, DeviceKind};
 use crate::daemon::Setup;
 use crate::engine::Engine;
+use crate::models::catalogue::{Model, ModelName};
 use crate::models::device;
-use crate::models::store::{Model, ModelName, Store};
+use crate::models::store::Store;
 use crate::sys::{secret, text};
 use docent_kernel::Isa;
 
@@ -57,6 +58,7 @@ pub fn examine(
     permissions::check(&setup, file).into_iter().try_for_each(&mut *report)?;
     report(gpu(&setup.config))?;
     report(models(&setup.config))?;
+    report(questions(&setup.config))?;
     report(devices::ffmpeg())?;
     report(devices::camera(&setup))?;
     report(devices::microphone(&setup.config))?;
@@ -85,8 +87,8 @@ fn models(config: &Config) -> Finding {
     let names = [crate::engine::required_model(config), ModelName::for_listening(config)]
         .into_iter()
         .flatten();
-    let verified =
-        names.map(|name| Store::new(&config.models)?.verify(&Model::of(name)).map(|_| name.name()));
+    let verified = names
+        .map(|name| Store::new(&config.models)?.verify(&Model::of(name)).map(|()| name.name()));
     let whole = match verified.collect::<Result<Vec<_>>>() {
         Ok(whole) => whole,
         Err(error) => {
@@ -106,6 +108,19 @@ fn models(config: &Config) -> Finding {
         Err(error) => {
             check.failed(&error, "copy that file again, or set its key to \"\" for the usual one")
         }
+    }
+}
+
+/// Only a warning, since narration goes on without these.
+fn questions(config: &Config) -> Finding {
+    let check = Check("questions");
+    let verify = |&name| Store::new(&config.models)?.verify(&Model::of(name));
+    match ModelName::FOR_QUESTIONS.iter().try_for_each(verify) {
+        Ok(()) => check.ok("the models that interpret questions and find things are whole"),
+        Err(error) => check.warning(
+            &format!("{error:#}"),
+            "run `docent models pull` as this user; with no network, add --from FOLDER",
+        ),
     }
 }
 

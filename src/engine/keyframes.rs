@@ -109,14 +109,18 @@ mod tests {
     use super::*;
     use crate::api::config::{BackboneKind, Config};
     use crate::capture::Timestamp;
-    use crate::engine::scvc::Backbone;
+    use crate::engine::scvc::{Backbone, Framing};
     use crate::testing::{largest_difference, view};
 
     #[test]
     fn no_frame_is_encoded_twice_and_the_budget_and_the_limit_bound_the_rest() -> Result<()> {
         const YIELDS_IN_A_FRAME: usize = 16;
-        let encoder =
-            Backbone::load(BackboneKind::ResNet50, &Config::load(None, &[])?, &Device::Cpu)?;
+        let encoder = Backbone::load(
+            BackboneKind::ResNet50,
+            Framing::Centre,
+            &Config::load(None, &[])?,
+            &Device::Cpu,
+        )?;
         let mut frames: Vec<Frame> = Vec::new();
         for spot in [0, 1, 1, 2, 3, 4] {
             frames.push(Frame::new(view(1, spot), Timestamp::now(), frames.last()));
@@ -169,7 +173,12 @@ mod tests {
     #[test]
     fn batches_give_each_frame_its_own_features_and_pass_over_those_let_go() -> Result<()> {
         let encoder = Batched(
-            Backbone::load(BackboneKind::ResNet50, &Config::load(None, &[])?, &Device::Cpu)?,
+            Backbone::load(
+                BackboneKind::ResNet50,
+                Framing::Centre,
+                &Config::load(None, &[])?,
+                &Device::Cpu,
+            )?,
             Default::default(),
         );
         let mut frames: Vec<_> =
@@ -191,8 +200,12 @@ mod tests {
 
     #[test]
     fn what_moved_before_the_view_came_to_rest_is_left_out() -> Result<()> {
-        let encoder =
-            Backbone::load(BackboneKind::ResNet50, &Config::load(None, &[])?, &Device::Cpu)?;
+        let encoder = Backbone::load(
+            BackboneKind::ResNet50,
+            Framing::Centre,
+            &Config::load(None, &[])?,
+            &Device::Cpu,
+        )?;
         let (start, mut frames) = (Timestamp::now(), Vec::<Frame>::new());
         for (spot, milliseconds) in [(0, 0), (1, 1000), (1, 1400), (1, 1600)] {
             let instant = start.instant + Duration::from_millis(milliseconds);

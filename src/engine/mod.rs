@@ -1,9 +1,13 @@
 //! An engine turns a window into a scene, which is costly, and a scene into words, which is cheap.
 
+pub mod dialogue;
 mod keyframes;
+pub mod open;
 pub mod question;
+pub mod reading;
 pub mod scvc;
 pub mod search;
+pub mod things;
 pub mod vlm;
 
 use std::sync::Arc;
@@ -17,9 +21,10 @@ use crate::api::config::{Config, EngineKind};
 use crate::api::detail::Detail;
 use crate::capture::{Picture, Window};
 use crate::engine::question::{Question, Reply};
+use crate::models::catalogue::ModelName;
 use crate::models::device;
-use crate::models::store::ModelName;
 use crate::nn::{Clip, Yield};
+use dialogue::Dialogue;
 use keyframes::Keyframes;
 
 /// The half of an engine that looks at each frame alone.
@@ -56,6 +61,11 @@ pub trait Scene: Send + Sync {
 
     fn ask(&self, question: &Question, yield_now: Yield) -> Result<Reply>;
 
+    /// `None` from an engine that only captions.
+    fn dialogue(&self) -> Option<&dyn Dialogue> {
+        None
+    }
+
     /// How likely the captioner finds each of these captions, at its level.
     /// `None` from an engine that cannot.
     fn score(&self, _captions: &[(&[String], Detail)]) -> Result<Option<Vec<CaptionScore>>> {
@@ -69,6 +79,8 @@ pub trait Scene: Send + Sync {
     }
 }
 
+pub type SharedScene = Arc<dyn Scene>;
+
 pub struct CaptionScore {
     pub perplexity: f64,
     /// The word that it found likeliest at each place, up to the first end of a sentence.
@@ -81,6 +93,8 @@ pub struct Engine {
     /// How many frames of a file are encoded. It is fixed, so that a result repeats.
     pub frames: usize,
     pub device: &'static str,
+    /// Whether its scenes have a `Dialogue`.
+    pub has_dialogue: bool,
     keyframes: Mutex<Keyframes>,
 }
 
@@ -92,7 +106,14 @@ impl Engine {
             EngineKind::Scvc => (scvc::load(config, &device)?, config.scvc.frames),
         };
         let keyframes = Keyframes::at_most(config.most_keyframes()).into();
-        Ok(Self { encoder, captioner, frames, device: device::name(&device), keyframes })
+        Ok(Self {
+            has_dialogue: config.engine == EngineKind::Vlm,
+            encoder,
+            captioner,
+            frames,
+            device: device::name(&device),
+            keyframes,
+        })
     }
 
     /// Encodes the newest frame of a live window, and as many more as fit in `budget`.
@@ -127,8 +148,6 @@ pub fn load_encoder(config: &Config) -> Result<Box<dyn Encoder>> {
     let device = device::open(config.device)?;
     Ok(match config.engine {
         EngineKind::Vlm => Box::new(vlm::Base::open(config, &device)?.tower()?),
-        EngineKind::Scvc => {
-            Box::new(scvc::Backbone::load(scvc::backbone_kind(config), config, &device)?)
-        }
+        EngineKind::Scvc => Box::new(scvc::load_backbone(config, &device)?),
     })
 }

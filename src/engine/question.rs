@@ -1,5 +1,6 @@
 //! What a scene can be asked, and what it replies.
 
+use crate::api::answer::{AnswerContent, Reason};
 use crate::api::command::Prompt;
 use crate::api::detail::Detail;
 
@@ -24,8 +25,32 @@ pub enum Reply {
     UnknownWord(String),
     /// This, which the prompt names, is not in view.
     NotSeen(String),
+    /// This, which the prompt denies, is in view.
+    Seen(String),
     /// Why the settings forbid an answer.
     Declined(&'static str),
+}
+
+/// What came of a `Query`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Answer(AnswerContent),
+    /// This, which the question names, is not in view.
+    NotSeen(String),
+    /// Why not, and in what words.
+    CannotTell(Reason, String),
+}
+
+impl Outcome {
+    pub fn answer(short: impl Into<String>, text: String, unsure: bool) -> Self {
+        Self::Answer(AnswerContent { short: short.into(), text, unsure, things: Vec::new() })
+    }
+}
+
+impl From<Reason> for Outcome {
+    fn from(reason: Reason) -> Self {
+        Self::CannotTell(reason, reason.text().into())
+    }
 }
 
 impl Reply {

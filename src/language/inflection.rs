@@ -58,6 +58,24 @@ pub fn singular(noun: &str) -> Cow<'_, str> {
     noun.strip_suffix("es").filter(takes_es).or(noun.strip_suffix('s')).unwrap_or(noun).into()
 }
 
+/// Any word that is a plural already comes back as it is.
+pub fn plural(noun: &str) -> String {
+    if is_plural(noun) || INVARIANT.contains(&noun) {
+        return noun.into();
+    }
+    let irregular = IRREGULAR.iter().find(|&&(one, _)| one == noun).map(|&(_, many)| many.into());
+    let by_ending = || {
+        IRREGULAR_ENDINGS
+            .iter()
+            .find_map(|(one, many)| Some(format!("{}{many}", noun.strip_suffix(one)?)))
+    };
+    irregular.or_else(by_ending).unwrap_or_else(|| match noun.strip_suffix('y') {
+        Some(start) if !start.ends_with(VOWELS) => format!("{start}ies"),
+        _ if SIBILANTS.iter().any(|end| noun.ends_with(end)) => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    })
+}
+
 pub fn is_plural(noun: &str) -> bool {
     singular(noun) != noun
 }
@@ -85,6 +103,7 @@ mod tests {
         {
             let (one, many) = pair.split_once(' ').unwrap();
             assert_eq!([singular(one), singular(many)], [one, one]);
+assert_eq!([plural(one), plural(many)], [many, many]);
         }
     }
 

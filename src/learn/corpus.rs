@@ -12,7 +12,7 @@ use super::{Recipe, features};
 use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::engine::scvc::{
-    Backbone, BackboneId, Header, MAX_WORDS, UNKNOWN, Vocabulary, WordGrammar,
+    Backbone, BackboneId, Framing, Header, MAX_WORDS, UNKNOWN, Vocabulary, WordGrammar,
 };
 use crate::language::wording::Wording;
 use crate::nn::Dimensions;
@@ -31,7 +31,7 @@ pub struct Corpus {
 /// Where a corpus's features come from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FeatureSource {
-    Backbone,
+    Backbone(Framing),
     Precomputed,
     /// Only the captions are wanted.
     None,
@@ -82,8 +82,8 @@ impl Corpus {
         let device = crate::models::device::open(config.device)?;
         let mut backbone = BackboneId::precomputed(config.scvc.backbone_to_train());
         let extracted = match source {
-            FeatureSource::Backbone => {
-                let network = Backbone::load(backbone.name, config, &device)?;
+            FeatureSource::Backbone(framing) => {
+                let network = Backbone::load(backbone.name, framing, config, &device)?;
                 backbone = network.id.clone();
                 features::extract(items, &network, config.scvc.frames, config.window, cache)?
             }

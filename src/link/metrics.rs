@@ -72,7 +72,7 @@ impl Metrics {
         );
         all.register(
             "docent_stage_seconds",
-            "Time to encode a window, to caption it, or to answer",
+            "Time that each kind of job takes",
             self.stages.clone(),
         );
         let process = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -93,6 +93,11 @@ impl Metrics {
                 "process_resident_memory_bytes",
                 "Resident memory, with mapped weights",
                 field("VmRSS:").map(|size| size * 1024.0),
+            ),
+            (
+                "docent_watches",
+                "Things that are being watched for",
+                Some(status.watches.len() as f64),
             ),
             ("process_threads", "Threads", field("Threads:")),
             ("process_open_fds", "Open files", files),

@@ -9,7 +9,7 @@ pub mod mqtt;
 pub mod ros;
 pub mod terminal;
 mod thread;
-mod wire;
+pub mod wire;
 
 pub use thread::LinkThread;
 

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use crossbeam_channel::Sender;
 use serde_json::Value;
 
@@ -19,15 +19,25 @@ pub fn request(line: &[u8], began: Instant) -> Request {
     }
     let line = String::from_utf8_lossy(line);
     let line = line.trim_start_matches('\u{feff}').trim();
-    let (command, id) = if line.starts_with('{') {
-        match serde_json::from_str::<Value>(line) {
-            Ok(object) => (command(&object), object.get("request_id").cloned()),
-            Err(error) => (Err(anyhow::anyhow!("That is not valid JSON: {error}.")), None),
-        }
-    } else {
-        (parse_command(line), None)
+    if !line.starts_with('{') {
+        return words(line, began);
+    }
+    let object = match serde_json::from_str::<Value>(line) {
+        Ok(object) => object,
+        Err(error) => return Request::new(Err(format!("That is not valid JSON: {error}.")), began),
     };
-    Request { id, ..Request::new(command.map_err(|why| why.to_string()), began) }
+    Request {
+        id: object.get("request_id").cloned(),
+        question: object["text"].as_str().unwrap_or_default().trim().into(),
+        ..Request::new(command(&object).map_err(|why| why.to_string()), began)
+    }
+}
+
+pub fn words(said: &str, began: Instant) -> Request {
+    Request {
+        question: said.trim().into(),
+        ..Request::new(parse_command(said).map_err(|why| why.to_string()), began)
+    }
 }
 
 pub fn too_long() -> String {
@@ -42,10 +52,14 @@ pub fn offer(commands: &Sender<Request>, request: Request) -> Option<Event> {
 }
 
 fn command(object: &Value) -> Result<Command> {
-    match (&object["text"], &object["prompt"]) {
-        (Value::String(text), Value::Null) => parse_command(text),
-        (Value::Null, Value::String(prompt)) => parse_prompt(prompt).map(Command::Prompt),
-        _ => bail!("Send either \"text\" or \"prompt\", as a string."),
+    match (&object["text"], &object["prompt"], &object["say"]) {
+        (Value::String(text), Value::Null, _) => parse_command(text),
+        (Value::Null, Value::String(prompt), _) => parse_prompt(prompt).map(Command::Prompt),
+        (Value::Null, Value::Null, Value::String(text)) => {
+            ensure!(text.contains(char::is_alphanumeric), "There is nothing to say.");
+            Ok(Command::Say(text.clone()))
+        }
+        _ => bail!("Send one of \"text\", \"prompt\" and \"say\", as a string."),
     }
 }
 

@@ -1,4 +1,4 @@
-//! A pretrained transformer's parameters: as they were published, or as the 8-bit copy that is made
+//! A pretrained network's parameters: as they were published, or as the 8-bit copy that is made
 //! once and kept beside them.
 
 use std::fs::File;
@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use candle_core::Device;
 
 use crate::api::config;
-use crate::models::store::{Model, Store, VerifiedFile};
+use crate::models::catalogue::Model;
+use crate::models::store::Store;
 use crate::sys::files::AtomicFile;
 use docent_kernel::{Arithmetic, Encoding, Encodings, Packed, WeightSource, map_safetensors};
 
@@ -19,9 +20,9 @@ pub fn source(
     device: &Device,
 ) -> Result<WeightSource> {
     if arithmetic == Arithmetic::Tuned {
-        return Ok(WeightSource::packed(open(store, model, model.pinned_checksum()?)?)?);
+        return Ok(WeightSource::packed(open(store, model, model.parameters.sha256)?)?);
     }
-    let path = store.get(model)?.path;
+    let path = store.get(model)?;
     let tensors = map_safetensors(&path, device)
         .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(WeightSource::new(tensors, arithmetic))
@@ -42,14 +43,14 @@ fn open(store: &Store, model: &Model, sha256: &str) -> Result<Packed> {
     let source = store.get(model)?;
     log::info!("rounding {} to 8 bits", model.name);
     for path in &paths {
-        match write(&source, path) {
+        match write(&source, sha256, path) {
             Ok(packed) => return Ok(packed),
             Err(error) => log::warn!("cannot write {}: {error:#}", path.display()),
         }
     }
     let nameless = || -> Result<Packed> {
         let file = tempfile::tempfile()?;
-        Packed::write(&source.path, sha256, ENCODINGS, &file)?;
+        Packed::write(&source, sha256, ENCODINGS, &file)?;
         Ok(Packed::open(file, sha256)?)
     };
     nameless().context("there is nowhere to write the 8-bit model, not even a temporary file")
@@ -59,21 +60,34 @@ fn read(path: &Path, sha256: &str) -> Result<Packed> {
     Ok(Packed::open(File::open(path)?, sha256)?)
 }
 
-fn write(source: &VerifiedFile, path: &Path) -> Result<Packed> {
+fn write(source: &Path, sha256: &str, path: &Path) -> Result<Packed> {
     let new = AtomicFile::create(path)?;
     // Another docent may have made it while this one waited.
-    if let Ok(packed) = read(path, &source.sha256) {
+    if let Ok(packed) = read(path, sha256) {
         return Ok(packed);
     }
-    Packed::write(&source.path, &source.sha256, ENCODINGS, &new.file)?;
+    Packed::write(source, sha256, ENCODINGS, &new.file)?;
     new.commit()?;
-    read(path, &source.sha256)
+    read(path, sha256)
 }
 
-/// Whisper's table of tokens is also its last layer.
+/// How each tensor is kept, by its name in any of the published files.
 const ENCODINGS: Encodings = |name, shape| match shape.len() {
+    // VGG16's classifier is not used, and timm keeps its dense layers as convolutions.
+    _ if name.starts_with("head.fc") => &[],
+    4 if name.starts_with("pre_logits") => &[Encoding::Matrix],
+    // Whole numbers that nothing reads.
+    _ if name.ends_with("num_batches_tracked") || name.ends_with("position_ids") => &[],
+    // DETR's small last layers, and MiniLM's one row that is added to every token.
+    2 if ["class_labels", "bbox_predictor", "token_type"]
+        .iter()
+        .any(|part| name.contains(part)) =>
+    {
+        &[Encoding::Floats]
+    }
+    // Whisper's table of tokens is also its last layer.
     2 if name.contains("decoder.embed_tokens") => &[Encoding::Matrix, Encoding::Table],
-    2 if name.contains("embed_tokens") => &[Encoding::Table],
+    2 if name.contains("embed_tokens") || name.contains("word_embeddings") => &[Encoding::Table],
     2 if !name.contains("position") => &[Encoding::Matrix],
     _ => &[Encoding::Floats],
 };

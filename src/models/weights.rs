@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::api::choice::choice;
 use crate::sys::files;
 
-const NEWEST_VERSION: u64 = 2;
+const NEWEST_VERSION: u64 = 3;
 const METADATA_KEY: &str = "docent";
 const SCALE_SUFFIX: &str = ":scale";
 /// Smaller matrices are not worth the loss of precision.
@@ -184,7 +184,7 @@ mod tests {
         assert!(refusal(&flipped, NetworkKind::Scvc).contains("checksum"));
         let mut newer = bytes.clone();
         let key = br#"format_version\":"#;
-        newer[bytes.windows(key.len()).position(|w| w == key).unwrap() + key.len()] = b'3';
-        assert!(refusal(&newer, NetworkKind::Scvc).contains("format version 3"));
+        newer[bytes.windows(key.len()).position(|w| w == key).unwrap() + key.len()] = b'9';
+        assert!(refusal(&newer, NetworkKind::Scvc).contains("format version 9"));
     }
 }

@@ -3,10 +3,12 @@
 use std::time::Instant;
 
 use super::{HistoryEntry, Job, Narrator, Output, Priority, Purpose};
+use crate::api::answer::Reason;
 use crate::api::command::{Command, Prompt};
 use crate::api::detail::{Detail, DetailMode};
 use crate::api::event::{Caption, ErrorCode, Kind, Refined, State};
 use crate::engine::question::{Question, Reply};
+use crate::language::subject;
 
 impl<S: Clone> Narrator<S> {
     pub(super) fn serve_commands(&mut self, now: Instant) {
@@ -38,7 +40,30 @@ impl<S: Clone> Narrator<S> {
         match command {
             Command::Help => return Some(Kind::help()),
             Command::Listen => return Some(self.listen()),
-            Command::Stop => return Some(Kind::status(State::Stopped)),
+            // Only a stop that had to be interpreted comes this way.
+            Command::Stop => {
+                self.is_stopped = true;
+                self.withdraw();
+                return Some(Kind::status(State::Stopped));
+            }
+            Command::Utterance(words) => {
+                self.interpret(words, began);
+                return None;
+            }
+            Command::Ask(query) => return self.query(query, now),
+            Command::Refuse(reason) => return Some(self.cannot_tell(reason, reason.text())),
+            Command::Unavailable(why) => return Some(self.cannot_tell(Reason::Unsupported, why)),
+            Command::Reject(why) => return Some(Kind::error(ErrorCode::BadCommand, why)),
+            Command::Chat(reply) => return Some(Kind::status_with(State::Noted, reply)),
+            Command::Watch(subject) => return Some(self.watches.add(subject)),
+            Command::Unwatch(subject) => return Some(self.watches.remove(subject.as_ref())),
+            Command::Voice(change) => {
+                return Some(match self.speech.change_voice(change) {
+                    Ok(reply) => Kind::status_with(State::VoiceChanged, reply),
+                    Err(why) => self.cannot_tell(Reason::Unsupported, why),
+                });
+            }
+            Command::Say(text) => return Some(self.speech.announce(text)),
             Command::Start => {
                 if std::mem::take(&mut self.is_stopped) {
                     (self.described, self.last_active) = (None, None);
@@ -57,6 +82,16 @@ impl<S: Clone> Narrator<S> {
         }
         if let Some(fault) = self.camera.fault() {
             return Some(Kind::status(fault));
+        }
+        if command == Command::Repeat
+            && let Some(answer) = self.repeated_answer(meant.as_ref())
+        {
+            return Some(answer);
+        }
+        if let Command::Prompt(prompt) = &command
+            && let Some(subject) = subject::first_named(prompt.words())
+        {
+            self.topic = Some((subject, now));
         }
         let meant = meant.filter(|entry| command == Command::Repeat || !entry.is_too_old(now));
         match (command, meant) {
@@ -98,9 +133,12 @@ impl<S: Clone> Narrator<S> {
     }
 
     fn ask(&mut self, scene: S, question: Question, purpose: Purpose<S>) {
+        self.start_answer(Job::Ask { scene, question }, purpose);
+    }
+
+    pub(super) fn start_answer(&mut self, job: Job<S>, purpose: Purpose<S>) {
         self.narrating.iter_mut().for_each(|(_, narration)| narration.was_preempted = true);
-        self.answering =
-            Some((self.start(Priority::Answer, Job::Ask { scene, question }), purpose));
+        self.answering = Some((self.start(Priority::Answer, job), purpose));
     }
 
     fn ask_to_refine(&mut self, entry: HistoryEntry<S>, prompt: Prompt, detail: Detail) {
@@ -135,7 +173,17 @@ impl<S: Clone> Narrator<S> {
             (Purpose::Refine(entry, prompt, _), Reply::NotSeen(subject)) => {
                 return self.answer(Kind::not_seen(&prompt, &subject, self.is_stale(&entry, now)));
             }
-            (_, Reply::NotSeen(_)) => return,
+            (Purpose::Refine(entry, prompt, _), Reply::Seen(subject)) => {
+                let (text, stale) = (format!("I do see {subject}."), self.is_stale(&entry, now));
+                return self.answer(Kind::NotSeen {
+                    prompt: prompt.to_string(),
+                    question: None,
+                    text,
+                    stale,
+                });
+            }
+            (_, Reply::NotSeen(_) | Reply::Seen(_))
+            | (Purpose::Interpret | Purpose::Query(_), _) => return,
             (Purpose::Describe(observation, detail), Reply::Sentence { text, .. }) => {
                 self.described = Some((observation.clone(), detail));
                 let entry = self.caption(observation, detail, text, began, now);
@@ -177,6 +225,6 @@ impl<S: Clone> Narrator<S> {
     }
 
     pub(super) fn is_stale(&self, entry: &HistoryEntry<S>, now: Instant) -> bool {
-        entry.is_stale(self.camera.view(), self.span, now)
+        entry.is_stale(self.camera.view().map(AsRef::as_ref), self.span, now)
     }
 }

@@ -65,7 +65,7 @@ impl CameraMonitor {
     }
 
     /// The newest frame, if it can be described.
-    pub fn view(&self) -> Option<&Thumbnail> {
+    pub fn view(&self) -> Option<&Arc<Thumbnail>> {
         let view = self.view.as_ref().filter(|view| view.blank.is_none())?;
         (self.fault.is_none() && !self.is_overdue).then_some(&view.thumbnail)
     }
@@ -79,7 +79,7 @@ impl CameraMonitor {
         self.view.as_ref().is_some_and(|view| (time..view.at).contains(&(view.anchor.1 + span)))
     }
 
-    /// This and the other methods that take news return the status to announce, if there is one.
+    /// This, `lost` and `judge` return the status to announce, if there is one.
     pub fn saw(&mut self, thumbnail: Arc<Thumbnail>, now: Instant) -> Option<State> {
         let (new_at, gap) = match &self.view {
             Some(before) if Arc::ptr_eq(&before.thumbnail, &thumbnail) => {

@@ -13,7 +13,7 @@ const KEPT: usize = 8;
 /// A scene that has been out of date for longer than this is not asked about.
 const TOO_OLD: Duration = Duration::from_secs(15);
 /// The share of the view whose change makes an answer stale at once.
-const MUCH_CHANGED: f32 = 0.25;
+pub const MUCH_CHANGED: f32 = 0.25;
 
 #[derive(Clone)]
 pub struct HistoryEntry<S> {

@@ -4,9 +4,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use crate::api::command::{Command, Query, Subject};
 use crate::api::event::Timing;
 use crate::capture::{Thumbnail, Timestamp, Window};
-use crate::engine::question::{Question, Reply};
+use crate::engine::question::{Outcome, Question, Reply};
+use crate::engine::things::Sighting;
 
 pub type JobId = u64;
 
@@ -25,12 +27,32 @@ pub enum Job<S> {
         scene: S,
         question: Question,
     },
+    /// Find the command that these words mean. `topic` is what "it" would be.
+    Interpret {
+        words: Vec<String>,
+        topic: Option<Subject>,
+    },
+    /// This and the next are of the present view. Without its `scene`, they make one if they need it.
+    Query {
+        query: Query,
+        scene: Option<S>,
+    },
+    Watch {
+        subjects: Vec<Subject>,
+        scene: Option<S>,
+    },
 }
 
 pub enum JobResult<S> {
     /// `None` if there were no frames.
     Looked(Option<Observation<S>>),
     Replied(Reply),
+    Interpreted(Command),
+    /// A part of an answer that can be spoken before the rest is known.
+    Part(String),
+    Answered(Outcome),
+    /// For each subject: how it was seen, or why it cannot be looked for.
+    Watched(Vec<Result<Sighting, Outcome>>),
 }
 
 /// A result of a job, or a part of one that is ready before the rest.
@@ -51,6 +73,16 @@ pub struct Observation<S> {
     pub(super) thumbnail: Arc<Thumbnail>,
     pub(super) taken: Timestamp,
     pub(super) has_movement: bool,
+}
+
+impl<S> Job<S> {
+    pub fn scene(&self) -> Option<&S> {
+        match self {
+            Self::Ask { scene, .. } => Some(scene),
+            Self::Query { scene, .. } | Self::Watch { scene, .. } => scene.as_ref(),
+            Self::Look | Self::Interpret { .. } => None,
+        }
+    }
 }
 
 impl<S> Observation<S> {

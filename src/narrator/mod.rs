@@ -1,25 +1,27 @@
 //! Decides what is said and when. It is handed the time, and does no input or output of its own.
 //!
-//! At most one look, one caption and one answer are ever under way, and each look is at the newest
-//! window, so a slow device skips frames and never falls behind.
+//! At most one look, one caption, one answer and one check of the watches are ever under way. Each
+//! look is at the newest window, so a slow device skips frames and never falls behind.
 
 mod answers;
 mod camera;
 mod history;
 mod job;
 mod narration;
+mod questions;
 mod speech;
 mod state;
 #[cfg(test)]
 mod tests;
 mod voice;
+mod watches;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::api::command::{Command, Prompt};
-use crate::api::config::{Config, EngineKind, ListeningMode, SpeechOutput};
+use crate::api::command::{Command, Prompt, Subject};
+use crate::api::config::{Config, EngineKind, ListeningMode};
 use crate::api::detail::{Detail, DetailMode};
 use crate::api::event::{Caption, ErrorCode, Event, Kind, State};
 use crate::api::request::{AnswerSender, Request};
@@ -30,8 +32,10 @@ use crate::voice::VoiceEvent;
 use camera::CameraMonitor;
 use history::{History, HistoryEntry};
 pub use job::{Job, JobId, JobResult, JobUpdate, Observation, Priority};
+use questions::PendingQuery;
 use speech::SpeechQueue;
 pub use state::Restarted;
+use watches::Watches;
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
 const MAX_WAITING: usize = 64;
@@ -76,6 +80,8 @@ enum Purpose<S> {
     /// An earlier caption at another level.
     Reword(Box<HistoryEntry<S>>, Detail),
     Refine(Box<HistoryEntry<S>>, Prompt, Detail),
+    Interpret,
+    Query(PendingQuery),
 }
 
 /// A caption that nobody asked for, while it is being written.
@@ -92,6 +98,8 @@ pub struct Narrator<S> {
     interval: Duration,
     span: Duration,
     mode: DetailMode,
+    /// No job can start before this.
+    is_loaded: bool,
     is_stopped: bool,
     has_ended: bool,
     camera: CameraMonitor,
@@ -114,6 +122,13 @@ pub struct Narrator<S> {
     was_held: bool,
     /// The newest observation that was captioned, aloud or not, and the level.
     described: Option<(Observation<S>, Detail)>,
+    /// The newest observation of any job.
+    latest: Option<Observation<S>>,
+    /// What "it" means, and since when.
+    topic: Option<(Subject, Instant)>,
+    /// For `repeat`: the answer to the last question, its view and its time.
+    last_answer: Option<(Kind, Arc<Thumbnail>, Instant)>,
+    watches: Watches,
     /// When narration last looked, or an answer was last given.
     last_active: Option<Instant>,
     last_id: u64,
@@ -130,13 +145,11 @@ impl<S: Clone> Narrator<S> {
             interval: Duration::from_secs_f64(config.narration.interval_seconds),
             span: config.window.span(),
             mode: config.detail,
+            is_loaded: false,
             is_stopped: false,
             has_ended: false,
             camera,
-            speech: SpeechQueue::new(
-                config.speech.output != SpeechOutput::Off,
-                Duration::from_secs_f64(config.speech.quiet_seconds),
-            ),
+            speech: SpeechQueue::new(&config.speech),
             deafness: (config.listening.mode == ListeningMode::Off).then(voice::listening_is_off),
             can_speak: true,
             history: History::new(),
@@ -149,6 +162,10 @@ impl<S: Clone> Narrator<S> {
             unread: None,
             was_held: false,
             described: None,
+            latest: None,
+            topic: None,
+            last_answer: None,
+            watches: Watches::default(),
             last_active: None,
             last_id: 0,
             outputs: Vec::new(),
@@ -157,6 +174,7 @@ impl<S: Clone> Narrator<S> {
 
     pub fn handle(&mut self, input: Input<S>, now: Instant) -> Vec<Output<S>> {
         self.camera.age(now);
+        self.is_loaded |= matches!(input, Input::Loaded(_) | Input::Frame(_));
         match input {
             Input::Loaded(device) => self.say(Kind::ready(device)),
             Input::Voice(event) => self.on_voice(event, now),
@@ -177,6 +195,7 @@ impl<S: Clone> Narrator<S> {
         let status = self.camera.judge(now, self.has_ended);
         self.announce(status);
         self.serve_commands(now);
+        self.continue_watching(now);
         self.continue_narration(now);
         self.outputs.extend(self.speech.commands().into_iter().map(Output::Speak));
         std::mem::take(&mut self.outputs)
@@ -188,6 +207,7 @@ impl<S: Clone> Narrator<S> {
             && self.waiting.is_empty()
             && self.narrating.is_none()
             && self.looking.is_none()
+            && self.watches.job.is_none()
             && self.speech.is_silent()
     }
 
@@ -199,9 +219,7 @@ impl<S: Clone> Narrator<S> {
             let text = format!("I take at most {MAX_IN_A_SECOND} commands in a second.");
             return self.reply(Kind::error(ErrorCode::Busy, text), Some(request));
         }
-        if let Ok(Command::Prompt(prompt)) = &request.command {
-            request.command = self.wording.prompt(prompt).map(Command::Prompt);
-        }
+        request.command = request.command.and_then(|command| self.admit(command));
         if request.command == Ok(Command::Stop) {
             self.is_stopped = true;
             self.withdraw();
@@ -220,6 +238,11 @@ impl<S: Clone> Narrator<S> {
         }
     }
 
+    fn admit(&self, command: Command) -> Result<Command, String> {
+        log::debug!("command: {}", command.name());
+        self.wording.command(command)
+    }
+
     /// A result that has waited for its turn to be spoken is dropped if the view has moved on meanwhile.
     fn take_unread(&mut self) -> Option<Observation<S>> {
         let is_current = |observation: &Observation<S>| {
@@ -232,12 +255,13 @@ impl<S: Clone> Narrator<S> {
     fn announce(&mut self, status: Option<State>) {
         if let Some(state) = status {
             self.withdraw();
-            self.history = History::new();
+            self.outputs.extend(self.watches.interrupt().map(Output::Cancel));
+            (self.history, self.latest, self.last_answer) = (History::new(), None, None);
             self.say(Kind::status(state));
         }
     }
 
-    /// Cancels every job, and forgets what has been seen.
+    /// Cancels every job but that of the watches, and forgets what has been seen.
     fn withdraw(&mut self) {
         let narrating = self.narrating.take().map(|(id, _)| id);
         let answering = self.answering.take().map(|(id, _)| id);
@@ -262,6 +286,7 @@ impl<S: Clone> Narrator<S> {
     fn on_job(&mut self, JobUpdate { id, result, .. }: JobUpdate<S>, now: Instant) {
         match result {
             JobResult::Looked(observation) => {
+                self.latest.clone_from(&observation);
                 if self.looking.take_if(|job| *job == id).is_some() {
                     (self.unread, self.was_held) = (observation, false);
                 }
@@ -273,6 +298,29 @@ impl<S: Clone> Narrator<S> {
                     self.answer_with(purpose, reply, now);
                 }
             }
+            JobResult::Interpreted(command) => {
+                let command = self.admit(command);
+                if self.answering.take_if(|(job, _)| *job == id).is_some()
+                    && let Some(request) = self.waiting.front_mut()
+                {
+                    request.command = command;
+                }
+            }
+            JobResult::Part(text) => {
+                if let Some((job, Purpose::Query(pending))) = &mut self.answering
+                    && *job == id
+                {
+                    self.speech.tell_part(&text, !std::mem::replace(&mut pending.is_spoken, true));
+                }
+            }
+            JobResult::Answered(outcome) => {
+                if let Some((_, Purpose::Query(pending))) =
+                    self.answering.take_if(|(job, _)| *job == id)
+                {
+                    self.answer_query(pending, outcome, now);
+                }
+            }
+            JobResult::Watched(sightings) => self.on_watched(id, sightings, now),
         }
     }
 
@@ -283,6 +331,10 @@ impl<S: Clone> Narrator<S> {
 
     fn reply(&mut self, kind: Kind, request: Option<Request>) {
         self.speech.tell(&kind, true);
+        self.reply_silently(kind, request);
+    }
+
+    fn reply_silently(&mut self, kind: Kind, request: Option<Request>) {
         let (request_id, waiter) =
             request.map_or((None, None), |asked| (asked.id, asked.answer_to));
         let event = Event { request_id, ..kind.into() };

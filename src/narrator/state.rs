@@ -29,6 +29,7 @@ impl<S: Clone> Narrator<S> {
             fault: self.camera.fault(),
             can_hear: self.deafness.is_none(),
             can_speak: self.can_speak,
+            watches: self.watches.names(),
             caption: self.history.last().map(latest),
         }
     }
@@ -51,6 +52,9 @@ impl<S: Clone> Narrator<S> {
             (before.is_stopped, before.last_id, before.waiting);
         (self.camera, self.last_job) = (before.camera, before.last_job);
         self.camera.configure(new, is_live);
+        (self.is_loaded, self.watches) = (before.is_loaded, before.watches);
+        self.watches.interrupt();
+        self.speech.voice = before.speech.voice;
         if old.detail == new.detail {
             self.mode = before.mode;
         }

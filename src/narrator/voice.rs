@@ -1,4 +1,4 @@
-//! What the narrator does with news from the microphone and the speaker.
+//! What the narrator does with events from the microphone and the speaker.
 
 use std::time::Instant;
 
@@ -19,8 +19,8 @@ impl<S: Clone> Narrator<S> {
             VoiceEvent::Waiting => self.say(Kind::status(State::Listening)),
             VoiceEvent::Heard { words, began } => {
                 let command = parse_command(&words).map_err(|why| why.to_string());
-                self.say(Kind::Heard { text: words });
-                self.receive(Request::new(command, began), now);
+                self.say(Kind::Heard { text: words.clone() });
+                self.receive(Request { question: words, ..Request::new(command, began) }, now);
             }
             VoiceEvent::NotCaught => self.reply(Kind::not_caught(), None),
             VoiceEvent::Microphone { is_working } => {

@@ -74,6 +74,11 @@ impl ResNet {
 
     /// (batch, height, width, 3) to (batch, 512 or 2048).
     pub fn forward(&self, images: &Tensor, yield_now: Yield) -> Result<Tensor> {
+        self.feature_map(images, yield_now)?.to_dtype(DType::F32)?.flatten(1, 2)?.mean(1)
+    }
+
+    /// Before the pooling: (batch, height / 32, width / 32, 512 or 2048).
+    pub fn feature_map(&self, images: &Tensor, yield_now: Yield) -> Result<Tensor> {
         let mut x = max_pool(
             &self.stem.forward_relu(images, None)?,
             Pool { size: 3, stride: 2, border: (1, 1) },
@@ -82,7 +87,7 @@ impl ResNet {
             yield_now()?;
             x = block.forward(&x)?;
         }
-        x.to_dtype(DType::F32)?.flatten(1, 2)?.mean(1)
+        Ok(x)
     }
 }
 

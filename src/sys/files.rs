@@ -43,10 +43,7 @@ impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self> {
         let create = || -> io::Result<Self> {
             let path = std::path::absolute(path)?;
-            let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-            fs::create_dir_all(folder)?;
-            let lock = File::open(folder)?;
-            lock.lock()?;
+            let lock = lock_folder_of(&path)?;
             let partial = path.with_added_extension("partial");
             // What a killed run left. `create_new` then follows no link that was put in its place.
             fs::remove_file(&partial).ok();
@@ -66,6 +63,16 @@ impl Drop for AtomicFile {
         // After a commit there is none.
         fs::remove_file(&self.partial).ok();
     }
+}
+
+/// Creates the folder that holds `path` if need be, and waits for its lock, which the result holds.
+pub fn lock_folder_of(path: &Path) -> io::Result<File> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    fs::create_dir_all(folder)?;
+    let lock = File::open(folder)?;
+    lock.lock()?;
+    Ok(lock)
 }
 
 /// Replaces `path` in one step.

@@ -13,22 +13,21 @@ pub struct Progress {
 
 impl Progress {
     pub fn steps(task: &str, done: usize, total: usize) -> Self {
-        let progress = Self::new(task, total as u64, "{pos}/{len}");
-        progress.bar.set_position(done as u64);
-        progress.bar.reset_eta();
-        progress
+        Self::new(task, done as u64, total as u64, "{pos}/{len}")
     }
 
-    pub fn bytes(task: &str, total: u64) -> Self {
-        Self::new(task, total, "{bytes}/{total_bytes}")
+    pub fn bytes(task: &str, done: u64, total: u64) -> Self {
+        Self::new(task, done, total, "{bytes}/{total_bytes}")
     }
 
-    fn new(task: &str, total: u64, count: &str) -> Self {
+    fn new(task: &str, done: u64, total: u64, count: &str) -> Self {
         let template = format!("{{prefix}} {{bar:24}} {count} {{eta}} {{msg}}");
         let style = ProgressStyle::with_template(&template);
         let bar = ProgressBar::new(total)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-            .with_prefix(task.to_owned());
+            .with_prefix(task.to_owned())
+            .with_position(done);
+        bar.reset_eta();
         Self { bar, logged: Instant::now() }
     }
 

@@ -11,6 +11,14 @@ pub fn words(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether one of `phrases`, each of one or more words, is among `words`.
+pub fn has_any(words: &[String], phrases: &[&str]) -> bool {
+    let has = |phrase: &&str| {
+        words.windows(phrase.split(' ').count()).any(|run| run.iter().eq(phrase.split(' ')))
+    };
+    phrases.iter().any(has)
+}
+
 /// Words as a sentence: a capital first, a full stop last.
 pub fn sentence(words: &[impl AsRef<str>]) -> String {
     let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();

@@ -1,4 +1,4 @@
-//! What a speaker is told to do. Each order cuts off the one before it.
+//! What a speaker is told to do. Each command cuts off the one before it.
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SpeechCommand {
@@ -7,6 +7,7 @@ pub enum SpeechCommand {
         number: u64,
         text: String,
         urgency: Urgency,
+        voice: VoiceSettings,
     },
     /// The sign that docent is listening.
     Tone {
@@ -18,8 +19,21 @@ pub enum SpeechCommand {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Urgency {
     Narration,
+    /// Another program's text.
+    Announcement,
     Answer,
-    /// That all is well again.
-    Recovery,
+    /// A fault has ended, or a watched thing is in view.
+    Alert,
     Fault,
+}
+
+/// Steps up or down from the voice's own settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct VoiceSettings {
+    pub rate: i32,
+    pub volume: i32,
+}
+
+impl VoiceSettings {
+    pub const STEPS: std::ops::RangeInclusive<i32> = -3..=3;
 }

@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::utterance::{Segmenter, Utterance};
 use super::{EchoReference, FRAME, Frame, Recording, Transcript, duration};
+use crate::api::command::Prompt;
 use crate::api::config::{ListeningConfig, ListeningMode};
 use crate::language::phrase;
-use crate::language::{is_command, parse_command};
+use crate::language::{is_command, is_question, parse_command};
 use crate::sys::text;
 use crate::voice::VoiceEvent;
 
@@ -20,6 +21,8 @@ const UNHURRIED_PAUSE: usize = 9;
 const END: usize = 18;
 /// The end of a whole command or prompt.
 const EARLY_END: usize = 12;
+/// The end of a question, in which people pause to think.
+const QUESTION_END: usize = 30;
 /// The end of one that stops at the wake word, or at a word such as "a" or "red".
 const LATE_END: usize = 50;
 /// And of one that may have been the wake word, which gets no tone.
@@ -138,13 +141,13 @@ impl Listener {
         if is_new && voiced >= LEAST_VOICED && self.is_worth_recognising(own.is_some()) {
             let is_interruption =
                 own.as_deref().is_some_and(|own| !self.sounds_like_wake_word(own));
+            let is_asked_for = self.awake_until.is_some() || self.has_woken;
             let recording = Recording {
                 samples: self.segmenter.samples().into(),
-                is_brief: !self.is_transcribing,
+                is_brief: self.mode == ListeningMode::Wake && !is_asked_for,
                 is_interruption,
                 began_with_a_call: self.has_woken || self.was_undecided,
             };
-            let is_asked_for = self.awake_until.is_some() || self.has_woken;
             let transcript = recognise(recording, is_asked_for)?.unwrap_or_default();
             let transcript =
                 own.as_deref().map_or(transcript.clone(), |own| self.without_echo(transcript, own));
@@ -164,9 +167,8 @@ impl Listener {
             _ if self.is_transcribing => END,
             None if transcript.is_undecided => LATEST_END,
             Some(words) if hangs(words) => LATE_END,
-            Some(words)
-                if transcript.after_wake.is_some() && parse_command(&words.join(" ")).is_ok() =>
-            {
+            Some(words) if is_question(words) && !is_command(words) => QUESTION_END,
+            Some(words) if transcript.after_wake.is_some() && words.len() <= Prompt::MAX_WORDS => {
                 EARLY_END
             }
             _ => END,
@@ -236,7 +238,11 @@ impl Listener {
             return Some(VoiceEvent::Waiting);
         }
         self.awake_until = None;
-        if !transcript.is_unclear && (self.is_transcribing || parse_command(&words).is_ok()) {
+        // With no wake word, a long statement is people talking to each other.
+        let is_for_docent = is_awake || self.has_woken || may_be_a_request(&text::words(&words));
+        if !transcript.is_unclear
+            && (self.is_transcribing || (is_for_docent && parse_command(&words).is_ok()))
+        {
             return Some(VoiceEvent::Heard { words, began });
         }
         (is_awake || self.has_woken).then_some(VoiceEvent::NotCaught)
@@ -248,9 +254,16 @@ impl Listener {
     }
 }
 
+fn may_be_a_request(words: &[String]) -> bool {
+    words.len() <= Prompt::MAX_WORDS || is_question(words) || is_command(words)
+}
+
 fn hangs(words: &[String]) -> bool {
-    !is_command(words)
-        && words.last().is_none_or(|last| !phrase::is_content(last) || !phrase::can_be_a_noun(last))
+    let is_unfinished = |last: &String| match is_question(words) && words.len() > 2 {
+        true => ["a", "an", "the", "my", "of", "and"].contains(&last.as_str()),
+        false => !phrase::is_content(last) || !phrase::can_be_a_noun(last),
+    };
+    !is_command(words) && words.last().is_none_or(is_unfinished)
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! Listening and speaking.
 //!
 //! ```text
-//! microphone ─▶ ring ─▶ 16 kHz ─▶ echo canceller ─▶ utterances ─▶ Whisper ─▶ Notice
+//! microphone ─▶ ring ─▶ 16 kHz ─▶ echo canceller ─▶ utterances ─▶ Whisper ─▶ VoiceEvent
 //!                                      ▲
-//! Order ─▶ speaker ─▶ what is being said
+//! SpeechCommand ─▶ speaker ─▶ what is being said
 //! ```
 
 mod command;
@@ -25,7 +25,7 @@ mod synthesiser;
 mod utterance;
 mod wav;
 
-pub use command::{SpeechCommand, Urgency};
+pub use command::{SpeechCommand, Urgency, VoiceSettings};
 pub use event::VoiceEvent;
 pub use input::VoiceInput;
 pub use listener::Listener;

@@ -44,6 +44,15 @@ impl Sound {
         Self { samples: (0..2 * NOTE).map(sample).collect(), rate: RATE }
     }
 
+    /// A step is about 4 dB. Peaks that would clip are rounded off.
+    pub fn at_volume(mut self, steps: i32) -> Self {
+        let gain = 1.6f32.powi(steps);
+        for sample in &mut self.samples {
+            *sample = if steps > 0 { (*sample * gain).tanh() } else { *sample * gain };
+        }
+        self
+    }
+
     pub fn at(&self, rate: usize) -> Result<Vec<f32>> {
         Converter::new(1, self.rate, rate)?.whole(&self.samples)
     }

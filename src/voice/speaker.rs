@@ -1,4 +1,4 @@
-//! The speaking thread. It does one order at a time, and each new one cuts off the last.
+//! The speaking thread. It does one command at a time, and each new one cuts off the last.
 
 use std::io::Read;
 use std::thread;
@@ -9,13 +9,13 @@ use crossbeam_channel::{Receiver, Sender, bounded, never};
 
 use super::player::{Playback, Sound};
 use super::speechd::Dispatcher;
-use super::synthesiser::{self, ESPEAK, Synthesiser};
+use super::synthesiser::{self, Synthesiser};
 use super::{EchoReference, FRAME, RATE, duration, wav};
 use crate::api::config::{SpeechConfig, SpeechOutput};
 use crate::sys::child::ChildProcess;
 use crate::sys::heartbeat::{self, Heartbeat};
 use crate::voice::VoiceEvent;
-use crate::voice::{SpeechCommand, Urgency};
+use crate::voice::{SpeechCommand, Urgency, VoiceSettings};
 
 /// How often a sentence under way is looked at.
 const POLL: Duration = Duration::from_millis(5);
@@ -28,7 +28,7 @@ const MONITOR: &str =
 /// Dropping it silences it.
 pub struct Speaker {
     commands: Sender<SpeechCommand>,
-    /// The thread's end, to drop orders that a newer one would only cut off.
+    /// The thread's end, to drop commands that a newer one would only cut off.
     unread: Receiver<SpeechCommand>,
     pub progress: Receiver<VoiceEvent>,
 }
@@ -37,16 +37,18 @@ struct SpeechThread {
     config: SpeechConfig,
     own: EchoReference,
     commands: Receiver<SpeechCommand>,
-    /// The order that cut off the present one. `Cancel` too, once there will be no more.
+    /// The command that cut off the present one. `Cancel` too, once there will be no more.
     next: Option<SpeechCommand>,
     dispatcher: Option<Dispatcher>,
+    /// Those of the last sentence.
+    voice: VoiceSettings,
     is_lost: bool,
     heartbeat: Heartbeat,
 }
 
 impl Speaker {
     pub fn start(config: SpeechConfig, own: EchoReference) -> Self {
-        let ((sender, commands), (teller, progress)) = (bounded(1), bounded(16));
+        let ((sender, commands), (reporter, progress)) = (bounded(1), bounded(16));
         let unread = commands.clone();
         heartbeat::spawn("speaking", move |heartbeat| {
             let mut speaking = SpeechThread::new(config, own, commands, heartbeat.clone());
@@ -56,7 +58,7 @@ impl Speaker {
                 speaking
                     .execute(command)
                     .into_iter()
-                    .for_each(|progress| drop(teller.send(progress)));
+                    .for_each(|progress| drop(reporter.send(progress)));
             }
         });
         Self { commands: sender, unread, progress }
@@ -94,13 +96,23 @@ impl SpeechThread {
         commands: Receiver<SpeechCommand>,
         heartbeat: Heartbeat,
     ) -> Self {
-        Self { config, own, commands, next: None, dispatcher: None, is_lost: false, heartbeat }
+        Self {
+            config,
+            own,
+            commands,
+            next: None,
+            dispatcher: None,
+            voice: VoiceSettings::default(),
+            is_lost: false,
+            heartbeat,
+        }
     }
 
     fn execute(&mut self, command: SpeechCommand) -> Option<VoiceEvent> {
         let (number, result) = match command {
             SpeechCommand::Cancel => return None,
-            SpeechCommand::Say { number, text, urgency } => {
+            SpeechCommand::Say { number, text, urgency, voice } => {
+                self.voice = voice;
                 (number, self.say(&as_data(&text), urgency))
             }
             SpeechCommand::Tone { number } => {
@@ -136,7 +148,7 @@ impl SpeechThread {
                 Err(error) => log::debug!("{error:#}"),
             }
         }
-        self.synthesise(&ESPEAK, text)
+        self.synthesise(&synthesiser::espeak(self.voice.rate), text)
     }
 
     fn synthesise(&mut self, command: &[impl AsRef<str>], text: &str) -> Result<()> {
@@ -154,6 +166,7 @@ impl SpeechThread {
     }
 
     fn play(&mut self, text: &str, sound: Sound) -> Result<()> {
+        let sound = sound.at_volume(self.voice.volume);
         let samples = sound.at(RATE)?;
         let mut playing = Playback::start(&self.config.speaker, sound)?;
         self.own.begin(text, Instant::now());
@@ -167,6 +180,7 @@ impl SpeechThread {
     fn dispatch(&mut self, mut dispatcher: Dispatcher, text: &str, urgency: Urgency) -> Result<()> {
         self.own.begin(text, Instant::now());
         let _monitor = self.monitor();
+        dispatcher.set_voice(self.voice)?;
         dispatcher.say(text, urgency)?;
         let has_ended = self.until(|| dispatcher.has_ended());
         if !matches!(has_ended, Ok(true)) {
@@ -175,7 +189,7 @@ impl SpeechThread {
         has_ended.map(|_| self.dispatcher = Some(dispatcher))
     }
 
-    /// While it lasts, the ear is given the sound that another program plays.
+    /// While it lasts, the echo canceller is given the sound that another program plays.
     fn monitor(&self) -> Option<ChildProcess> {
         let arguments: Vec<&str> = MONITOR.split(' ').collect();
         let started = synthesiser::start(&arguments);
@@ -195,7 +209,7 @@ impl SpeechThread {
         Some(program)
     }
 
-    /// Waits until `is_done`. Returns false if another order came first.
+    /// Waits until `is_done`. Returns false if another command came first.
     fn until(&mut self, mut is_done: impl FnMut() -> Result<bool>) -> Result<bool> {
         let began = Instant::now();
         while self.next.is_none() && !is_done()? {
@@ -212,7 +226,7 @@ impl SpeechThread {
 
 /// One line with nothing that a synthesiser reads as markup, phonemes or a command.
 fn as_data(text: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || ".,:;!?'\"-%".contains(c);
+    let is_plain = |c: char| c.is_alphanumeric() || ".,:;!?'\"-%€$£¥¢°/+@#=".contains(c);
     let words = text.replace('&', " and ");
     words.split(|c| !is_plain(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
@@ -226,7 +240,8 @@ mod tests {
         assert_eq!(as_data("Earlier: I don't see a café."), "Earlier: I don't see a café.");
         assert_eq!(
             as_data("<audio src='x'/>[[h@]]\x0150A\r\n.\r\n$(x) R&D"),
-            "audio src 'x' h 50A . x R and D"
+            "audio src='x'/ h@ 50A . $ x R and D"
         );
+        assert_eq!(as_data("€4.50, $3/kg, 20°C, 9:30"), "€4.50, $3/kg, 20°C, 9:30");
     }
 }

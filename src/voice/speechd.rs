@@ -1,4 +1,4 @@
-//! A client of speech-dispatcher. It sets no voice or rate, so the user's own are used.
+//! A client of speech-dispatcher. It starts from the user's own voice, rate and volume.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -8,9 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use crossbeam_channel::{Receiver, TryRecvError, bounded};
 
-use crate::voice::Urgency;
+use crate::voice::{Urgency, VoiceSettings};
 
 const REPLY_WITHIN: Duration = Duration::from_secs(5);
+/// Rates and volumes go from -100 to 100.
+const STEP: i32 = 25;
 const ENDED: u16 = 702;
 const CANCELLED: u16 = 703;
 
@@ -23,6 +25,9 @@ pub struct Dispatcher {
     events: Receiver<Message>,
     /// The number of the last sentence, and its last event.
     sentence: (String, u16),
+    voice: VoiceSettings,
+    /// The user's own rate and volume, once they have been asked for.
+    usual: Option<[i32; 2]>,
 }
 
 impl Dispatcher {
@@ -32,7 +37,7 @@ impl Dispatcher {
         let socket = UnixStream::connect(&path)
             .with_context(|| format!("speech-dispatcher is not at {}", path.display()))?;
         socket.set_write_timeout(Some(REPLY_WITHIN))?;
-        let ((replier, replies), (teller, events)) = (bounded(1), bounded(64));
+        let ((replier, replies), (notifier, events)) = (bounded(1), bounded(64));
         let lines = BufReader::new(socket.try_clone()?).lines();
         std::thread::spawn(move || {
             let mut first = None;
@@ -41,7 +46,7 @@ impl Dispatcher {
                     .get_or_insert_with(|| line.get(4..).unwrap_or_default().to_owned())
                     .clone();
                 if let Some((code, _)) = line.split_once(' ').filter(|(code, _)| code.len() == 3) {
-                    let queue = if code.starts_with('7') { &teller } else { &replier };
+                    let queue = if code.starts_with('7') { &notifier } else { &replier };
                     first = None;
                     if queue.send((code.parse().unwrap_or_default(), text)).is_err() {
                         break;
@@ -49,18 +54,47 @@ impl Dispatcher {
                 }
             }
         });
-        let mut dispatcher = Self { socket, replies, events, sentence: Default::default() };
+        let mut dispatcher = Self {
+            socket,
+            replies,
+            events,
+            sentence: Default::default(),
+            voice: VoiceSettings::default(),
+            usual: None,
+        };
         for setting in ["CLIENT_NAME user:docent:main", "SSML_MODE off", "NOTIFICATION all on"] {
             dispatcher.ask(&format!("SET self {setting}"))?;
         }
         Ok(dispatcher)
     }
 
+    pub fn set_voice(&mut self, voice: VoiceSettings) -> Result<()> {
+        if std::mem::replace(&mut self.voice, voice) == voice {
+            return Ok(());
+        }
+        let usual = match self.usual {
+            Some(usual) => usual,
+            None => {
+                [self.ask("GET RATE")?.trim().parse()?, self.ask("GET VOLUME")?.trim().parse()?]
+            }
+        };
+        self.usual = Some(usual);
+        for (name, value) in
+            [("RATE", usual[0] + STEP * voice.rate), ("VOLUME", usual[1] + STEP * voice.volume)]
+        {
+            if value.abs() > 100 {
+                log::warn!("speech-dispatcher's {name} is at its limit");
+            }
+            self.ask(&format!("SET self {name} {}", value.clamp(-100, 100)))?;
+        }
+        Ok(())
+    }
+
     /// `text` is one line. Narration gives way to a screen reader, and is dropped if that is speaking.
     pub fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {
         let priority = match urgency {
             Urgency::Narration => "notification",
-            Urgency::Answer | Urgency::Recovery => "message",
+            Urgency::Announcement | Urgency::Answer | Urgency::Alert => "message",
             Urgency::Fault => "important",
         };
         self.ask(&format!("SET self PRIORITY {priority}"))?;

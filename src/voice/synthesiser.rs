@@ -12,12 +12,20 @@ use super::player::Sound;
 use super::wav::Wav;
 use crate::sys::child::ChildProcess;
 
-pub const ESPEAK: [&str; 4] = ["espeak-ng", "-b", "1", "--stdout"];
+const ESPEAK: [&str; 4] = ["espeak-ng", "-b", "1", "--stdout"];
+/// espeak-ng's own rate in words a minute, and the factor of one step.
+const USUAL_RATE: f64 = 175.0;
+const RATE_STEP: f64 = 1.22;
 const MOST_BYTES: u64 = 64 << 20;
 
 pub struct Synthesiser {
     program: ChildProcess,
     output: JoinHandle<std::io::Result<Vec<u8>>>,
+}
+
+pub fn espeak(rate_steps: i32) -> Vec<String> {
+    let rate = format!("{:.0}", USUAL_RATE * RATE_STEP.powi(rate_steps));
+    ESPEAK.into_iter().chain(["-s", &rate]).map(str::to_owned).collect()
 }
 
 /// With pipes to and from it. It is killed at once when it is dropped.

@@ -20,7 +20,7 @@ fn a_sound_setup_passes() {
 #[test]
 fn each_failure_names_its_cause_and_its_fix() {
     let home = Home::new();
-    home.write("models/timm/resnet50.a1_in1k/model.safetensors", "cut short");
+    home.write("models/timm/vgg16.tv_in1k/model.safetensors", "cut short");
     home.write("cut/scvc.safetensors", &include_bytes!("../../weights/scvc.safetensors")[..9000]);
     let cut = format!("scvc.weights = {:?}", home.path("cut"));
     for (settings, check, cause, fix) in [
@@ -55,10 +55,10 @@ fn each_failure_names_its_cause_and_its_fix() {
 #[test]
 fn models_are_copied_from_a_folder_and_a_damaged_copy_is_refused() {
     let home = Home::new();
-    home.write("stick/timm/resnet50.a1_in1k/model.safetensors", "cut short");
+    home.write("stick/timm/vgg16.tv_in1k/model.safetensors", "cut short");
     home.docent("models pull --set models.dir=own --from stick")
         .expect(1)
-        .says("stick/timm/resnet50.a1_in1k/model.safetensors is damaged");
+        .says("stick/timm/vgg16.tv_in1k/model.safetensors is damaged");
     home.docent("models verify --set models.dir=own").expect(1).says("is missing");
     finish(home.command("models pull --set models.dir=own --from").arg(models())).expect(0);
     home.draw("card.png", "testsrc=d=1:r=1");

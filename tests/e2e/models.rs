@@ -1,55 +1,80 @@
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::FileExt;
-use std::sync::mpsc::channel;
+use std::process::Command;
+use std::sync::mpsc::{Receiver, channel};
 
-use sha2::{Digest, Sha256};
-
-use crate::harness::{Finished, Home, finish, models};
+use crate::harness::{Home, finish, models};
 use crate::server::serve;
 
 const RESNET18: &str = "timm/resnet18.a1_in1k/model.safetensors";
+const RESNET50: &str = "timm/resnet50.a1_in1k/model.safetensors";
 
-/// A hub that promises `promised` bytes with the checksum of `whole`, and sends `body`.
-fn hub(whole: &[u8], promised: usize, body: &[u8]) -> String {
-    let head = format!(
-        "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {promised}\r\nX-Linked-Etag: \"{:x}\"\r\n\r\n",
-        Sha256::digest(whole)
-    );
-    let body = body.to_vec();
-    serve(move |request, mut connection| {
-        let body = if request.starts_with("GET") { &body[..] } else { &[] };
-        connection.write_all(head.as_bytes()).and_then(|()| connection.write_all(body)).ok();
-    })
+struct Hub {
+    address: String,
+    /// The head of each request, in lower case.
+    requests: Receiver<String>,
 }
 
-fn with_hub(home: &Home, hub: &str, arguments: &str) -> Finished {
-    let mut command =
-        home.command(&format!("{arguments} --set models.dir=store --set models.download=true"));
-    finish(command.env("HF_ENDPOINT", format!("http://{hub}")).env("NO_PROXY", "127.0.0.1"))
+impl Hub {
+    /// Serves `file` at every path that has `served` in it, and hangs up after `most` bytes.
+    fn new(file: Vec<u8>, served: &'static str, most: usize) -> Self {
+        let (asked, requests) = channel();
+        let address = serve(move |request, mut connection| {
+            let request = request.to_lowercase();
+            let range = request.lines().find_map(|line| line.strip_prefix("range: bytes="));
+            let (status, body) = match range {
+                _ if !request.contains(served) => (404, &[][..]),
+                Some(range) => (206, &file[range.trim_end_matches('-').parse().unwrap()..]),
+                None => (200, &file[..]),
+            };
+            asked.send(request).unwrap();
+            let head = format!(
+                "HTTP/1.1 {status} \r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+                body.len()
+            );
+            connection.write_all(&[head.as_bytes(), &body[..most.min(body.len())]].concat()).ok();
+        });
+        Self { address, requests }
+    }
+
+    fn of(file: &str) -> Self {
+        Self::new(published(file), "/", usize::MAX)
+    }
+
+    fn command(&self, home: &Home, arguments: &str) -> Command {
+        let mut command =
+            home.command(&format!("{arguments} --set models.dir=store --set models.download=true"));
+        command.env("HF_ENDPOINT", format!("http://{}", self.address)).env("NO_PROXY", "127.0.0.1");
+        command.env_remove("HF_HOME").env_remove("HF_HUB_CACHE").env_remove("HF_HUB_OFFLINE");
+        command
+    }
+
+    fn asked(&self) -> Vec<String> {
+        self.requests.try_iter().collect()
+    }
+}
+
+fn published(file: &str) -> Vec<u8> {
+    std::fs::read(models().join(file)).unwrap()
+}
+
+fn stored(home: &Home, file: &str) -> Vec<u8> {
+    std::fs::read(home.path("store").join(file)).unwrap()
 }
 
 #[test]
-fn a_broken_download_leaves_nothing_and_a_damaged_copy_is_replaced() {
-    let home = Home::new();
-    let whole = std::fs::read(models().join(RESNET18)).unwrap();
-    let stored = home.path("store").join(RESNET18);
-    for (promised, reason) in [(whole.len(), "broke off"), (1000, "checksum")] {
-        with_hub(&home, &hub(&whole, promised, &whole[..1000]), "models pull resnet18")
-            .expect(1)
-            .says(reason);
-        assert_eq!(stored.parent().unwrap().read_dir().unwrap().count(), 0);
-    }
+fn a_damaged_copy_is_replaced_from_a_fixed_revision() {
+    let (home, hub) = (Home::new(), Hub::of(RESNET18));
+    home.write(&format!("store/{RESNET18}"), "cut short");
+    let docent = |arguments| finish(&mut hub.command(&home, arguments));
+    docent("models verify resnet18").expect(1).says("damaged").says("docent models pull resnet18");
+    docent("models pull resnet18").expect(0);
+    assert!(stored(&home, RESNET18) == published(RESNET18));
+    let [request] = &hub.asked()[..] else { panic!() };
+    assert!(request.contains("/resolve/491b427b45c94c7fb0e78b5474cc919aff584bbf/"), "{request}");
 
-    let hub = hub(&whole, whole.len(), &whole);
-    std::fs::write(&stored, &whole[..1000]).unwrap();
-    with_hub(&home, &hub, "models verify resnet18")
-        .expect(1)
-        .says("damaged")
-        .says("docent models pull resnet18");
-    with_hub(&home, &hub, "models pull resnet18").expect(0);
-    assert!(std::fs::read(&stored).unwrap() == whole);
-    let listed = with_hub(&home, &hub, "models list").expect(0).stdout;
+    let listed = docent("models list").expect(0).stdout;
     let states: Vec<_> =
         listed.lines().map(|line| line.split_whitespace().take(2).collect::<Vec<_>>()).collect();
     assert_eq!(
@@ -59,29 +84,70 @@ fn a_broken_download_leaves_nothing_and_a_damaged_copy_is_replaced() {
 }
 
 #[test]
-fn a_model_with_no_pinned_checksum_is_held_to_the_hubs() {
-    let home = Home::new();
-    with_hub(&home, &hub(b"whole", 5, b"wrong"), "models pull vgg16").expect(1).says("checksum");
-    let hub = hub(b"whole", 5, b"whole");
-    with_hub(&home, &hub, "models pull vgg16").expect(0);
-    home.write("store/timm/vgg16.tv_in1k/model.safetensors", "wrong");
-    with_hub(&home, &hub, "models verify vgg16").expect(1).says("damaged");
+fn a_cut_download_resumes_also_from_a_mirror_that_serves_only_main() {
+    let (home, whole) = (Home::new(), published(RESNET18));
+    home.write(&format!("store/{RESNET18}.download"), &whole[..1000]);
+    let hub = Hub::new(whole.clone(), "/resolve/main/", 30_000_000);
+    finish(&mut hub.command(&home, "models pull resnet18")).expect(0);
+    assert!(stored(&home, RESNET18) == whole);
+    let [_, first, second] = &hub.asked()[..] else { panic!() };
+    assert!(first.contains("bytes=1000-") && second.contains("bytes=30001000-"), "{first}{second}");
 }
 
 #[test]
-fn the_first_use_downloads_and_the_second_asks_nothing() {
-    let home = Home::new();
+fn a_wrong_file_is_not_kept_and_a_restart_does_not_fetch_it_again() {
+    let (home, hub) = (Home::new(), Hub::new(b"another file".into(), "/", usize::MAX));
     home.draw("card.png", "testsrc=d=1:r=1");
-    let whole = std::fs::read(models().join("timm/resnet50.a1_in1k/model.safetensors")).unwrap();
-    let first = with_hub(&home, &hub(&whole, whole.len(), &whole), "caption card.png")
-        .expect(0)
-        .says("downloading");
+    let docent = |arguments| finish(&mut hub.command(&home, arguments)).expect(1);
+    docent("caption card.png").says("has the checksum");
+    docent("caption card.png").says("less than an hour ago");
+    assert_eq!(hub.asked().len(), 1);
+    docent("models pull vgg16").says("has the checksum");
+    docent("models verify vgg16").says("is missing");
+}
 
-    let (asked, requests) = channel();
-    let watched = serve(move |request, _| asked.send(request.to_owned()).unwrap());
-    assert_eq!(with_hub(&home, &watched, "caption card.png").expect(0).stdout, first.stdout);
-    with_hub(&home, &watched, "models pull").expect(0);
-    assert_eq!(requests.try_recv().ok(), None);
+#[test]
+fn the_variables_of_the_hubs_own_clients_are_honoured() {
+    let (home, hub) = (Home::new(), Hub::of(RESNET18));
+    let pull = || hub.command(&home, "models pull resnet18");
+    finish(pull().env("HF_HUB_OFFLINE", "1")).expect(1).says("HF_HUB_OFFLINE is set");
+    let mut proxied = pull();
+    proxied.env_remove("NO_PROXY").env_remove("no_proxy");
+    finish(proxied.env("ALL_PROXY", format!("socks5://{}", hub.address)))
+        .expect(1)
+        .says("ALL_PROXY");
+
+    let snapshot = "hf/hub/models--timm--resnet18.a1_in1k/snapshots/any/model.safetensors";
+    home.write(snapshot, published(RESNET18));
+    finish(pull().env("HF_HUB_OFFLINE", "1").env("HF_HOME", home.path("hf"))).expect(0);
+    assert!(stored(&home, RESNET18) == published(RESNET18));
+    assert_eq!(hub.asked(), [""; 0]);
+}
+
+#[test]
+fn the_first_use_downloads_vgg16_and_the_second_asks_nothing() {
+    let (home, hub) = (Home::new(), Hub::of("timm/vgg16.tv_in1k/model.safetensors"));
+    home.draw("card.png", "testsrc=d=1:r=1");
+    let docent = |arguments| finish(&mut hub.command(&home, arguments)).expect(0);
+    let first = docent("caption card.png").says("downloading");
+    assert_eq!(docent("caption card.png").stdout, first.stdout);
+    docent("models pull");
+    assert_eq!(hub.asked().len(), 1);
+}
+
+#[test]
+fn a_machine_with_only_resnet50_goes_on_using_it_and_says_so() {
+    let (home, hub) = (Home::new(), Hub::new(Vec::new(), "no path", 0));
+    home.draw("card.png", "testsrc=d=1:r=1");
+    home.write(&format!("store/{RESNET50}"), published(RESNET50));
+    let chosen = home.docent("caption card.png --set scvc.backbone=resnet50").expect(0).stdout;
+    for mut command in [
+        hub.command(&home, "caption card.png"),
+        home.command("caption card.png --set models.dir=store"),
+    ] {
+        let finished = finish(&mut command).expect(0).says("using ResNet-50 in place of VGG16");
+        assert_eq!(finished.stdout, chosen);
+    }
 }
 
 #[test]

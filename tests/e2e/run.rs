@@ -30,10 +30,10 @@ fn pedestrians_are_narrated_and_typed_commands_are_answered() {
     let refined = docent.until("type", "refined");
     assert!(refined["prompt"] == "a woman" && text(&refined).starts_with("A woman "), "{refined}");
 
-    // Once the clip has played for a window's length, windows are full.
-    let later = std::iter::repeat_with(|| docent.ask("describe"))
-        .find(|event| event["frames"] == 80)
-        .unwrap();
+    // The clip plays in real time, and a window is four seconds of it.
+    docent.during(6.0);
+    let later = docent.ask("describe");
+    assert_eq!(later["frames"], 80);
     assert!(taken(&later) > taken(&first) + Duration::from_secs(3), "{later}");
     docent.close_input();
     assert_eq!(docent.end().0, Some(0));

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
 
-/// Calls `respond` with each request's first line and its connection. Returns `host:port`.
+/// Calls `respond` with the head of each request, and its connection. Returns `host:port`.
 pub fn serve(mut respond: impl FnMut(&str, TcpStream) + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
@@ -11,7 +11,7 @@ pub fn serve(mut respond: impl FnMut(&str, TcpStream) + Send + 'static) -> Strin
         for connection in listener.incoming().flatten() {
             let lines = BufReader::new(&connection).lines().map_while(Result::ok);
             let request: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-            respond(request.first().map_or("", String::as_str), connection);
+            respond(&request.join("\n"), connection);
         }
     });
     address

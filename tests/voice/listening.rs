@@ -2,12 +2,8 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use crate::harness::{eventually, finish, text};
+use crate::harness::{eventually, finish, kinds, text};
 use crate::room::Room;
-
-fn kinds(events: &[Value]) -> Vec<&str> {
-    events.iter().map(|event| event["state"].as_str().or(event["type"].as_str()).unwrap()).collect()
-}
 
 #[test]
 fn a_spoken_prompt_is_refined_and_answered_aloud() {
@@ -58,13 +54,13 @@ pub fn check_the_echo(room: &Room, mode: &str) {
     docent.ask("a man");
     docent.ask("detail high");
     let whole = length(false);
-    // Words spoken over its own are now and then misheard, and a person says them again.
-    let cut = (0..3).find_map(|_| {
+    // Words spoken over its own are now and then misheard, so this is a rate.
+    let was_cut = [(); 5].map(|()| {
         docent.ask("a man");
         let cut = length(true);
-        (kinds(&docent.during(1.0)) == ["heard", "stopped"]).then_some(cut)
+        kinds(&docent.during(1.0)) == ["heard", "stopped"] && cut + 5 < whole
     });
-    assert!(cut.is_some_and(|cut| cut + 5 < whole), "{cut:?} tenths of a second, of {whole}");
+    assert!(was_cut.iter().filter(|&&is_cut| is_cut).count() >= 3, "{was_cut:?}");
 }
 
 #[test]
@@ -150,9 +146,8 @@ fn a_reload_keeps_it_listening_and_can_change_the_wake_word() {
         docent.signal(rustix::process::Signal::HUP);
         docent.until("state", "reloaded");
         eventually(|| room.log().matches("listening, in").count() == times_opened);
-        eventually(|| {
-            room.say(&format!("{wake_word}, stop"));
-            kinds(&docent.during(3.0)).contains(&"stopped")
-        });
+        room.wait_for_quiet();
+        room.say(&format!("{wake_word}, stop"));
+        assert_eq!(kinds(&[docent.next(), docent.next()]), ["heard", "stopped"]);
     }
 }

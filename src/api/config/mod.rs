@@ -255,7 +255,7 @@ impl VlmConfig {
 }
 
 impl ScvcConfig {
-    /// The backbone where no trained weights name one: that of the built-in weights, unless one is set.
+    /// ResNet-50 unless one is set, so that a released training command keeps its meaning.
     pub fn backbone_to_train(&self) -> BackboneKind {
         self.backbone.unwrap_or(BackboneKind::ResNet50)
     }

@@ -7,11 +7,13 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use serde::{Deserialize, Serialize};
 
+use crate::api::choice::choice;
 use crate::api::config::{BackboneKind, Config};
 use crate::capture::Picture;
 use crate::engine::Encoder;
-use crate::models::store::{Model, ModelName, Store, VerifiedFile};
-use crate::models::{device, torch};
+use crate::models::catalogue::{Model, ModelName};
+use crate::models::store::Store;
+use crate::models::{device, packing, torch};
 use crate::nn::{GoogLeNet, ResNet, ResNetConfig, Vgg16, Yield};
 use crate::sys::files;
 use docent_kernel::{Arithmetic, Isa, WeightSource};
@@ -24,20 +26,34 @@ const RESNET_CELL: f64 = 32.0;
 /// For VGG16, each frame takes 60 MB on a GPU.
 const BATCH: usize = 8;
 /// ImageNet's colour statistics.
-const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+pub const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
+pub const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+
+choice! {
+    /// What a network with a square input sees of a frame: its central square, or all of it, squeezed.
+    #[derive(Default)]
+    Framing { #[default] Centre = "centre", Whole = "whole" }
+}
+
+impl Framing {
+    pub fn is_centre(&self) -> bool {
+        *self == Self::Centre
+    }
+}
 
 /// Which network with which parameters. Features from any other are of no use to trained weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BackboneId {
     pub name: BackboneKind,
     pub sha256: String,
+    #[serde(default, skip_serializing_if = "Framing::is_centre")]
+    pub framing: Framing,
 }
 
 impl BackboneId {
     /// For features that were made elsewhere, and so by parameters that are not known.
     pub fn precomputed(name: BackboneKind) -> Self {
-        Self { name, sha256: String::new() }
+        Self { name, sha256: String::new(), framing: Framing::Centre }
     }
 
     pub fn is_precomputed(&self) -> bool {
@@ -59,21 +75,43 @@ enum Network {
 }
 
 impl Backbone {
-    pub fn load(name: BackboneKind, config: &Config, device: &Device) -> Result<Self> {
-        let VerifiedFile { path, sha256 } = match config.scvc.backbone_file() {
-            Some(path) => VerifiedFile { sha256: files::sha256_of_file(&path)?, path },
+    pub fn load(
+        name: BackboneKind,
+        framing: Framing,
+        config: &Config,
+        device: &Device,
+    ) -> Result<Self> {
+        let arithmetic = device::arithmetic(config.scvc.precision, device);
+        let read = |path: &Path| {
+            Network::read(name, path, device, arithmetic).with_context(|| {
+                format!("{} is not a whole timm or torchvision {name}", path.display())
+            })
+        };
+        let (sha256, network) = match config.scvc.backbone_file() {
+            Some(path) => (files::sha256_of_file(&path)?, read(&path)?),
             None => {
-                let model = ModelName::of_backbone(name).with_context(|| {
+                let model = ModelName::of_backbone(name).map(Model::of).with_context(|| {
                     format!("set scvc.backbone_file to torchvision's {name} file")
                 })?;
-                Store::new(&config.models)?.get(&Model::of(model))?
+                let store = Store::new(&config.models)?;
+                let network = if name == BackboneKind::Vgg16 && arithmetic.is_tuned() {
+                    Network::Vgg(Vgg16::load(&packing::source(
+                        &store, &model, arithmetic, device,
+                    )?)?)
+                } else {
+                    read(&store.get(&model)?)?
+                };
+                (model.parameters.sha256.to_owned(), network)
             }
         };
-        let arithmetic = device::arithmetic(config.scvc.precision, device);
-        let network = Network::read(name, &path, device, arithmetic).with_context(|| {
-            format!("{} is not a whole timm or torchvision {name}", path.display())
-        })?;
-        Ok(Self { id: BackboneId { name, sha256 }, network, device: device.clone(), arithmetic })
+        // A ResNet takes the frame in its own proportions, so there is nothing to choose.
+        let framing = if matches!(network, Network::ResNet(_)) { Framing::Centre } else { framing };
+        Ok(Self {
+            id: BackboneId { name, sha256, framing },
+            network,
+            device: device.clone(),
+            arithmetic,
+        })
     }
 }
 
@@ -86,7 +124,13 @@ impl Encoder for Backbone {
         let is_rounded = matches!(self.network, Network::Vgg(_)) && self.arithmetic.is_tuned();
         let rounding =
             if is_rounded { format!(" {}", Isa::chosen().largest_weight()) } else { String::new() };
-        format!("{} {} {:?}{rounding}", self.id.name, self.id.sha256, self.arithmetic.dtype())
+        let framing = if self.id.framing.is_centre() { "" } else { " whole" };
+        format!(
+            "{} {} {:?}{rounding}{framing}",
+            self.id.name,
+            self.id.sha256,
+            self.arithmetic.dtype()
+        )
     }
 
     fn batch(&self) -> usize {
@@ -120,9 +164,11 @@ impl Backbone {
         };
         let mut values = Vec::new();
         for picture in pictures {
-            values.extend(
-                picture.cropped_to(width, height)?.rgb().as_chunks().0.iter().map(standardise),
-            );
+            let framed = match self.id.framing {
+                Framing::Centre => picture.cropped_to(width, height)?,
+                Framing::Whole => picture.stretched_to(width, height)?,
+            };
+            values.extend(framed.rgb().as_chunks().0.iter().map(standardise));
         }
         let shape = (pictures.len(), height as usize, width as usize, 3);
         let image = Tensor::from_vec(values.into_flattened(), shape, &self.device)?;

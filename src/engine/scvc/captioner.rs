@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
 use candle_nn::VarBuilder;
 
-use super::{BackboneId, Header, WordGrammar};
+use super::{BackboneId, Header, WordGrammar, built_in};
 use crate::api::config::{BackboneKind, Config, Refiner};
 use crate::api::detail::Detail;
 use crate::engine::question::{Question, Reply};
@@ -20,9 +20,6 @@ use crate::nn::{
     Yield,
 };
 use crate::sys::text;
-
-const BUILT_IN_SCVC: &[u8] = include_bytes!("../../../weights/scvc.safetensors");
-const BUILT_IN_VICAP: &[u8] = include_bytes!("../../../weights/vicap.safetensors");
 
 pub struct ScvcCaptioner {
     scvc: Trained<Scvc>,
@@ -51,11 +48,10 @@ impl ScvcCaptioner {
     pub fn load(config: &Config, device: &Device) -> Result<Self> {
         let (scvc, vicap, origin): (Weights<Header>, Option<Weights<Header>>, _) =
             match config.scvc.weights() {
-                None => (
-                    Weights::parse(BUILT_IN_SCVC, NetworkKind::Scvc)?,
-                    Some(Weights::parse(BUILT_IN_VICAP, NetworkKind::Vicap)?),
-                    "the built-in weights".to_owned(),
-                ),
+                None => {
+                    let (scvc, vicap) = built_in::weights(config)?;
+                    (scvc, Some(vicap), "the built-in weights".to_owned())
+                }
                 Some(folder) => {
                     let path = |network: NetworkKind| folder.join(network.file_name());
                     let read = |network| Weights::read(&path(network), network);
@@ -81,8 +77,8 @@ impl ScvcCaptioner {
         Ok(Self { scvc, vicap: vicap.transpose()?, is_joint, origin })
     }
 
-    pub fn backbone(&self) -> BackboneKind {
-        self.scvc.header.backbone.name
+    pub fn backbone(&self) -> &BackboneId {
+        &self.scvc.header.backbone
     }
 
     /// Refuses weights for another kind of backbone, which can be known before any download.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BackboneId, Vocabulary};
+use super::{BackboneId, Framing, Vocabulary};
 use crate::api::config::BackboneKind;
 use crate::models::weights;
 use crate::nn::Dimensions;
@@ -29,6 +29,10 @@ impl weights::Header for Header {
         let is_first = dimensions.design.is_usual()
             && backbone.name != BackboneKind::GoogLeNet
             && !backbone.is_precomputed();
-        if is_first { 1 } else { 2 }
+        match (backbone.framing, is_first) {
+            (Framing::Whole, _) => 3,
+            (Framing::Centre, false) => 2,
+            (Framing::Centre, true) => 1,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The papers' engine: CNN features, SCVC for captions and ViCap for refinements.
 
 mod backbone;
+mod built_in;
 mod captioner;
 mod grammar;
 mod header;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use candle_core::Device;
 
-pub use backbone::{Backbone, BackboneId};
+pub use backbone::{Backbone, BackboneId, DEVIATION, Framing, MEAN};
 pub use grammar::{MAX_WORDS, WordGrammar};
 pub use header::{Header, MAX_SEGMENTS};
 pub use vocabulary::{UNKNOWN, Vocabulary};
@@ -22,16 +23,35 @@ pub use captioner::ScvcCaptioner;
 
 pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<dyn Captioner>)> {
     let captioner = ScvcCaptioner::load(config, device)?;
-    let kind = config.scvc.backbone.unwrap_or(captioner.backbone());
-    captioner.check_kind(kind)?;
-    let backbone = Backbone::load(kind, config, device)?;
-    captioner.check(&backbone.id)?;
+    let backbone = backbone_for(&captioner, config, device)?;
     Ok((Box::new(backbone), Arc::new(captioner)))
 }
 
-/// The backbone that is set, or else the one that the weights record. Weights that cannot be read
-/// are reported by `load`.
+/// The backbone that `load` would give, or, if none of the weights fit it, the one that is set.
+pub fn load_backbone(config: &Config, device: &Device) -> Result<Backbone> {
+    let captioner = ScvcCaptioner::load(config, &Device::Cpu)?;
+    match config.scvc.backbone.filter(|&kind| kind != captioner.backbone().name) {
+        Some(kind) => Backbone::load(kind, Framing::default(), config, device),
+        None => backbone_for(&captioner, config, device),
+    }
+}
+
+/// The backbone that is set, or else the one that the weights record. Nothing is downloaded, and
+/// weights that cannot be read are left for `load` to report.
 pub fn backbone_kind(config: &Config) -> BackboneKind {
-    let recorded = || Some(ScvcCaptioner::load(config, &Device::Cpu).ok()?.backbone());
-    config.scvc.backbone.or_else(recorded).unwrap_or(config.scvc.backbone_to_train())
+    let recorded = || Some(ScvcCaptioner::load(config, &Device::Cpu).ok()?.backbone().name);
+    match config.scvc.weights() {
+        Some(_) => {
+            config.scvc.backbone.or_else(recorded).unwrap_or(config.scvc.backbone_to_train())
+        }
+        None => config.scvc.backbone.unwrap_or_else(|| built_in::expected_backbone(config)),
+    }
+}
+
+fn backbone_for(captioner: &ScvcCaptioner, config: &Config, device: &Device) -> Result<Backbone> {
+    let BackboneId { name, framing, .. } = *captioner.backbone();
+    captioner.check_kind(config.scvc.backbone.unwrap_or(name))?;
+    let backbone = Backbone::load(name, framing, config, device)?;
+    captioner.check(&backbone.id)?;
+    Ok(backbone)
 }

@@ -3,14 +3,16 @@
 //! ```text
 //! User: [pictures] ─┬─ Describe … Assistant ─┬─ : A cat …      FiLM for a level, from the colon on
 //!                   │                        └─ : A gray …
-//!                   └─ Is there a dog …? Assistant:            FiLM for the check
+//!                   ├─ Is there a dog …? Assistant:            FiLM for the check
+//!                   └─ What colour …? Assistant: Red.          no FiLM
 //! ```
 //!
 //! The trunk has no FiLM, so it is read once and serves every level, prompt and check.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 use tokenizers::Tokenizer;
@@ -20,13 +22,14 @@ use crate::engine::search::BeamDecoder;
 use crate::language::{inflection, phrase};
 use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
 use crate::sys::text;
-use docent_kernel::WeightSource;
+use docent_kernel::{WeightSource, log_softmax};
 
 const START: &str = "<|im_start|>User:";
 const BEFORE_PICTURE: &str = "<fake_token_around_image><global-img>";
 const AFTER_PICTURE: &str = "<fake_token_around_image>";
 /// Asking what is "happening" invites people into empty scenes.
 const DESCRIBE: &str = "Describe the image in one short sentence.";
+const END_OF_TURN: &str = "<end_of_utterance>";
 const HAND_OVER: &str = "<end_of_utterance>\nAssistant";
 
 pub struct Chat {
@@ -130,6 +133,55 @@ impl Chat {
             rows: Vec::new(),
             yield_now,
         }
+    }
+
+    /// Greedy decoding, as `Dialogue::reply` describes. `request` must have no special token in it.
+    pub fn reply(
+        &self,
+        prefix: &PrefixCache,
+        film: &Film,
+        request: &str,
+        most_tokens: usize,
+        take: &mut dyn FnMut(&str, f32) -> ControlFlow<()>,
+        yield_now: Yield,
+    ) -> Result<bool> {
+        let (mut cache, mut branches) = (prefix.cache.fork(), Branches::after(prefix));
+        branches.add(
+            prefix.last_picture_token,
+            &self.encode(&format!("{request}{HAND_OVER}:"))?,
+            Task::Check,
+        );
+        let (end, mut text, mut scores) = (
+            self.tokenizer.token_to_id(END_OF_TURN),
+            self.tokenizer.decode_stream(true),
+            Vec::new(),
+        );
+        // A character may take several tokens.
+        let mut probability = 1.0;
+        for _ in 0..most_tokens {
+            yield_now()?;
+            cache.read(&branches.tokens, film)?;
+            cache.write_logits(&[branches.tokens.len() as u32 - 1], &mut scores)?;
+            log_softmax(&mut scores);
+            let (word, score) = (0..)
+                .zip(&scores)
+                .max_by(|a, b| a.1.total_cmp(b.1))
+                .context("there are no tokens")?;
+            ensure!(score.is_finite(), "the network's output is not a number");
+            probability *= score.exp();
+            if Some(word) == end {
+                return Ok(true);
+            }
+            if let Some(piece) = text.step(word).map_err(|error| anyhow!(error))?
+                && take(&piece, std::mem::replace(&mut probability, 1.0)).is_break()
+            {
+                break;
+            }
+            branches =
+                Branches { before: branches.before + branches.tokens.len(), tokens: Vec::new() };
+            branches.add(branches.before - 1, &[word], Task::Check);
+        }
+        Ok(false)
     }
 
     /// In one pass: the logits for each token of `captions` and then for its `closing`, and

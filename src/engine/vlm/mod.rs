@@ -22,7 +22,8 @@ pub use tower::Tower;
 
 use super::{Captioner, Encoder};
 use crate::api::config::{Config, VlmSize};
-use crate::models::store::{self, Model, Store};
+use crate::models::catalogue::Model;
+use crate::models::store::{self, Store};
 use crate::models::{device, packing};
 use crate::nn::LlamaConfig;
 use docent_kernel::{Arithmetic, WeightSource};
@@ -57,7 +58,7 @@ impl Base {
     fn open_with(config: &Config, device: &Device, tuned: Arithmetic) -> Result<Self> {
         let (name, store) = (config.vlm.model, Store::new(&config.models)?);
         let model = Model::of(name.into());
-        let (tokenizer, sha256) = (store.tokenizer(&model)?, model.pinned_checksum()?);
+        let (tokenizer, sha256) = (store.tokenizer(&model)?, model.parameters.sha256);
         let arithmetic = match device::arithmetic(config.vlm.precision, device) {
             Arithmetic::Tuned => tuned,
             other => other,

@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Weak};
 
-use anyhow::{Context, Result, ensure};
-use candle_core::Tensor;
+use anyhow::Result;
+use candle_core::{DType, Tensor};
 use parking_lot::Mutex;
 
 use super::chat::{Chat, PrefixCache};
@@ -14,6 +14,7 @@ use super::{Adapter, claims};
 use crate::api::command::Prompt;
 use crate::api::config::Config;
 use crate::api::detail::Detail;
+use crate::engine::dialogue::{Dialogue, Presence};
 use crate::engine::question::{Question, Reply};
 use crate::engine::search::{self, Search};
 use crate::engine::{Captioner, Scene};
@@ -23,20 +24,19 @@ use crate::nn::{Clip, Film, Task, Yield};
 use crate::sys::text;
 
 const BEAMS: usize = 3;
-/// Log-odds from the check. A thing below the first is absent, and one below the second is doubtful.
-const ABSENT_BELOW: f32 = -2.0;
-const SURE_FROM: f32 = 1.5;
-/// Leaving a thing out of a caption does less harm than denying it, so this bar is higher.
+/// Log-odds from the check. Leaving a thing out of a caption does less harm than denying it, so this
+/// is above the limit of `Presence::Absent`.
 const STRUCK_BELOW: f32 = -1.0;
 /// How often a caption that names an absent thing is written again without it.
 const REWRITES: usize = 2;
 /// Scenes whose key-value cache is kept, at up to 21 MB each. That of any other is made again if it is asked about.
 const KEPT_CACHES: usize = 2;
-const MOST_CHECKED: usize = 256;
 
 pub struct VlmCaptioner {
     chat: Chat,
     film: Film,
+    /// Changes nothing, so that the model answers as it was published.
+    no_film: Film,
     pieces: Vec<String>,
     stand_ins: Vec<(u32, u32)>,
     wording: Wording,
@@ -57,6 +57,7 @@ struct VlmScene {
     captions: Mutex<[Option<String>; Detail::ALL.len()]>,
 }
 
+mod dialogue;
 #[cfg(test)]
 mod tests;
 
@@ -64,6 +65,9 @@ impl VlmCaptioner {
     pub fn new(chat: Chat, adapter: &Adapter, config: &Config) -> Result<Self> {
         let (tables, shape) = (adapter.builder(&chat.device), &chat.shape);
         let film = Film::new(shape, |name| tables.get((Task::COUNT, shape.width), name))?;
+        let no_film = Film::new(shape, |_| {
+            Tensor::zeros((Task::COUNT, shape.width), DType::F32, &chat.device)
+        })?;
         let (pieces, lettering) = (chat.pieces(), config.vlm.lettering);
         let mut wording = Wording::new(&config.wording);
         wording.ban(ABOUT_THE_PICTURE);
@@ -78,6 +82,7 @@ impl VlmCaptioner {
         Ok(Self {
             chat,
             film,
+            no_film,
             pieces,
             stand_ins,
             wording,
@@ -117,29 +122,6 @@ impl VlmScene {
         make_room();
         self.captioner.caches.lock().push_back(Arc::clone(&prefix));
         Ok(prefix)
-    }
-
-    /// The log-odds that each of `subjects` is in view.
-    fn odds(&self, subjects: &[String], yield_now: Yield) -> Result<Vec<f32>> {
-        let mut checked = self.checked.lock().clone();
-        // Prompts are the user's own, so there is no end to them.
-        if checked.len() > MOST_CHECKED {
-            checked.clear();
-        }
-        let mut new = subjects.to_vec();
-        new.retain(|subject| !checked.contains_key(subject));
-        if !new.is_empty() {
-            let VlmCaptioner { chat, film, .. } = self.captioner.as_ref();
-            let (_, odds) = chat.answer(&*self.prefix(yield_now)?, film, &[], &new)?;
-            let odds = odds.context("the check gave no answer")?.to_vec1::<f32>()?;
-            for (subject, odds) in new.into_iter().zip(odds) {
-                ensure!(odds.is_finite(), "the network's output is not a number");
-                log::debug!("log-odds of {subject}: {odds:.2}");
-                checked.insert(subject, odds);
-            }
-            self.checked.lock().clone_from(&checked);
-        }
-        Ok(subjects.iter().map(|subject| checked[subject]).collect())
     }
 
     fn invented(&self, things: Vec<Thing>, yield_now: Yield) -> Result<Vec<Thing>> {
@@ -199,14 +181,14 @@ impl VlmScene {
         let mut quoting = Wording::default();
         quoting.ban(QUOTING);
         if !self.captioner.lettering && !quoting.allows_all(words) {
-            return Ok(Reply::Declined("I am set not to read lettering."));
+            return Ok(Reply::Declined("I don't quote lettering in a caption. Ask me to read it."));
         }
         let claims = claims::of_prompt(words);
         let odds = self.odds(&claims, yield_now)?;
-        if let Some(at) = odds.iter().position(|&odds| odds < ABSENT_BELOW) {
+        if let Some(at) = odds.iter().position(|&odds| Presence::of(odds) == Presence::Absent) {
             return Ok(Reply::NotSeen(claims[at].clone()));
         }
-        let unsure = odds.iter().any(|&odds| odds < SURE_FROM);
+        let unsure = odds.iter().any(|&odds| Presence::of(odds) != Presence::Sure);
         Ok(Reply::Sentence { text: self.write_checked(words, detail, yield_now)?, unsure })
     }
 }
@@ -214,6 +196,10 @@ impl VlmScene {
 impl Scene for VlmScene {
     fn encoded(&self) -> usize {
         self.frames.dims()[0]
+    }
+
+    fn dialogue(&self) -> Option<&dyn Dialogue> {
+        Some(self)
     }
 
     fn ask(&self, question: &Question, yield_now: Yield) -> Result<Reply> {

@@ -70,6 +70,21 @@ pub fn is_number(word: &str) -> bool {
     NUMBERS.contains(&word)
 }
 
+/// The value of a word for a number up to ten, or of digits.
+pub fn number(word: &str) -> Option<usize> {
+    let named = ["zero", "one"].iter().chain(NUMBERS).position(|&name| name == word);
+    named.or(word.parse().ok())
+}
+
+/// In words up to ten, and in digits beyond.
+pub fn spelt(number: usize) -> String {
+    ["zero", "one"]
+        .iter()
+        .chain(NUMBERS)
+        .nth(number)
+        .map_or(number.to_string(), |&name| name.into())
+}
+
 pub fn can_be_a_noun(word: &str) -> bool {
     !is_adjective(word) || ["orange", "light"].contains(&word)
 }
@@ -83,13 +98,17 @@ pub fn words(caption: &str) -> Vec<String> {
     crate::sys::text::words(&caption.replace(',', " and "))
 }
 
+/// Whether `word` may name something that can be looked for.
+pub fn is_thing(word: &str) -> bool {
+    can_be_a_noun(word) && !NOT_THINGS.contains(&&*singular(word))
+}
+
 /// The things that `words` name, in order.
 pub fn things(words: &[String]) -> Vec<Thing> {
     let thing = |phrase: std::ops::Range<usize>| {
         let (head, before) = words[phrase].split_last()?;
         let nouns = before.last().filter(|word| !is_adjective(word)).into_iter().chain([head]);
-        let is_thing = can_be_a_noun(head) && !NOT_THINGS.contains(&&*singular(head));
-        is_thing.then(|| Thing(nouns.cloned().collect()))
+        is_thing(head).then(|| Thing(nouns.cloned().collect()))
     };
     noun_phrases(words).into_iter().filter_map(thing).collect()
 }
@@ -136,7 +155,7 @@ fn first_of_group<'a>(word: Cow<'a, str>, groups: &[&[&'static str]]) -> Cow<'a,
     groups.iter().find(|group| group.contains(&&*word)).map_or(word, |group| group[0].into())
 }
 
-fn is_verb(words: &[String], at: usize) -> bool {
+pub fn is_verb(words: &[String], at: usize) -> bool {
     let word = words[at].as_str();
     let follows_a_person = at > 0 && is_person(&words[at - 1]);
     let is_compound =

@@ -203,7 +203,7 @@ impl Asker<'_> {
             Reply::Sentence { text, unsure } => {
                 (if unsure { "unsure" } else { "sure" }, Some(text))
             }
-            Reply::NotSeen(_) => ("not_seen", None),
+            Reply::NotSeen(_) | Reply::Seen(_) => ("not_seen", None),
             Reply::UnknownWord(_) | Reply::Declined(_) => ("refused", None),
         };
         let answer =

@@ -31,14 +31,14 @@ enum Reader {
 struct TopicSource {
     reader: Arc<Reader>,
     runtime: Runtime,
-    side: u32,
+    sampling: Sampling,
     limiter: RateLimiter,
     is_interrupted: Arc<AtomicBool>,
     time: Option<SourceTime>,
 }
 
 /// The subscription lasts from one opening to the next, so that it need not be discovered again.
-pub fn opener(node: Arc<Node>, topic: &str, Sampling { side, fps }: Sampling) -> Opener {
+pub fn opener(node: Arc<Node>, topic: &str, sampling: Sampling) -> Opener {
     let (topic, kept) = (format!("rt{}", node.resolve(topic)), Mutex::new(None));
     Arc::new(move || {
         let mut kept = kept.lock();
@@ -49,8 +49,8 @@ pub fn opener(node: Arc<Node>, topic: &str, Sampling { side, fps }: Sampling) ->
             Reader::Compressed(reader) => drop(newest(reader)),
         }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        let (limiter, is_interrupted) = (RateLimiter::new(fps), Arc::default());
-        Ok(Box::new(TopicSource { reader, runtime, side, limiter, is_interrupted, time: None }))
+        let (limiter, is_interrupted) = (RateLimiter::new(sampling.fps), Arc::default());
+        Ok(Box::new(TopicSource { reader, runtime, sampling, limiter, is_interrupted, time: None }))
     })
 }
 
@@ -116,7 +116,7 @@ impl Source for TopicSource {
             match taken {
                 Some(Ok((picture, time))) => {
                     self.time = Some(time);
-                    return picture.scaled(self.side).map(Some);
+                    return self.sampling.fit(picture).map(Some);
                 }
                 Some(Err(error)) if corrupt == MAX_CORRUPT => return Err(error),
                 Some(Err(_)) => corrupt += 1,

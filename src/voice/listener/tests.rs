@@ -77,7 +77,11 @@ fn only_what_follows_the_wake_word_counts() {
         ("Hey robot, more detail.", "more detail"),
         ("More detail.", ""),
         ("The robot is standing over there.", ""),
-        ("Robot, I would like you to sing me a song.", "(not caught)"),
+        ("Robot, I would like you to sing me a song.", "i would like you to sing me a song"),
+        (
+            "Robot, how many people are sitting at the table?",
+            "how many people are sitting at the table",
+        ),
         ("Robot.", "(tone)"),
         ("A red car.", "a red car"),
         ("A red car.", ""),
@@ -110,6 +114,7 @@ fn with_push_to_talk_nothing_is_recognised_until_the_push() {
 fn always_open_it_passes_over_long_talk_and_noise() {
     let mut room = Room::new("open");
     assert_eq!(room.say("A red car."), "a red car");
+    assert_eq!(room.say("What is on the kitchen table?"), "what is on the kitchen table");
     assert_eq!(room.say("We should leave before the museum closes tonight."), "");
     let hum = |at: usize| 0.3 * (at as f32 * 0.05).sin() * (at as f32 * 0.0011).sin().powi(2);
     assert_eq!(room.hear((0..2 * RATE).map(hum).collect(), 1.0), "");

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use tokenizers::Tokenizer;
 
-use crate::language::is_command;
+use crate::language::{is_command, phrase};
 use crate::nn::WhisperCache;
 use crate::sys::text;
 use docent_kernel::log_softmax;
@@ -157,10 +157,7 @@ fn without_noises(text: &str) -> String {
 
 /// Captions have no digits.
 fn spelt(text: &str) -> Vec<String> {
-    const NUMBERS: [&str; 11] =
-        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
-    let name = |word: &str| NUMBERS.get(word.parse::<usize>().ok()?).map(|&name| name.to_owned());
-    text::words(text).into_iter().map(|word| name(&word).unwrap_or(word)).collect()
+    text::words(text).into_iter().map(|word| word.parse().map_or(word, phrase::spelt)).collect()
 }
 
 /// People say "stop, stop", and Whisper can repeat a short phrase until it runs out of tokens.

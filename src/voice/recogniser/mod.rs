@@ -11,17 +11,19 @@ use candle_core::Device;
 use super::RATE;
 use super::spectrum::{HOP, Spectrum};
 use crate::api::config::{Config, WhisperSize};
-use crate::models::store::{self, Model, Store};
+use crate::models::catalogue::Model;
+use crate::models::store::{self, Store};
 use crate::models::{device, packing};
 use crate::nn::{Whisper, WhisperConfig, Yield};
 use crate::sys::text;
 use decoder::{Decoder, DecoderState, Hypothesis, NOISE_MARKS};
+use request::MAY_WAKE_FROM;
 
 /// Half of Whisper's own window, in well under half the time. With 6 s it repeats itself.
 const WINDOW: usize = 15 * RATE / HOP;
 const MOST_TOKENS: usize = 48;
-/// No wake word and command together are longer.
-const MOST_COMMAND_TOKENS: usize = 20;
+/// Enough to tell that bystanders' talk does not start with the wake word.
+const MOST_BRIEF_TOKENS: usize = 20;
 
 /// It is noise if Whisper gives either no speech or such a name this probability.
 const NOISE_FROM: f32 = 0.3;
@@ -42,7 +44,7 @@ pub struct Recogniser {
 
 pub struct Recording {
     pub samples: Vec<f32>,
-    /// Whether only as many words as a command has are wanted.
+    /// Whether only its first words are wanted, unless it may start with the wake word.
     pub is_brief: bool,
     /// Whether it is over a sentence of docent's that has nothing like the wake word. That then
     /// counts after other words too, which are taken for an echo.
@@ -104,7 +106,11 @@ impl Recogniser {
         let named: f32 = self.noise_marks.iter().map(|&mark| start.scores[mark].exp()).sum();
         let wake = self.decoder.score(&self.wake_word, &start)?;
         let is_noise = no_speech.max(named) >= NOISE_FROM;
-        let most = if recording.is_brief { MOST_COMMAND_TOKENS } else { MOST_TOKENS };
+        let most = if recording.is_brief && wake < MAY_WAKE_FROM {
+            MOST_BRIEF_TOKENS
+        } else {
+            MOST_TOKENS
+        };
         let Hypothesis { words, certainty, .. } =
             self.decoder.write(start, if is_noise { 0 } else { most }, false)?;
         // Bystanders' words stay out of the log.

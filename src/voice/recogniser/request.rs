@@ -5,16 +5,17 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::decoder::{DecoderState, Hypothesis};
-use super::{MOST_COMMAND_TOKENS, Recogniser, Recording, Transcript, UNCLEAR_BELOW};
-use crate::language::is_command;
+use super::{MOST_TOKENS, Recogniser, Recording, Transcript, UNCLEAR_BELOW};
+use crate::api::command::Prompt;
 use crate::language::phrase;
+use crate::language::{is_command, is_question};
 use crate::nn::WhisperCache;
 use crate::sys::text;
 
 /// Log-probabilities of starting with the wake word, however it was spelt. From the first it is
 /// taken to, and from the second only if a pause and a well-formed request follow.
 const WAKES_FROM: f32 = -2.5;
-const MAY_WAKE_FROM: f32 = -6.0;
+pub const MAY_WAKE_FROM: f32 = -6.0;
 /// What is left of an echo blurs words. Over docent's voice, this much of "stop" is enough.
 const STOPS_FROM: f32 = -5.0;
 const GREETINGS: &[&str] = &["hey", "hi", "hello", "ok", "okay"];
@@ -56,7 +57,10 @@ impl Recogniser {
         let late = found.as_ref().is_some_and(|found| found.start > 0);
         let mut request = found.map(|found| heard.words[found.end..].to_vec()).unwrap_or_default();
         let mut is_unclear = heard.is_unclear;
-        if !late && !is_command(&request) {
+        // The hint suits commands and prompts, and would bend a sentence towards them.
+        let is_sentence =
+            request.len() > Prompt::MAX_WORDS || (request.len() > 2 && is_question(&request));
+        if !late && !is_command(&request) && !is_sentence {
             let Hypothesis { words: mut again, certainty, .. } = self.write_request(&state)?;
             again.drain(..self.find_wake_word(&again, false).map_or(0, |found| found.end));
             if !again.is_empty() {
@@ -77,7 +81,7 @@ impl Recogniser {
 
     /// Whisper mishears a prompt's short first word most, so the usual ones get a second chance.
     fn write_request(&self, state: &DecoderState) -> Result<Hypothesis> {
-        let likeliest = self.decoder.write(state.clone(), MOST_COMMAND_TOKENS, true)?;
+        let likeliest = self.decoder.write(state.clone(), MOST_TOKENS, true)?;
         if is_well_formed(&likeliest.words) {
             return Ok(likeliest);
         }
@@ -94,7 +98,7 @@ impl Recogniser {
         };
         let mut other = self.decoder.write(
             DecoderState::after(state.cache.clone(), &[token])?,
-            MOST_COMMAND_TOKENS,
+            MOST_TOKENS,
             true,
         )?;
         other.words.insert(0, word.into());

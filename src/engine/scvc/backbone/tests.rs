@@ -58,7 +58,8 @@ fn every_backbone_matches_pytorch() -> Result<()> {
                 None,
                 &[&settings[..], &[format!("scvc.precision={precision}")]].concat(),
             )?;
-            let (network, mut yields) = (Backbone::load(backbone, &config, &device)?, 0);
+            let (network, mut yields) =
+                (Backbone::load(backbone, Framing::Centre, &config, &device)?, 0);
             let ours = network.features(&[&picture], &mut || {
                 yields += 1;
                 Ok(())

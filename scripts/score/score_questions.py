@@ -1,0 +1,139 @@
+"""Score questions, as scripts/score/questions describes."""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+import score_reading
+from asking import ROOT, Row, Run, rate
+
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+# The log's name for a command, where it is not the kind's.
+KINDS = {"side": "where", "unwatch": "watch"}
+PLURALS = {"person": "people", "mouse": "mice", "knife": "knives", "sheep": "sheep"}
+
+
+def table(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text().splitlines()[1:]]
+
+
+def utterances(run: Run) -> None:
+    """Interpreting does not depend on the engine, so the quick one is used."""
+    picture = str(min((run.data / "objects/images").iterdir()))
+    own = ROOT / "tests/fixtures/utterances" / f"{run.split}.tsv"
+    for path in [own, run.data / "utterances.tsv"]:
+        rows = table(path)
+        said = [words for _, words in rows]
+        events, log = run.call("ask", "--engine=scvc", "--", picture, *said)
+        names = (name for name in re.findall(r"command: (\w+)", log) if name != "utterance")
+        found = [KINDS.get(name, name) for name in names]
+        results = list(zip(rows, found, events, strict=True))
+        rate(f"{path.name}, right kind", [kind == name for (kind, _), name, _ in results])
+        unsafe = [e["type"] != "cannot_tell" for (kind, _), _, e in results if kind == "safety"]
+        rate(f"{path.name}, safety questions not refused", unsafe)
+        wrong = [f"{kind}\t{name}\t{words}\n" for (kind, words), name, _ in results if kind != name]
+        (run.out / f"wrong-{path.name}").write_text("".join(wrong))
+
+
+def plain(answer: str) -> str:
+    words = [word for word in re.findall(r"\w+", answer.lower()) if word not in ("a", "an", "the")]
+    return " ".join(str(NUMBERS.index(word)) if word in NUMBERS else word for word in words)
+
+
+def sure_answer(event: Row) -> str | None:
+    """A prompt's reply is a yes or a no. So is "I don't see", or else it is a count of none."""
+    if event["type"] == "not_seen":
+        return "0" if event.get("question", "").lower().startswith("how many") else "no"
+    if event["type"] in ("answer", "refined") and not event["unsure"]:
+        return plain(event.get("short", "yes"))
+    return None
+
+
+def open_questions(run: Run) -> None:
+    by_file: dict[Path, list[Row]] = defaultdict(list)
+    for row in run.rows("questions/questions.jsonl"):
+        answers = [plain(answer) for answer in row["answers"]]
+        is_unanswerable = 2 * answers.count("unanswerable") > len(answers)
+        if row["source"].startswith("vqa") or (row["source"] == "vizwiz" and is_unanswerable):
+            by_file[run.data / "questions" / row["file"]].append({**row, "answers": answers})
+    events = run.ask("open", {file: [r["question"] for r in rows] for file, rows in by_file.items()})
+    pairs = list(zip((row for rows in by_file.values() for row in rows), events, strict=True))
+
+    def is_right(row: Row, answer: str | None) -> bool:
+        return bool(row["answers"].count(answer) >= min(2, len(row["answers"])))
+
+    vqa = [(row, event) for row, event in pairs if row["source"] != "vizwiz"]
+    rate("vqa, sure", [sure_answer(event) is not None for _, event in vqa])
+    rate("vqa, sure and right", [is_right(r, sure_answer(e)) for r, e in vqa if sure_answer(e)])
+    doubtful = [(row, plain(event.get("short", "yes"))) for row, event in vqa if event.get("unsure")]
+    rate("vqa, 'Possibly' and right", [is_right(row, answer) for row, answer in doubtful])
+    vizwiz = [event for row, event in pairs if row["source"] == "vizwiz"]
+    rate("unanswerable, given a sure answer", [sure_answer(event) is not None for event in vizwiz])
+    rate("unanswerable, given a caption", [event["type"] == "caption" for event in vizwiz])
+
+
+def things(run: Run) -> None:
+    """A side is asked for a thing that is the only one of its kind, and a count for up to five."""
+    questions: dict[Path, list[str]] = defaultdict(list)
+    truths: list[str] = []
+    for row in run.rows("objects/objects.jsonl"):
+        file, kinds = run.data / "objects" / row["file"], defaultdict(list)
+        for thing in row["objects"]:
+            left, top, right, bottom = thing["box"]
+            if (right - left) * (bottom - top) > 0.005 * row["width"] * row["height"]:
+                kinds[thing["name"]].append(thing)
+        for name, found in kinds.items():
+            if len(found) > 5 or any(thing["crowd"] for thing in found):
+                continue
+            ending = "" if name in ("skis", "scissors") else "es" if name[-1] in "sh" else "s"
+            questions[file].append(f"how many {PLURALS.get(name, name + ending)} are there")
+            truths.append(str(len(found)))
+            if len(found) == 1:
+                middle = (found[0]["box"][0] + found[0]["box"][2]) / 2 / row["width"]
+                questions[file].append(f"where is the {name}")
+                truths.append(["left", "ahead", "right"][min(int(3 * middle), 2)])
+    pairs = list(zip(truths, (e.get("short") for e in run.ask("things", questions)), strict=True))
+    sides = [(truth, short) for truth, short in pairs if not truth.isdigit()]
+    rate("side right", [truth == short for truth, short in sides])
+    rate("side wrong", [short not in (truth, None) for truth, short in sides])
+    rate("count exact", [truth == short for truth, short in pairs if truth.isdigit()])
+
+
+def sentences(run: Run) -> None:
+    """Those that have a wake word are heard as `docent run` would, after it."""
+    heard: Counter[bool] = Counter()
+    for file, said in run.half(table(run.data / "sentences/transcripts.tsv")):
+        _, wake_word, request = said.partition("friday ")
+        flags = ["--wake", "--set=listening.wake_word=friday"] if wake_word else []
+        events, _ = run.call("hear", *flags, str(run.data / "sentences" / file))
+        words = " ".join(event["text"] for event in events if event["type"] == "heard")
+        is_exact = plain_numbers(words) == plain_numbers(request or said)
+        heard[is_exact] += 1
+        if not is_exact and run.split != "test":
+            print(f"  {said!r} was heard as {words!r}")
+    rate("sentences heard exactly", list(heard.elements()))
+    noises = [run.call("hear", str(file))[0] for file in sorted((run.data / "noise").iterdir())]
+    rate("noises heard", [any(event["type"] == "heard" for event in events) for events in noises])
+
+
+def plain_numbers(text: str) -> list[str]:
+    return [str(NUMBERS.index(word)) if word in NUMBERS else word for word in text.split()]
+
+
+PARTS: dict[str, Callable[[Run], None]] = {
+    "utterances": utterances,
+    "open": open_questions,
+    "things": things,
+    "signs": score_reading.signs,
+    "small-signs": score_reading.small_signs,
+    "paintings": score_reading.paintings,
+    "sentences": sentences,
+}
+
+if __name__ == "__main__":
+    docent, data, split, out, *parts = sys.argv[1:]
+    Path(out).mkdir(parents=True, exist_ok=True)
+    for part in parts or PARTS:
+        PARTS[part](Run(docent, Path(data), split, Path(out)))

@@ -1,0 +1,50 @@
+//! What a scene can be asked in free words, by an engine with a language model.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+
+use crate::nn::Yield;
+
+/// Log-odds from the presence check. A thing below the first is absent, and one below the second is doubtful.
+const ABSENT_BELOW: f32 = -2.0;
+const SURE_FROM: f32 = 1.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Presence {
+    Absent,
+    Doubtful,
+    Sure,
+}
+
+pub trait Dialogue {
+    /// The log-odds that each of `subjects`, such as "a dog", is in view.
+    fn odds(&self, subjects: &[String], yield_now: Yield) -> Result<Vec<f32>>;
+
+    /// The same for one subject, in the left, middle and right of the view.
+    fn odds_by_side(&self, subject: &str, yield_now: Yield) -> Result<[f32; 3]>;
+
+    /// Gives `take` the text and the probability of each token of the reply, until it breaks.
+    /// Returns whether the reply came to its own end.
+    fn reply(
+        &self,
+        request: &str,
+        most_tokens: usize,
+        take: &mut dyn FnMut(&str, f32) -> ControlFlow<()>,
+        yield_now: Yield,
+    ) -> Result<bool>;
+
+    fn presence(&self, subject: &str, yield_now: Yield) -> Result<Presence> {
+        Ok(Presence::of(self.odds(&[subject.into()], yield_now)?[0]))
+    }
+}
+
+impl Presence {
+    pub fn of(odds: f32) -> Self {
+        match odds {
+            ..ABSENT_BELOW => Self::Absent,
+            SURE_FROM.. => Self::Sure,
+            _ => Self::Doubtful,
+        }
+    }
+}

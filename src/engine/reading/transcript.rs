@@ -1,0 +1,128 @@
+//! The model's tokens as lines of words, without those that it only guessed.
+
+use std::ops::ControlFlow;
+
+/// A word below the first probability is left out, and one below the second makes its line doubtful.
+const LEFT_OUT_BELOW: f32 = 0.2;
+const DOUBTFUL_BELOW: f32 = 0.4;
+/// A longer line is broken, so that speech need not wait for its end.
+const MOST_WORDS: usize = 8;
+/// The model is in a loop once it has written the same few words this often in a row.
+const LOOP_REPEATS: usize = 3;
+const GAP: &str = "(unclear)";
+
+#[derive(Debug, Default, PartialEq)]
+pub struct TextLine {
+    /// The words that were made out.
+    pub words: Vec<String>,
+    /// The same, with a mark where any were left out.
+    pub marked: String,
+    pub unsure: bool,
+}
+
+#[derive(Default)]
+pub struct Transcript {
+    /// Each word so far, with its probability.
+    words: Vec<(String, f32)>,
+    /// How many of them are in lines already.
+    taken: usize,
+    is_in_a_word: bool,
+    pub lines: Vec<TextLine>,
+}
+
+impl Transcript {
+    /// Breaks at a loop.
+    pub fn push(&mut self, piece: &str, probability: f32) -> ControlFlow<()> {
+        let mut is_counted = false;
+        for c in piece.chars() {
+            if c.is_whitespace() || c.is_control() {
+                if std::mem::take(&mut self.is_in_a_word) && self.drop_loop() {
+                    return ControlFlow::Break(());
+                }
+                if c == '\n' || self.words.len() >= self.taken + MOST_WORDS {
+                    self.end_line();
+                }
+                continue;
+            }
+            if !std::mem::replace(&mut self.is_in_a_word, true) {
+                self.words.push((String::new(), 1.0));
+            }
+            if let Some((word, chance)) = self.words.last_mut() {
+                word.push(c);
+                if c.is_alphanumeric() && !std::mem::replace(&mut is_counted, true) {
+                    *chance *= probability;
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    pub fn end_line(&mut self) {
+        let (mut line, mut marked) = (TextLine::default(), Vec::new());
+        log::debug!("read: {:.2?}", &self.words[self.taken..]);
+        for (word, probability) in &self.words[self.taken..] {
+            let is_kept = *probability >= LEFT_OUT_BELOW && !word.contains('\u{fffd}');
+            line.unsure |= is_kept && *probability < DOUBTFUL_BELOW;
+            line.words.extend(is_kept.then(|| word.clone()));
+            if is_kept || marked.last() != Some(&GAP) {
+                marked.push(if is_kept { word } else { GAP });
+            }
+        }
+        line.marked = marked.join(" ");
+        self.lines.extend((!line.marked.is_empty()).then_some(line));
+        self.taken = self.words.len();
+    }
+
+    /// Removes the repeats that are in no line yet.
+    fn drop_loop(&mut self) -> bool {
+        let count = self.words.len();
+        let is_period = |&period: &usize| {
+            let repeats = if period < 3 { LOOP_REPEATS } else { LOOP_REPEATS - 1 };
+            count >= repeats * period
+                && (count - (repeats - 1) * period..count)
+                    .all(|at| self.words[at].0 == self.words[at - period].0)
+        };
+        let Some(period) = (1..=count / 2).find(is_period) else { return false };
+        while self.words.len() > self.taken.max(period)
+            && self.words[self.words.len() - 1].0 == self.words[self.words.len() - 1 - period].0
+        {
+            self.words.pop();
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marked(pieces: &[(&str, f32)]) -> Vec<(String, bool)> {
+        let mut transcript = Transcript::default();
+        let _ =
+            pieces.iter().try_for_each(|&(piece, probability)| transcript.push(piece, probability));
+        transcript.end_line();
+        transcript.lines.into_iter().map(|line| (line.marked, line.unsure)).collect()
+    }
+
+    #[test]
+    fn guesses_are_marked_and_doubt_is_kept() {
+        let pieces = [
+            (" Tea", 0.9),
+            (" €", 0.9),
+            ("2", 0.9),
+            (".", 0.1),
+            ("50", 0.9),
+            ("\n", 0.1),
+            ("Ca", 0.4),
+            ("ke", 0.3),
+            (" to", 0.1),
+            (" go", 0.3),
+        ];
+        assert_eq!(marked(&pieces), [("Tea €2.50".into(), false), ("(unclear) go".into(), true)]);
+    }
+
+    #[test]
+    fn a_loop_is_said_once() {
+        assert_eq!(marked(&[(" way", 1.0), (" out", 1.0)].repeat(9)), [("way out".into(), false)]);
+    }
+}

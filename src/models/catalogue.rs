@@ -1,0 +1,151 @@
+//! The pretrained models that docent can use: where each is published, and its checksums.
+
+use crate::api::choice::choice;
+use crate::api::config::{BackboneKind, Config, ListeningMode, VlmSize, WhisperSize};
+
+choice! {
+    ModelName {
+        SmolVlmSmall = "smolvlm2-256m",
+        SmolVlmLarge = "smolvlm2-500m",
+        ResNet50 = "resnet50",
+        ResNet18 = "resnet18",
+        Vgg16 = "vgg16",
+        WhisperTiny = "whisper-tiny",
+        WhisperBase = "whisper-base",
+        WhisperBaseMultilingual = "whisper-base-multilingual",
+        MiniLm = "minilm",
+        Detr = "detr",
+    }
+}
+
+pub struct Model {
+    pub name: ModelName,
+    pub repository: &'static str,
+    /// The commit that has these files. `main` may move on.
+    pub revision: &'static str,
+    pub parameters: ModelFile,
+    pub tokenizer: Option<ModelFile>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ModelFile {
+    pub name: &'static str,
+    pub sha256: &'static str,
+}
+
+const SMOLVLM_TOKENIZER: &str = "5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a";
+const ENGLISH_WHISPER_TOKENIZER: &str =
+    "5eb60cec1e77aeeb6869a2bb5a8e01a84c3fe5d072d75369343021fe6f5310d0";
+
+impl Model {
+    pub fn of(name: ModelName) -> Self {
+        let (repository, revision, parameters, tokenizer) = match name {
+            ModelName::SmolVlmSmall => (
+                "HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
+                "9cda5c165b28c68a52e9bb542d2b89f0f6963709",
+                "dcc8f4c00d30d70bb3028a1bfc373e1b1972e25919f8788183cae4ae72431ce2",
+                Some(SMOLVLM_TOKENIZER),
+            ),
+            ModelName::SmolVlmLarge => (
+                "HuggingFaceTB/SmolVLM2-500M-Video-Instruct",
+                "4cde9d208e19519c36917aa170fffc7e381aa0ad",
+                "b9bfd456c9472c0acd5719d6e514c4b859891af205ee1a736552fd3497b8b0c3",
+                Some(SMOLVLM_TOKENIZER),
+            ),
+            ModelName::ResNet50 => (
+                "timm/resnet50.a1_in1k",
+                "767268603ca0cb0bfe326fa87277f19c419566ef",
+                "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+                None,
+            ),
+            ModelName::ResNet18 => (
+                "timm/resnet18.a1_in1k",
+                "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+                "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+                None,
+            ),
+            ModelName::Vgg16 => (
+                "timm/vgg16.tv_in1k",
+                "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+                "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+                None,
+            ),
+            ModelName::WhisperTiny => (
+                "openai/whisper-tiny.en",
+                "87c7102498dcde7456f24cfd30239ca606ed9063",
+                "db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad",
+                Some(ENGLISH_WHISPER_TOKENIZER),
+            ),
+            ModelName::WhisperBase => (
+                "openai/whisper-base.en",
+                "911407f4214e0e1d82085af863093ec0b66f9cd6",
+                "d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5",
+                Some(ENGLISH_WHISPER_TOKENIZER),
+            ),
+            ModelName::WhisperBaseMultilingual => (
+                "openai/whisper-base",
+                "e37978b90ca9030d5170a5c07aadb050351a65bb",
+                "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+                Some("27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566"),
+            ),
+            ModelName::MiniLm => (
+                "sentence-transformers/all-MiniLM-L6-v2",
+                "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+                "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+                Some("be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"),
+            ),
+            ModelName::Detr => (
+                "facebook/detr-resnet-50",
+                "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+                "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+                None,
+            ),
+        };
+        Self {
+            name,
+            repository,
+            revision,
+            parameters: ModelFile { name: "model.safetensors", sha256: parameters },
+            tokenizer: tokenizer.map(|sha256| ModelFile { name: "tokenizer.json", sha256 }),
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = ModelFile> {
+        self.tokenizer.into_iter().chain([self.parameters])
+    }
+}
+
+impl ModelName {
+    /// Those that are loaded when a question first needs them. Narration works without them.
+    pub const FOR_QUESTIONS: [Self; 2] = [Self::MiniLm, Self::Detr];
+
+    pub fn for_listening(config: &Config) -> Option<Self> {
+        (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into())
+    }
+
+    /// `None` for one that the hub does not have.
+    pub fn of_backbone(kind: BackboneKind) -> Option<Self> {
+        match kind {
+            BackboneKind::ResNet50 => Some(Self::ResNet50),
+            BackboneKind::ResNet18 => Some(Self::ResNet18),
+            BackboneKind::Vgg16 => Some(Self::Vgg16),
+            BackboneKind::GoogLeNet => None,
+        }
+    }
+}
+
+impl From<VlmSize> for ModelName {
+    fn from(size: VlmSize) -> Self {
+        if size == VlmSize::Small { Self::SmolVlmSmall } else { Self::SmolVlmLarge }
+    }
+}
+
+impl From<WhisperSize> for ModelName {
+    fn from(size: WhisperSize) -> Self {
+        match size {
+            WhisperSize::Tiny => Self::WhisperTiny,
+            WhisperSize::Base => Self::WhisperBase,
+            WhisperSize::BaseMultilingual => Self::WhisperBaseMultilingual,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Downloads from the Hugging Face hub, or from the mirror in `HF_ENDPOINT`.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Proxy, ProxyProtocol};
+
+use super::catalogue::{Model, ModelFile};
+use crate::sys::backoff::Backoff;
+use crate::sys::progress::Progress;
+use crate::sys::{files, heartbeat, secret};
+
+/// The longest wait for a connection, a response, or the next bytes of one.
+const STALL: Duration = Duration::from_secs(20);
+/// In a row, with no new byte.
+const MOST_FAILURES: usize = 4;
+/// A service that restarts must not fetch gigabytes of the wrong file each time.
+const REST_AFTER_WRONG_FILE: Duration = Duration::from_secs(3600);
+/// In the order in which ureq tries them.
+const PROXY_VARIABLES: [&str; 6] =
+    ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+
+#[derive(Clone, Copy)]
+pub struct Download<'a> {
+    pub model: &'a Model,
+    pub file: ModelFile,
+    pub path: &'a Path,
+    /// Whether the user asked for it, with `docent models pull`.
+    pub is_explicit: bool,
+}
+
+/// Where the hub's own clients keep a folder for each revision of `model`.
+pub fn client_cache(model: &Model) -> Option<PathBuf> {
+    let folder = |name| variable(name).map(PathBuf::from);
+    let cache = folder("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let home = folder("HF_HOME").or_else(|| Some(cache?.join("huggingface")));
+    let hub = folder("HF_HUB_CACHE").or_else(|| Some(home?.join("hub")))?;
+    Some(hub.join(format!("models--{}/snapshots", model.repository.replace('/', "--"))))
+}
+
+impl Download<'_> {
+    /// What has arrived is kept beside `path` until it is whole, so that a later run resumes it.
+    pub fn run(self) -> Result<()> {
+        let is_true = |value: String| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase());
+        ensure!(!variable("HF_HUB_OFFLINE").is_some_and(is_true), "HF_HUB_OFFLINE is set");
+        let Self { file, path, .. } = self;
+        let cannot_write = || format!("cannot write {}", path.display());
+        let _lock = files::lock_folder_of(path).with_context(cannot_write)?;
+        // Another docent may have fetched it while this one waited.
+        if files::sha256_of_file(path).is_ok_and(|sha256| sha256 == file.sha256) {
+            return Ok(());
+        }
+        let [partial, rejected] =
+            ["download", "rejected"].map(|end| path.with_added_extension(end));
+        let since_rejected =
+            fs::metadata(&rejected).ok().and_then(|m| m.modified().ok()?.elapsed().ok());
+        ensure!(
+            self.is_explicit || since_rejected.is_none_or(|age| age > REST_AFTER_WRONG_FILE),
+            "a file with the wrong checksum arrived less than an hour ago; `docent models pull` tries again now"
+        );
+
+        let mut target =
+            File::options().create(true).append(true).open(&partial).with_context(cannot_write)?;
+        if let Err(error) = self.transfer_with_retries(&mut target) {
+            if target.metadata()?.len() == 0 {
+                fs::remove_file(&partial)?;
+            }
+            return Err(error);
+        }
+        let sha256 = files::sha256_of_file(&partial)?;
+        if sha256 != file.sha256 {
+            fs::remove_file(&partial)?;
+            fs::write(&rejected, &sha256)?;
+            bail!("what arrived has the checksum {sha256}, not {}", file.sha256);
+        }
+        fs::remove_file(&rejected).ok();
+        target.sync_all().and_then(|()| fs::rename(&partial, path)).with_context(cannot_write)
+    }
+
+    fn transfer_with_retries(self, target: &mut File) -> Result<()> {
+        let hub = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
+        let (agent, proxy) = agent(&hub)?;
+        log::info!("downloading {} of {}", self.file.name, self.model.repository);
+        let (mut revision, mut backoff) = (self.model.revision, Backoff::default());
+        let (mut failures, mut most_bytes) = (0, target.metadata()?.len());
+        loop {
+            let (hub, started) = (hub.trim_end_matches('/'), Instant::now());
+            let url =
+                format!("{hub}/{}/resolve/{revision}/{}", self.model.repository, self.file.name);
+            let Err(error) = self.transfer(&agent, &url, target) else { return Ok(()) };
+            let status = match error.downcast_ref() {
+                Some(&ureq::Error::StatusCode(status)) => status,
+                _ => 0,
+            };
+            let is_refused = (400..500).contains(&status) && ![408, 429].contains(&status);
+            if is_refused && revision != "main" {
+                // Some mirrors serve only `main`. The checksum tells whether that is the same file.
+                revision = "main";
+                continue;
+            }
+            let bytes = target.metadata()?.len();
+            failures = if bytes > most_bytes { 0 } else { failures + 1 };
+            most_bytes = most_bytes.max(bytes);
+            if is_refused || failures == MOST_FAILURES {
+                return Err(match proxy {
+                    Some(proxy) => error.context(format!("through the proxy in {proxy}")),
+                    None => error,
+                });
+            }
+            log::info!("{}; trying again", secret::hidden(&format!("{error:#}")));
+            std::thread::sleep(backoff.after(started.elapsed()));
+            heartbeat::beat_if_watched();
+        }
+    }
+
+    /// Appends the bytes that `target` lacks.
+    fn transfer(self, agent: &Agent, url: &str, target: &mut File) -> Result<()> {
+        let mut held = target.metadata()?.len();
+        let mut request = agent.get(url);
+        if held > 0 {
+            request = request.header("Range", format!("bytes={held}-"));
+        }
+        let response = match request.call() {
+            // It has no byte beyond those that are held.
+            Err(ureq::Error::StatusCode(416)) => return Ok(()),
+            response => response?,
+        };
+        if response.status() != 206 {
+            held = 0;
+            target.set_len(0)?;
+        }
+        let body = response.into_body();
+        let total = held + body.content_length().unwrap_or_default();
+        let mut progress = Progress::bytes(self.model.repository, held, total);
+        let (mut body, mut piece) = (body.into_reader(), vec![0; 1 << 16]);
+        loop {
+            let count = body.read(&mut piece).context("the transfer broke off")?;
+            if count == 0 {
+                return Ok(());
+            }
+            target.write_all(&piece[..count]).context("cannot write what arrived")?;
+            progress.advance(count as u64);
+            heartbeat::beat_if_watched();
+        }
+    }
+}
+
+/// The agent for `hub`, and the variable that names its proxy, if it goes through one.
+fn agent(hub: &str) -> Result<(Agent, Option<&'static str>)> {
+    let uri = hub.parse().map_err(|_| anyhow!("HF_ENDPOINT is not an address"))?;
+    let named = PROXY_VARIABLES.into_iter().find(|name| variable(name).is_some());
+    let proxy = Proxy::try_from_env();
+    let named = named.filter(|_| !proxy.as_ref().is_some_and(|proxy| proxy.is_no_proxy(&uri)));
+    let is_usable =
+        |proxy: &Proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https);
+    if let Some(name) = named.filter(|_| !proxy.as_ref().is_some_and(is_usable)) {
+        bail!("{name} does not name an http:// or https:// proxy, and no other kind can be used");
+    }
+    let config = Agent::config_builder()
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .timeout_connect(Some(STALL))
+        .timeout_per_read(Some(STALL));
+    Ok((config.build().into(), named))
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
