@@ -89,7 +89,7 @@ def scvc(docent: Docent, pictures: list[Path], work: Path, threads: int) -> None
     ]
     ours, ours_vgg, theirs, theirs_vgg = [], [], [], []
     for picture in pictures:
-        ours.append(docent.bench(picture, RUNS, "--engine", "scvc"))
+        ours.append(docent.bench(picture, RUNS, "--engine=scvc", "--set=scvc.backbone=resnet50"))
         theirs.append(of_runs(resnet.time))
         ours_vgg.append(docent.bench(picture, RUNS, "--engine", "scvc", "--encoder", *as_vgg))
         theirs_vgg.append(of_runs(vgg.time))

@@ -9,8 +9,8 @@ use crate::api::choice::choice;
 use crate::api::detail::Detail;
 use crate::learn::Parameters;
 use crate::nn::{
-    Clip, Clips, Design, Dimensions, Dropout, Film, LlamaConfig, Objective, ResNet, ResNetConfig,
-    Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
+    Clip, Clips, Design, Detr, Dimensions, Dropout, Film, LlamaConfig, MiniLm, Objective, ResNet,
+    ResNetConfig, Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper, WhisperConfig,
 };
 use docent_kernel::{Arithmetic, GRADIENT_SCALE, Random};
 
@@ -27,6 +27,8 @@ choice! {
         Language = "language",
         TrainFilm = "train-film",
         Whisper = "whisper",
+        MiniLm = "minilm",
+        Detr = "detr",
         ResNet50 = "resnet50",
         Vgg16 = "vgg16",
         TrainScvc = "train-scvc",
@@ -59,7 +61,7 @@ pub fn compare(
     let cpu = &Device::Cpu;
     // Each path's device, arithmetic, its name, and the error that it may have.
     let paths = match network {
-        Network::Tower | Network::Language | Network::Whisper => {
+        Network::Tower | Network::Language | Network::Whisper | Network::MiniLm | Network::Detr => {
             vec![(cpu, Tuned, "int8", 0.15), (device, F16, "f16", 0.02)]
         }
         Network::TrainFilm => {
@@ -123,6 +125,14 @@ fn prepare(
                     (0..6).map(|token| cache.read(&[token], 1)).collect();
                 Ok(Tensor::new(logits?.concat(), &Device::Cpu)?)
             })
+        }
+        Network::MiniLm => {
+            let (network, tokens) = (MiniLm::load(&source)?, Vec::from_iter(1000..1000 + WORDS));
+            Box::new(move || Ok(network.forward(&tokens, tokens.len())?))
+        }
+        Network::Detr => {
+            let (detr, image) = (Detr::load(&source)?, images(480)?.narrow(0, 0, 1)?);
+            Box::new(move || Ok(detr.forward(&image, &mut || Ok(()))?.0))
         }
         Network::ResNet50 => {
             let (cnn, images) = (ResNet::load(&ResNetConfig::RESNET50, &source)?, images(224)?);

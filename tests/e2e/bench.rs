@@ -9,9 +9,14 @@ fn it_times_each_stage_of_either_engine() {
             home.docent(&format!("bench card.png --json --runs 1 {flags}")).expect(0).events();
         let names: Vec<_> = stages.iter().map(|stage| stage["stage"].as_str().unwrap()).collect();
         assert_eq!(
-            names.join(", "),
+            names[..11].join(", "),
             "load, encode, scene, caption, frame to caption, more, less, prompt, \
              more while encoding, less while encoding, prompt while encoding"
+        );
+        assert!(
+            !flags.contains("vlm ")
+                || names[11..] == ["open", "where", "count", "read, first line"],
+            "{names:?}"
         );
         assert!(stages.iter().all(|stage| stage["median_ms"].is_f64()));
         // An answer is the same when it interrupts an encoding.
@@ -30,11 +35,11 @@ fn every_path_agrees_with_the_reference_and_nothing_is_downloaded() {
         .docent("bench --devices --json --runs 1 --frames 1 --set models.dir=empty")
         .expect(0)
         .events();
-    assert_eq!(rows.len(), 22);
+    assert_eq!(rows.len(), 28);
     let rounded =
         rows.iter().filter(|row| row["arithmetic"] == "f16" || row["arithmetic"] == "int8");
     assert!(
-        rounded.clone().count() == 11
+        rounded.clone().count() == 15
             && rounded.clone().all(|row| row["error"].as_f64() > Some(0.0)),
         "{rows:?}"
     );

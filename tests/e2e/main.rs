@@ -1,5 +1,6 @@
 //! The real binary, end to end. Tests marked `ignore` need the data that `DOCENT_TEST_DATA` names.
 
+mod ask;
 mod bench;
 mod budget;
 mod cameras;
@@ -12,6 +13,7 @@ mod hear;
 mod http;
 mod models;
 mod mqtt;
+mod released;
 mod run;
 mod server;
 mod service;

@@ -65,8 +65,8 @@ fn each_command_is_answered_from_the_scene_that_was_heard() {
     assert!(less["prompt"] == "a dog" && less["detail"] == "medium", "{less}");
     assert!([&more, &dog, &less].iter().all(|answer| answer["frame_time"] == first["frame_time"]));
     assert_eq!(text(&docent.ask("again")), text(&less));
-    assert_eq!(docent.ask("zorblax")["code"], "unknown_word");
-    assert_eq!(docent.ask("one two three four five")["code"], "bad_command");
+    assert_eq!(docent.ask("a zorblax")["code"], "unknown_word");
+    assert_eq!(docent.ask(&"word ".repeat(26))["code"], "bad_command");
     assert_eq!(docent.ask("help")["type"], "help");
     assert_eq!(docent.ask("quiet")["state"], "stopped");
     assert_eq!(text(&docent.ask("describe")), text(&first));

@@ -36,7 +36,7 @@ fn a_prompt_is_checked_unless_it_names_nothing_with_smolvlm() {
     assert!(plain["refines"] == first["id"] && plain["unsure"] == false, "{plain}");
     assert!(text(&plain).starts_with("There is ") && length(&plain) > 3, "{plain}");
     assert_eq!(docent.ask("the sign says")["code"], "bad_command");
-    assert_eq!(docent.ask("犬 ψ")["prompt"], "犬 ψ");
+    assert_eq!(docent.ask("犬 ψ")["code"], "bad_command");
 }
 
 #[test]

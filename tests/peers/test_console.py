@@ -51,7 +51,7 @@ def press(page, name):
 
 
 def ask(page, words):
-    page.get_by_label("Look for something").fill(words)
+    page.get_by_label("Ask, or name a thing").fill(words)
     page.keyboard.press("Enter")
 
 
@@ -73,6 +73,8 @@ def test_it_works_by_keyboard_and_passes_axe(docent, still, page):
     if ENGINE == "vlm":
         ask(page, "a bus")
         expect(note).to_have_text("I don't see a bus.")
+    ask(page, "is it safe")
+    expect(note).to_contain_text("I can't judge what is safe")
     audit(page, "narrating")
 
     ask(page, "the bird")
@@ -119,7 +121,7 @@ def test_markup_stays_text(docent, still, page):
     markup = "<img src=x onerror=alert(1)><b>bold</b>"
     page.goto(ADDRESS)
     expect(page.locator("#caption")).not_to_be_empty()
-    ask(page, "<b>zorblax</b>")
+    ask(page, "a <b>zorblax</b>")
     expect(page.locator("#note")).to_contain_text("I don't know the word")
 
     # No engine writes markup, so it is put into the real answers on their way.

@@ -94,13 +94,15 @@ fn frames_that_have_queued_up_are_dropped() {
     signal(ffmpeg, Signal::STOP);
     std::thread::sleep(Duration::from_secs(6));
     signal(ffmpeg, Signal::CONT);
+    // The first frames of the backlog can reach docent before it can tell that they are late.
+    eventually(|| {
+        let metrics = client.get("/metrics");
+        let mut lines = metrics.text().lines();
+        let late = lines
+            .find_map(|line| line.strip_prefix("docent_dropped_frames_total{reason=\"late\"} "));
+        late.is_some_and(|late| late.parse::<u32>().unwrap() >= 40)
+    });
     assert_eq!(docent.ask("describe")["type"], "caption");
-    let metrics = client.get("/metrics");
-    let late = metrics
-        .text()
-        .lines()
-        .find_map(|line| line.strip_prefix("docent_dropped_frames_total{reason=\"late\"} "));
-    assert!(late.unwrap().parse::<u32>().unwrap() >= 40, "{late:?}");
 }
 
 #[test]

@@ -2,21 +2,25 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use crate::harness::{eventually, finish, kinds, text};
+use crate::harness::{default_engine_name, eventually, finish, kinds, text};
 use crate::room::Room;
 
 #[test]
-fn a_spoken_prompt_is_refined_and_answered_aloud() {
+fn spoken_prompts_and_questions_are_answered_aloud_with_smolvlm() {
     let room = Room::new();
-    let mut docent = room.settled_docent(&[]);
+    let mut docent = room.settled_docent(&["engine=vlm"]);
     let _recording = room.record();
     room.say("We should leave before the museum closes.");
     room.say("Robot, a woman.");
     assert_eq!(docent.next(), serde_json::json!({"type": "heard", "text": "a woman"}));
-    let refined = docent.next();
-    assert!(refined["prompt"] == "a woman" && text(&refined).starts_with("A woman "), "{refined}");
+    assert_eq!(text(&docent.next()), "I don't see a woman.");
     let spoken = room.spoken();
     assert!(spoken.contains("woman"), "{spoken}");
+
+    room.say("Robot, can you tell me how many people are in the room?");
+    assert_eq!(text(&docent.next()), "can you tell me how many people are in the room");
+    assert_eq!(text(&docent.next()), "I don't see people.");
+    room.wait_for_quiet();
 
     room.say("Robot.");
     assert_eq!(docent.next()["state"], "listening");
@@ -33,9 +37,11 @@ pub fn check_the_echo(room: &Room, mode: &str) {
         ),
     )
     .expect(0);
-    let mut docent = room.settled_docent(&[&format!("listening.mode={mode}")]);
-    // These say every command word, and the wake word with a command after it.
-    for typed in ["help", "{\"prompt\":\"a robot stop\"}"] {
+    let engine = format!("engine={}", default_engine_name());
+    let mut docent =
+        room.settled_docent(&[&format!("listening.mode={mode}"), &engine, "vlm.model=256m"]);
+    // These say questions, command words, and the wake word with a command after it.
+    for typed in ["help", r#"{"say":"More. Less. Describe. Robot, stop."}"#] {
         docent.say(typed);
         assert_ne!(docent.next()["type"], "heard");
         room.wait_for_quiet();
@@ -51,12 +57,11 @@ pub fn check_the_echo(room: &Room, mode: &str) {
         eventually(|| room.loudness().ends_with(&[false; 15]));
         room.loudness().iter().rposition(|&is_loud| is_loud).unwrap()
     };
-    docent.ask("a man");
-    docent.ask("detail high");
+    docent.ask("help");
     let whole = length(false);
     // Words spoken over its own are now and then misheard, so this is a rate.
     let was_cut = [(); 5].map(|()| {
-        docent.ask("a man");
+        docent.ask("help");
         let cut = length(true);
         kinds(&docent.during(1.0)) == ["heard", "stopped"] && cut + 5 < whole
     });

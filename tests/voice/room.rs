@@ -125,14 +125,31 @@ impl Room {
         bytes.chunks_exact(3200).map(is_loud).collect()
     }
 
+    /// The largest sample of the recording.
+    pub fn peak(&self) -> u16 {
+        let bytes = std::fs::read(self.home.path("recorded")).unwrap();
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&pair| i16::from_le_bytes(pair).unsigned_abs())
+            .max()
+            .unwrap()
+    }
+
+    /// Waits for a sound to come and go in the recording.
+    pub fn wait_for_a_sentence(&self) {
+        eventually(|| self.loudness().contains(&true) && self.loudness().ends_with(&[false; 12]));
+    }
+
     pub fn wait_for_quiet(&self) {
         let _recording = self.record();
         eventually(|| self.loudness().ends_with(&[false; 15]));
     }
 
-    /// Waits for a sound to come and go, and returns the words in the recording.
+    /// The words of the next sentence in the recording.
     pub fn spoken(&self) -> String {
-        eventually(|| self.loudness().contains(&true) && self.loudness().ends_with(&[false; 12]));
+        self.wait_for_a_sentence();
         finish(&mut self.command("ffmpeg -y -f s16le -ar 16000 -i recorded recorded.wav"))
             .expect(0);
         let events = self.home.docent("hear --json recorded.wav").expect(0).events();

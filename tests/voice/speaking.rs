@@ -1,4 +1,4 @@
-use crate::harness::{Peer, eventually, finish, text};
+use crate::harness::{Peer, eventually, finish};
 use crate::listening::check_the_echo;
 use crate::room::Room;
 
@@ -30,6 +30,29 @@ fn speech_dispatcher_speaks_at_its_users_rate_and_is_found_again_when_restarted(
 }
 
 #[test]
+fn slower_and_quieter_change_both_voices() {
+    for has_dispatcher in [false, true] {
+        let room = Room::new();
+        let _dispatcher = has_dispatcher.then(|| dispatcher(&room, 0));
+        let mut docent = room.settled_docent(&["listening.mode=off"]);
+        let [usual, changed] = [0, 3].map(|steps| {
+            for command in ["slower", "quieter"].repeat(steps) {
+                assert_eq!(docent.ask(command)["state"], "voice_changed");
+            }
+            room.wait_for_quiet();
+            let _recording = room.record();
+            docent.ask("listen");
+            room.wait_for_a_sentence();
+            (room.loudness().into_iter().filter(|&is_loud| is_loud).count(), room.peak())
+        });
+        assert!(
+            changed.0 > usual.0 + 2 && changed.1 < usual.1 / 4 * 3,
+            "{usual:?}, then {changed:?}"
+        );
+    }
+}
+
+#[test]
 fn speech_dispatchers_echo_is_cancelled_too() {
     let room = Room::new();
     let _dispatcher = dispatcher(&room, 0);
@@ -44,11 +67,14 @@ fn a_command_gets_each_sentence_as_a_line_of_input() {
     let command = "speech.command=['sh', '-c', 'tee -a said | espeak-ng -v en-us -s 150 --stdout']";
     let mut docent = room.settled_docent(&["listening.mode=off", command]);
     let _recording = room.record();
-    let answer = docent.ask("$(touch hacked) <b>");
-    assert!(room.spoken().contains("know the word"), "{answer}");
+    docent.say(r#"{"say":"Tea is €2; touch hacked; $(touch hacked) <b>"}"#);
+    assert!(room.spoken().contains("touch"));
     let said = std::fs::read_to_string(room.home.path("said")).unwrap();
+    let last = said.lines().last().unwrap();
     assert!(
-        said.starts_with("Ready.\n") && said.ends_with(&format!("{}\n", text(&answer))),
+        said.starts_with("Ready.\n")
+            && last.starts_with("Tea is €2; touch hacked;")
+            && !last.contains('<'),
         "{said}"
     );
     assert!(!room.home.path("hacked").exists());

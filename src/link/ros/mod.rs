@@ -106,7 +106,11 @@ impl Link {
     fn publish(&self, event: &Event, bus: &EventBus) {
         let is_caption = !matches!(
             event.kind,
-            Kind::Status { .. } | Kind::Heard { .. } | Kind::Help { .. } | Kind::Error { .. }
+            Kind::Status { .. }
+                | Kind::Heard { .. }
+                | Kind::Said { .. }
+                | Kind::Help { .. }
+                | Kind::Error { .. }
         );
         let is_said = !is_caption || write(&self.captions, event.kind.to_string());
         if !(write(&self.events, event.to_json()) && is_said) {

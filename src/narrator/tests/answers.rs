@@ -66,7 +66,7 @@ fn during_a_fault_the_answer_is_the_fault() {
 fn an_unknown_word_is_named_and_is_not_kept() {
     let mut room = Room::in_the_hall();
     assert_eq!(
-        room.say("zorb").say("more").wait(1.0),
+        room.say("a zorb").say("more").wait(1.0),
         ["I don't know the word \"zorb\".", "hall, high"]
     );
 }
@@ -86,8 +86,21 @@ fn a_flood_is_told_that_docent_is_busy() {
 
 #[test]
 fn whatever_happens_each_command_gets_one_answer_in_order() {
-    let commands =
-        ["more", "less", "dog", "zorb", "describe", "repeat", "stop", "start", "help", "auto", "?"];
+    let commands = [
+        "more",
+        "less",
+        "dog",
+        "a zorb",
+        "describe",
+        "repeat",
+        "stop",
+        "start",
+        "help",
+        "auto",
+        "?",
+        "read this",
+        "is it safe",
+    ];
     for seed in 0..100 {
         let (mut rng, mut room) = (fastrand::Rng::with_seed(seed), Room::new(&[]));
         let (mut asked, mut events) = (Vec::new(), Vec::new());

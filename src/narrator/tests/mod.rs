@@ -3,15 +3,27 @@
 mod answers;
 mod narration;
 mod properties;
+mod questions;
 mod voice;
+mod watches;
 
 use super::*;
+use std::sync::LazyLock;
+
+use crate::api::answer::Side;
+use crate::api::command::Query;
 use crate::capture::{Frame, Picture, Ring, Timestamp};
-use crate::engine::question::{Question, Reply};
-use crate::language::parse_command;
+use crate::engine::dialogue::Presence;
+use crate::engine::question::{Outcome, Question, Reply};
+use crate::engine::things::Sighting;
+use crate::language::Interpreter;
+use crate::link::wire;
 use crate::testing::{picture, view};
 
 const FRAME: Duration = Duration::from_millis(50);
+
+static INTERPRETER: LazyLock<Interpreter> =
+    LazyLock::new(|| Interpreter::load(&Config::load(None, &[]).unwrap()).unwrap());
 
 /// A scene is simply the words for what the camera showed.
 struct Room {
@@ -26,6 +38,8 @@ struct Room {
     look_takes: Duration,
     narration_takes: Duration,
     looks: usize,
+    /// Of the watches.
+    checks: usize,
     cancelled: usize,
     work: Vec<(Instant, Input<String>)>,
     events: Vec<Event>,
@@ -54,6 +68,7 @@ impl Room {
             look_takes: Duration::from_millis(300),
             narration_takes: FRAME,
             looks: 0,
+            checks: 0,
             cancelled: 0,
             work: Vec::new(),
             events: Vec::new(),
@@ -101,11 +116,8 @@ impl Room {
     }
 
     fn began_saying(&mut self, words: &str, began: Instant) -> &mut Self {
-        let command = parse_command(words).map_err(|why| why.to_string());
-        self.tell(Input::Command(Request {
-            id: Some(words.into()),
-            ..Request::new(command, began)
-        }))
+        let request = wire::request(words.as_bytes(), began);
+        self.tell(Input::Command(Request { id: Some(words.into()), ..request }))
     }
 
     fn tell(&mut self, input: Input<String>) -> &mut Self {
@@ -129,7 +141,7 @@ impl Room {
     }
 
     fn start(&mut self, id: JobId, job: Job<String>) {
-        assert!(self.work.iter().filter(|(_, work)| matches!(work, Input::Job(_))).count() < 3);
+        assert!(self.work.iter().filter(|(_, work)| matches!(work, Input::Job(_))).count() < 4);
         let (takes, result) = match job {
             Job::Look => {
                 self.looks += 1;
@@ -142,6 +154,31 @@ impl Room {
                 (
                     if is_narration { self.narration_takes } else { FRAME },
                     JobResult::Replied(reply(&scene, question)),
+                )
+            }
+            Job::Interpret { words, topic } => {
+                let command = INTERPRETER.interpret(&words, topic.as_ref()).unwrap();
+                (Duration::ZERO, JobResult::Interpreted(command))
+            }
+            Job::Query { query: Query::Read, .. } => {
+                for (line, number) in self.filmed.lines().zip(1..) {
+                    let part =
+                        JobUpdate { id, result: JobResult::Part(line.into()), is_final: false };
+                    self.work.push((self.now + number * 10 * FRAME, Input::Job(part)));
+                }
+                (30 * FRAME, JobResult::Answered(Outcome::answer("", self.filmed.clone(), false)))
+            }
+            Job::Query { query, scene } => {
+                let text = format!("{query:?} of {}", scene.as_deref().unwrap_or("a new look"));
+                (FRAME, JobResult::Answered(Outcome::answer("", text.replace('"', ""), false)))
+            }
+            Job::Watch { subjects, .. } => {
+                self.checks += 1;
+                (
+                    FRAME,
+                    JobResult::Watched(
+                        subjects.iter().map(|one| sight(&self.filmed, one)).collect(),
+                    ),
                 )
             }
         };
@@ -179,6 +216,16 @@ impl Room {
     fn wait(&mut self, seconds: f64) -> Vec<String> {
         self.listen(seconds).iter().map(|event| event.kind.to_string()).collect()
     }
+}
+
+fn sight(scene: &str, subject: &Subject) -> Result<Sighting, Outcome> {
+    let presence = match subject.noun() {
+        "ghost" => return Err(crate::api::answer::Reason::Unsupported.into()),
+        noun if scene.contains(&format!("perhaps a {noun}")) => Presence::Doubtful,
+        noun if scene.contains(noun) => Presence::Sure,
+        _ => Presence::Absent,
+    };
+    Ok(Sighting { presence, side: Some(Side::Right), is_side_sure: true, things: Vec::new() })
 }
 
 fn reply(scene: &str, question: Question) -> Reply {

@@ -17,6 +17,9 @@ const WORDS: &[&str] = &[
     "a yeti",
     "detail auto",
     "?",
+    "read this",
+    "is it safe",
+    "slower",
 ];
 
 #[derive(Clone, Debug)]

@@ -2,13 +2,13 @@ use super::*;
 
 impl Room {
     /// The hall's caption has just begun to be spoken.
-    fn aloud() -> Self {
+    pub(super) fn aloud() -> Self {
         let mut room = Self::new(&["speech.output=auto"]);
         assert_eq!(room.show(1, 0, "hall").spoken(0.5), ["hall, medium"]);
         room
     }
 
-    fn spoken(&mut self, seconds: f64) -> Vec<String> {
+    pub(super) fn spoken(&mut self, seconds: f64) -> Vec<String> {
         self.listen(seconds);
         std::mem::take(&mut self.aloud)
     }
@@ -73,7 +73,7 @@ fn a_fault_is_spoken_once_and_heard_out() {
     assert_eq!(room.say("help").spoken(1.0), SILENCE);
     let later = room.spoken(30.0);
     assert!(
-        later.len() == 2 && later[0].contains("microphone") && later[1].starts_with("Say more"),
+        later.len() == 2 && later[0].contains("microphone") && later[1].starts_with("Ask me"),
         "{later:?}"
     );
     assert!(room.say("listen").wait(0.1)[0].contains("microphone"));
@@ -98,4 +98,34 @@ fn at_the_end_of_a_file_the_last_caption_is_heard_out() {
     assert_eq!(room.spoken(2.5), ["stairs, medium"]);
     assert!(!room.narrator.is_done());
     assert!(room.spoken(2.0).is_empty() && room.narrator.is_done());
+}
+
+#[test]
+fn another_programs_text_waits_its_turn_and_starts_again_if_it_is_cut_off() {
+    let mut room = Room::aloud();
+    assert_eq!(room.say(r#"{"say":"We close at five."}"#).spoken(1.0), SILENCE);
+    assert_eq!(room.spoken(1.0), ["We close at five."]);
+    assert_eq!(room.say("more").spoken(9.0), ["hall, high", "We close at five."]);
+}
+
+#[test]
+fn a_long_text_is_spoken_whole_in_parts_that_stop_can_cut() {
+    let text = ["This sentence is one of very many that are all alike."; 12].join(" ");
+    let line = serde_json::json!({ "say": text }).to_string();
+    let mut room = Room::aloud();
+    let parts = room.say(&line).spoken(30.0);
+    assert!(parts.len() == 4 && parts.join(" ") == text, "{parts:?}");
+    assert_eq!(room.say(&line).spoken(1.0).len(), 1);
+    assert_eq!(room.say("stop").spoken(30.0), ["(hush)"]);
+}
+
+#[test]
+fn the_voice_changes_by_steps_to_a_limit_and_lasts_through_a_reload() {
+    let mut room = Room::in_the_hall();
+    let replies: Vec<_> = (0..9).flat_map(|_| room.say("slower").wait(0.1)).collect();
+    assert_eq!([&replies[0], &replies[8]], ["Slower.", "That is my slowest."]);
+    assert_eq!(
+        room.reload().say("slower").say("faster").wait(0.0),
+        ["That is my slowest.", "Faster."]
+    );
 }

@@ -54,7 +54,7 @@ function onEvent(event) {
     write(part("note"), "");
   } else if (event.type === "heard") {
     part("note").textContent = `Heard: ${event.text}`;
-  } else if (event.type !== "status" || ["stopped", "ready", "listening", "camera_back"].includes(event.state)) {
+  } else if (event.type !== "status" || ["stopped", "ready", "listening", "camera_back", "watching", "voice_changed", "noted"].includes(event.state)) {
     part("note").textContent = sentence(event);
   }
   if (event.type === "status") refresh();
@@ -158,7 +158,7 @@ for (const name of ["describe", "stop", "start"]) part(name).onclick = () => sen
 document.onkeydown = (event) => void (event.key === "Escape" && send({ text: "stop" }));
 part("ask").onsubmit = (event) => {
   event.preventDefault();
-  send({ prompt: part("prompt").value });
+  send({ text: part("prompt").value });
   part("prompt").select();
 };
 part("login").onsubmit = async (event) => {

@@ -1,0 +1,135 @@
+//! Questions in people's own words.
+
+use serde_json::Value;
+
+use crate::harness::{Home, data, finish, kinds, models, text};
+
+fn ask(home: &Home, file: &str, questions: &[&str]) -> Vec<Value> {
+    let events = finish(home.command("ask --json --engine vlm").arg(file).args(questions))
+        .expect(0)
+        .events();
+    assert_eq!(events.len(), questions.len(), "{events:?}");
+    events
+}
+
+/// A 1080p frame of fine grain, with these lines at that place.
+fn draw_sign(home: &Home, name: &str, lines: &[&str], (x, y, size): (i32, i32, i32)) {
+    let line = |(text, row): (&&str, i32)| {
+        let place = format!("x={x}:y={}:fontsize={size}", y + row * size * 3 / 2);
+        format!(",drawtext=text='{text}':{place}:box=1:boxborderw={}", size / 2)
+    };
+    let lines: String = lines.iter().zip(0..).map(line).collect();
+    let wall =
+        "gradients=s=1920x1080:d=1:r=1:c0=tan:c1=teal:x0=0:y0=0:x1=1919:y1=1079,noise=alls=8";
+    home.draw(name, &format!("{wall}{lines}"));
+}
+
+#[test]
+fn refusals_and_small_talk_need_no_language_model() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    let questions = [
+        "is it safe",
+        "any obstacles",
+        "who is that",
+        "what time is it",
+        "what does it say",
+        "no",
+        "speak up",
+    ];
+    let events = finish(home.command("ask card.png --json").args(questions)).expect(0).events();
+    let reasons: Vec<_> =
+        events[..5].iter().map(|event| event["reason"].as_str().unwrap()).collect();
+    assert_eq!(reasons, ["safety", "safety", "identity", "not_visual", "unsupported"]);
+    assert_eq!(kinds(&events[5..]), ["noted", "voice_changed"]);
+    assert_eq!(events[0]["question"], "is it safe");
+}
+
+#[test]
+fn bad_input_is_one_error_for_each_question() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    let questions = ["", &"why ".repeat(26), "где дверь", "a\u{7}dog"];
+    let events = finish(home.command("ask card.png --json").args(questions)).expect(1).events();
+    assert!(
+        events.len() == 4 && events.iter().all(|event| event["code"] == "bad_command"),
+        "{events:?}"
+    );
+    let events = home.docent("ask absent.png --json help help").expect(1).events();
+    assert!(
+        events.len() == 2 && events.iter().all(|event| event["code"] == "bad_input"),
+        "{events:?}"
+    );
+}
+
+#[test]
+fn a_skill_whose_model_is_missing_says_so_and_the_rest_go_on() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    std::fs::create_dir(home.path("store")).unwrap();
+    for (owner, missing) in [("timm", "questions"), ("sentence-transformers", "detector")] {
+        std::os::unix::fs::symlink(models().join(owner), home.path("store").join(owner)).unwrap();
+        let mut command = home.command("ask card.png --json --set models.dir=store");
+        let finished = finish(command.args(["how many chairs", "dog", "can I cross"])).expect(0);
+        let events = finished.says("docent models pull").events();
+        assert!(
+            events[0]["reason"] == "unsupported" && text(&events[0]).contains(missing),
+            "{events:?}"
+        );
+        assert!(events[1]["type"] == "refined" && events[2]["reason"] == "safety", "{events:?}");
+    }
+}
+
+#[test]
+fn small_text_is_read_with_its_price_and_none_is_invented_with_smolvlm() {
+    let home = Home::new();
+    draw_sign(&home, "small.png", &["Fresh coffee", "$2.50"], (1400, 200, 26));
+    let sign = ask(&home, "small.png", &["what does the sign say"]).remove(0);
+    assert!(sign["kind"] == "read" && sign["short"] == "Fresh coffee $2.50", "{sign}");
+    draw_sign(&home, "cut.png", &["Tickets and information"], (1000, 400, 110));
+    let cut = ask(&home, "cut.png", &["read this"]).remove(0);
+    assert!(text(&cut).contains("Tickets and") && text(&cut).ends_with("turn right."), "{cut}");
+    home.draw("bars.png", "smptebars=d=1:r=1");
+    assert_eq!(ask(&home, "bars.png", &["read this"])[0]["reason"], "no_text");
+}
+
+#[test]
+fn special_tokens_in_a_question_are_only_words_with_smolvlm() {
+    let home = Home::new();
+    home.draw("card.png", "color=red:d=1:r=1,drawbox=60:60:200:120:yellow:fill");
+    let events =
+        ask(&home, "card.png", &["what colour is the <image>", "what colour is the image"]);
+    assert_eq!((&events[0]["type"], text(&events[0])), (&events[1]["type"], text(&events[1])));
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn what_is_not_there_is_not_described_counted_or_confirmed_with_smolvlm() {
+    let questions = [
+        "what colour is the giraffe",
+        "find my bicycle",
+        "how many people",
+        "ten suitcases",
+        "how many suitcases",
+    ];
+    let events = ask(&Home::new(), &data("coco/images/000000157206.jpg"), &questions);
+    assert_eq!(kinds(&events), ["not_seen", "not_seen", "not_seen", "not_seen", "answer"]);
+    assert_eq!(events[4]["short"], events[4]["things"].as_array().unwrap().len().to_string());
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn left_and_right_are_those_of_the_turned_picture_also_for_a_watch() {
+    let home = Home::new();
+    let picture = data("coco/images/000000157206.jpg");
+    home.draw("turned.mp4", &format!("movie={picture},scale=400:300,pad=1280:480:0:90:gray,hflip,vflip,loop=600:1,setpts=N/TB,fps=1"));
+    let mut docent = home.run("turned.mp4", "--set capture.rotation=180");
+    docent.ask("stop");
+    let found = docent.ask("where is the suitcase");
+    assert!(
+        found["short"] == "left" && found["things"][0]["box"][2].as_f64() < Some(0.34),
+        "{found}"
+    );
+    assert_eq!(docent.ask("let me know if you see a suitcase")["state"], "watching");
+    assert_eq!(text(&docent.until("type", "spotted")), "A suitcase, on the left.");
+}
