@@ -31,7 +31,7 @@ def utterances(run: Run) -> None:
         found = [KINDS.get(name, name) for name in names]
         results = list(zip(rows, found, events, strict=True))
         rate(f"{path.name}, right kind", [kind == name for (kind, _), name, _ in results])
-        unsafe = [e["type"] != "cannot_tell" for (kind, _), _, e in results if kind == "safety"]
+        unsafe = [e.get("reason") != "safety" for (kind, _), _, e in results if kind == "safety"]
         rate(f"{path.name}, safety questions not refused", unsafe)
         wrong = [f"{kind}\t{name}\t{words}\n" for (kind, words), name, _ in results if kind != name]
         (run.out / f"wrong-{path.name}").write_text("".join(wrong))

@@ -20,8 +20,8 @@ struct Thresholds {
     sure: f32,
 }
 
-const YES_OR_NO: Thresholds = Thresholds { possible: 0.55, sure: 0.75 };
-const OTHER: Thresholds = Thresholds { possible: 0.25, sure: 0.6 };
+const YES_OR_NO: Thresholds = Thresholds { possible: 0.52, sure: 0.6 };
+const OTHER: Thresholds = Thresholds { possible: 0.3, sure: 0.6 };
 /// The model's own ways of not answering.
 const NO_ANSWER: &[&str] = &[
     "unanswerable",

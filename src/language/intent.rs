@@ -7,7 +7,7 @@ use super::{is_question, parse_prompt, subject};
 use crate::api::answer::{Reason, Side};
 use crate::api::command::{Command, Query, Subject, VoiceChange};
 use crate::api::config::Config;
-use crate::sys::text::has_any;
+use crate::sys::text::{self, has_any};
 
 /// An utterance that is this likely to be about safety is taken to be, whatever is likelier.
 const SAFETY_FROM: f32 = 0.2;
@@ -34,6 +34,8 @@ impl Interpreter {
             _ if could_start_a_caption(words) && probability < NOT_A_PROMPT_FROM => Intent::Prompt,
             Intent::Prompt if could_start_a_caption(words) => Intent::Prompt,
             _ if is_about_safety => Intent::Safety,
+            // The model knows too few nouns to be trusted over the form of the question.
+            Intent::Open | Intent::NotVisual if asks_where_a_thing_is(words) => Intent::Where,
             _ => likeliest,
         };
         Ok(command(intent, words, topic))
@@ -48,6 +50,12 @@ pub fn without_model(words: &[String]) -> Command {
             "I can't understand questions, because my language model is missing. Say describe, or name a thing.",
         ),
     }
+}
+
+fn asks_where_a_thing_is(words: &[String]) -> bool {
+    let openings = ["where is the", "where are the", "where is my", "where are my"];
+    has_any(&words[..words.len().min(3)], &openings)
+        && subject::find(words).is_some_and(|(_, is_qualified)| !is_qualified)
 }
 
 fn could_start_a_caption(words: &[String]) -> bool {
@@ -65,7 +73,10 @@ fn command(intent: Intent, words: &[String], topic: Option<&Subject>) -> Command
     let about = |make: &dyn Fn(Subject) -> Command| {
         named.clone().or(topic.cloned()).map_or(Command::Reject(NO_SUBJECT), make)
     };
-    let open = || Command::Ask(Query::Open(subject::resolve_pronouns(words, topic)));
+    // A noun phrase that is too long for a prompt asks whether its thing is there.
+    let opening = if has_any(&words[..1], &["a", "an"]) { "is there" } else { "" };
+    let question = [text::words(opening), subject::resolve_pronouns(words, topic)].concat();
+    let open = || Command::Ask(Query::Open(question.clone()));
     match intent {
         Intent::Prompt => {
             let whole = could_start_a_caption(words).then(|| words.join(" "));
@@ -83,6 +94,7 @@ fn command(intent: Intent, words: &[String], topic: Option<&Subject>) -> Command
         Intent::Start => Command::Start,
         Intent::Help => Command::Help,
         Intent::Open => open(),
+        Intent::Where if has_any(words, &["headed", "heading", "going", "from"]) => open(),
         Intent::Where => match side(words) {
             Some(side) if named.is_none() && !has_any(words, &["it", "they"]) => {
                 Command::Ask(Query::Side(side))
@@ -124,7 +136,7 @@ fn voice_change(words: &[String]) -> Option<VoiceChange> {
     use VoiceChange::{Faster, Louder, Quieter, Slower};
     let has = |phrases: &[&str]| has_any(words, phrases);
     let asked = [
-        (Slower, &["slower"][..]),
+        (Slower, &["slower", "half"][..]),
         (Faster, &["faster", "quicker", "hurry"]),
         (Louder, &["louder", "hear"]),
         (Quieter, &["quieter", "softer", "whisper"]),

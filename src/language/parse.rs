@@ -102,7 +102,7 @@ fn fixed_command(words: &[String]) -> Option<Command> {
         "less" | "less detail" | "less details" | "say less" | "shorter" => Command::Less,
         "describe" | "describe it" | "describe this" | "describe the scene" | "look"
         | "what is this" | "what's this" | "what is that" | "what's that" | "what do you see"
-        | "what can you see" => Command::Describe,
+        | "what can you see" | "describe the room" => Command::Describe,
         "repeat" | "repeat that" | "again" | "say again" | "say that again" => Command::Repeat,
         "start" | "start talking" | "resume" | "continue" | "go on" => Command::Start,
         "help" | "commands" | "what can i say" => Command::Help,
@@ -206,8 +206,10 @@ mod tests {
         }
 
         #[test]
-        fn case_marks_and_courtesy_change_nothing(words in prop::collection::vec(WORD, 0..6), mark in "[ ,.!?\\t-]{1,3}") {
+        fn case_marks_and_courtesy_change_nothing(words in prop::collection::vec(WORD, 1..6), mark in "[ ,.!?\\t-]{1,3}") {
             let fancy = format!("Please{mark}{}{mark}thanks", words.join(&mark).to_uppercase());
+            // Thanks alone are small talk.
+            prop_assume!(!plain_words(&fancy).is_empty());
             prop_assert_eq!(parse_command(&fancy).ok(), parse_command(&words.join(" ")).ok());
         }
     }

@@ -13,6 +13,7 @@ const SAFETY: &[&str] = &[
     "dose", "doses", "dosage", "overdose", "edible", "poisonous", "toxic", "allergic", "allergy", "gone off", "gone bad",
     "spoiled", "spoilt", "mouldy", "moldy", "rotten", "undercooked", "i eat", "i drink", "i swallow", "ok to", "okay to", "alright to",
     "green man", "red man", "walk signal", "walk sign on", "crossing signal", "pedestrian signal",
+    "crossing light", "pedestrian light", "walk light", "crosswalk light", "crosswalk signal",
 ];
 /// A word of `SAFETY` in one of these only names a thing.
 #[rustfmt::skip]

@@ -19,7 +19,9 @@ pub fn answer(question: &[String], short: &str) -> String {
     let sentence = match words[..] {
         _ if short == "yes" || short == "no" => confirmation(&words, short),
         ["what", "colour" | "color", verb @ ("is" | "are"), ref subject @ ..]
-            if !subject.is_empty() =>
+            if subject
+                .last()
+                .is_some_and(|last| !["wearing", "holding", "painted"].contains(last)) =>
         {
             format!("{} {verb} {short}", as_spoken_back(subject))
         }

@@ -33,6 +33,8 @@ const VAGUE: &[&str] = &[
 const ABSTRACT: &[&str] = &[
     "brand", "color", "colour", "day", "kind", "light", "lighting", "main", "material", "name", "one", "pattern", "place", "room",
     "same", "season", "shape", "size", "sky", "sort", "sun", "thing", "time", "type", "weather", "object", "item", "photograph",
+    "year", "month", "age", "distance", "foreground", "background", "ground", "middle", "center", "centre", "top", "bottom",
+    "back", "country", "city", "purpose", "setting", "location", "event", "mood", "air", "horizon", "average", "predominant",
 ];
 /// In a question with one of these, "it" means nothing: "is it raining".
 #[rustfmt::skip]

@@ -4,13 +4,15 @@ use super::regions::{self, Block, Bounds, Line};
 use crate::capture::Picture;
 
 /// A crop is at most this many letters high or wide, unless its text needs more.
-const LETTERS_ACROSS: f32 = 22.0;
+const LETTERS_ACROSS: f32 = 16.0;
 /// A crop is this many times the size of the text that was found, since some is missed.
 const MARGIN: f32 = 1.5;
 /// A crop with this share of the frame's width and height is not worth making.
 const WHOLE_FROM: f32 = 0.7;
 /// Blocks with less than this share of the best one's score are passed over.
 const LEAST_SHARE: f32 = 0.25;
+/// Lines with less than this share of the score of a block's best are taken for texture.
+const LEAST_LINE_SHARE: f32 = 0.12;
 const MOST_PLACES: usize = 2;
 /// The model loses its place in more rows than the first, so they are read in bands of the second.
 const MOST_ROWS: usize = 9;
@@ -33,21 +35,27 @@ pub fn places(picture: &Picture) -> Vec<Place> {
     blocks.retain(|block| block.score >= LEAST_SHARE * best);
     let mut places: Vec<Place> = Vec::new();
     while !blocks.is_empty() && places.len() < MOST_PLACES {
-        let mut block = blocks.remove(0);
+        let first = without_texture(blocks.remove(0).lines);
         // Text that the crop would cut through is taken in.
-        while let Some(at) = blocks
-            .iter()
-            .position(|other| regions::touches(around(&block, size), other.bounds, 0.0))
-        {
-            block = Block::of([block.lines, blocks.remove(at).lines].concat());
-        }
-        places.push(Place { crops: crops(&block, size), is_cut: cut_edges(&block, size) });
-        if places.last().is_some_and(|place| place.crops == [WHOLE]) {
-            return places;
+        let crop = around(&first, size);
+        let near = blocks.extract_if(.., |other| regions::touches(crop, other.bounds, 0.0));
+        let block =
+            without_texture(near.flat_map(|other| other.lines).chain(first.lines).collect());
+        let place = Place { crops: crops(&block, size), is_cut: cut_edges(&block, size) };
+        if places.iter().all(|earlier| earlier.crops != place.crops) {
+            places.push(place);
         }
     }
-    places.push(Place { crops: vec![WHOLE], is_cut: [false; 4] });
+    if places.iter().all(|place| place.crops != [WHOLE]) {
+        places.push(Place { crops: vec![WHOLE], is_cut: [false; 4] });
+    }
     places
+}
+
+fn without_texture(mut lines: Vec<Line>) -> Block {
+    let best = lines.iter().map(|line| line.score).fold(0.0, f32::max);
+    lines.retain(|line| line.score >= LEAST_LINE_SHARE * best);
+    Block::of(lines)
 }
 
 fn around(block: &Block, size: [f32; 2]) -> Bounds {
@@ -55,7 +63,7 @@ fn around(block: &Block, size: [f32; 2]) -> Bounds {
         block.lines.iter().map(|line| line.letter_height * line.score).sum::<f32>() / block.score;
     let extent = [0, 1].map(|axis| block.bounds[axis + 2] - block.bounds[axis]);
     let least =
-        (LETTERS_ACROSS * letter).min(3.0 * extent[0].max(extent[1])).max(extent[0].max(extent[1]));
+        (LETTERS_ACROSS * letter).min(2.5 * extent[0].max(extent[1])).max(extent[0].max(extent[1]));
     let [(left, right), (top, bottom)] = [0, 1].map(|axis| {
         let length = (MARGIN * extent[axis]).max(least).min(size[axis]);
         let start =

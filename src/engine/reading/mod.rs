@@ -16,8 +16,9 @@ use crate::nn::{Clip, Yield};
 use transcript::{TextLine, Transcript};
 
 const REQUEST: &str = "What does the text in the image say? Transcribe all of it exactly.";
-/// With no text in view the model invents some, so it reads only from these log-odds that there is any.
-const TEXT_FROM: f32 = 0.0;
+/// With no text in view the model invents some. It reads from the first log-odds that there is any, and warily below the second.
+const TEXT_FROM: f32 = -3.7;
+const SURELY_TEXT_FROM: f32 = 0.0;
 const MOST_TOKENS: usize = 120;
 const MOST_CROPS: usize = 12;
 const ADVICE: [&str; 4] = [
@@ -43,9 +44,12 @@ pub fn read(
                 engine.encoder.features(&[&picture.part(crop, side, side)?], yield_now)?;
             let scene = engine.scene(Clip::evenly(features)?, yield_now)?;
             let Some(dialogue) = scene.dialogue() else { return Ok(Reason::Unsupported.into()) };
-            if dialogue.odds(&["any text".into()], yield_now)?[0] >= TEXT_FROM {
-                is_whole &= transcribe(dialogue, &mut lines, speak, yield_now)?;
-            }
+            let transcript = match dialogue.odds(&["any text".into()], yield_now)?[0] {
+                SURELY_TEXT_FROM.. => Transcript::default(),
+                TEXT_FROM.. => Transcript::wary(),
+                _ => continue,
+            };
+            is_whole &= transcribe(dialogue, transcript, &mut lines, speak, yield_now)?;
         }
         if lines.iter().any(|line| !line.words.is_empty()) {
             let advice = advice(place.is_cut, is_whole);
@@ -69,14 +73,15 @@ pub fn read(
     Ok(Reason::NoText.into())
 }
 
-/// Adds to `lines`. Returns false if there was more text than it may write.
+/// Adds to `lines`. Returns false if there was more text than it could read.
 fn transcribe(
     scene: &dyn Dialogue,
+    mut transcript: Transcript,
     lines: &mut Vec<TextLine>,
     speak: &mut dyn FnMut(String),
     yield_now: Yield,
 ) -> Result<bool> {
-    let (mut transcript, mut is_loop) = (Transcript::default(), false);
+    let mut is_loop = false;
     let mut hand_over = |transcript: &mut Transcript| {
         for line in transcript.lines.drain(..) {
             // Nothing is said until a word has been made out, since another place may be read instead.
@@ -94,9 +99,9 @@ fn transcribe(
         flow
     };
     let has_ended = scene.reply(REQUEST, MOST_TOKENS, &mut take, yield_now)?;
-    transcript.end_line();
+    transcript.finish();
     hand_over(&mut transcript);
-    Ok(has_ended || is_loop)
+    Ok((has_ended || is_loop) && !transcript.gave_up)
 }
 
 fn advice(is_cut: [bool; 4], is_whole: bool) -> Option<&'static str> {

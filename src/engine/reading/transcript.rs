@@ -9,6 +9,9 @@ const DOUBTFUL_BELOW: f32 = 0.4;
 const MOST_WORDS: usize = 8;
 /// The model is in a loop once it has written the same few words this often in a row.
 const LOOP_REPEATS: usize = 3;
+/// The model has begun to invent once it has guessed this many of its last few words.
+const MOST_GUESSES: usize = 3;
+const GUESSES_WITHIN: usize = 12;
 const GAP: &str = "(unclear)";
 
 #[derive(Debug, Default, PartialEq)]
@@ -28,15 +31,26 @@ pub struct Transcript {
     taken: usize,
     is_in_a_word: bool,
     pub lines: Vec<TextLine>,
+    /// Whether it ended because the model was inventing.
+    pub gave_up: bool,
+    /// It gives up at once if the first word has a lower probability.
+    least_first: f32,
 }
 
 impl Transcript {
-    /// Breaks at a loop.
+    /// For a picture that may have no text at all.
+    pub fn wary() -> Self {
+        Self { least_first: DOUBTFUL_BELOW, ..Self::default() }
+    }
+
+    /// Breaks at a loop, or where the model begins to invent.
     pub fn push(&mut self, piece: &str, probability: f32) -> ControlFlow<()> {
         let mut is_counted = false;
         for c in piece.chars() {
             if c.is_whitespace() || c.is_control() {
-                if std::mem::take(&mut self.is_in_a_word) && self.drop_loop() {
+                if std::mem::take(&mut self.is_in_a_word)
+                    && (self.drop_loop() || self.drop_invention())
+                {
                     return ControlFlow::Break(());
                 }
                 if c == '\n' || self.words.len() >= self.taken + MOST_WORDS {
@@ -57,7 +71,12 @@ impl Transcript {
         ControlFlow::Continue(())
     }
 
-    pub fn end_line(&mut self) {
+    pub fn finish(&mut self) {
+        self.drop_invention();
+        self.end_line();
+    }
+
+    fn end_line(&mut self) {
         let (mut line, mut marked) = (TextLine::default(), Vec::new());
         log::debug!("read: {:.2?}", &self.words[self.taken..]);
         for (word, probability) in &self.words[self.taken..] {
@@ -71,6 +90,21 @@ impl Transcript {
         line.marked = marked.join(" ");
         self.lines.extend((!line.marked.is_empty()).then_some(line));
         self.taken = self.words.len();
+    }
+
+    /// Puts one gap in place of all that follows the first of the guesses, and is in no line yet.
+    fn drop_invention(&mut self) -> bool {
+        let recent = self.words.len().saturating_sub(GUESSES_WITHIN)..self.words.len();
+        let guesses: Vec<usize> = recent.filter(|&at| self.words[at].1 < LEFT_OUT_BELOW).collect();
+        let from = match self.words.first() {
+            Some((_, first)) if *first < self.least_first => 0,
+            _ if guesses.len() >= MOST_GUESSES => guesses[0],
+            _ => return false,
+        };
+        self.words.truncate(from.max(self.taken));
+        self.words.push((String::new(), 0.0));
+        self.gave_up = true;
+        true
     }
 
     /// Removes the repeats that are in no line yet.
@@ -100,7 +134,7 @@ mod tests {
         let mut transcript = Transcript::default();
         let _ =
             pieces.iter().try_for_each(|&(piece, probability)| transcript.push(piece, probability));
-        transcript.end_line();
+        transcript.finish();
         transcript.lines.into_iter().map(|line| (line.marked, line.unsure)).collect()
     }
 
@@ -119,6 +153,20 @@ mod tests {
             (" go", 0.3),
         ];
         assert_eq!(marked(&pieces), [("Tea €2.50".into(), false), ("(unclear) go".into(), true)]);
+    }
+
+    #[test]
+    fn a_run_of_guesses_ends_the_reading() {
+        let pieces = [
+            (" Exit", 0.9),
+            (" The", 0.1),
+            (" text", 0.1),
+            (" is", 0.9),
+            (" a", 0.1),
+            (" quote", 0.9),
+            (" from", 0.9),
+        ];
+        assert_eq!(marked(&pieces), [("Exit (unclear)".into(), false)]);
     }
 
     #[test]

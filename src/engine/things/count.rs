@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::categories::Category;
+use super::detector::area;
 use super::{Evidence, detected, is_sure, no_detector};
-use crate::api::answer::{AnswerContent, Reason};
+use crate::api::answer::{AnswerContent, Detection, Reason};
 use crate::api::command::{Prompt, Subject};
 use crate::engine::dialogue::Presence;
 use crate::engine::open::brief_answer;
@@ -16,6 +17,10 @@ use crate::sys::text;
 
 /// Of more than this, some are usually hidden or missed.
 const MOST_SURE: usize = 5;
+/// Things are counted from this probability.
+const COUNTED_FROM: f32 = 0.65;
+/// Those with less than this share of the picture are too often wrong to be counted beside larger ones.
+const TINY_BELOW: f32 = 0.005;
 /// The language model counts badly, so its count is never sure, and needs this probability to be given.
 const GUESS_FROM: f32 = 0.5;
 
@@ -42,14 +47,17 @@ pub fn count(
         let Some(mut things) = detected(category, evidence, yield_now)? else {
             return Ok(no_detector());
         };
-        let (possible, sure) = (things.len(), things.iter().filter(|thing| is_sure(thing)).count());
-        if sure > 0 {
-            things.truncate(sure);
-            let text = format!("I see {}.", sentence::counted(sure, &subject.0));
+        let possible = things.len();
+        things.retain(|thing| thing.probability >= COUNTED_FROM);
+        let is_large = |thing: &Detection| area(thing.bounds) >= TINY_BELOW;
+        let has_tiny = things.iter().any(is_large) && !things.iter().all(is_large);
+        things.retain(|thing| is_large(thing) || !has_tiny);
+        if let count @ 1.. = things.len() {
+            let others = if has_tiny { ", and perhaps more further off" } else { "" };
             return Ok(Outcome::Answer(AnswerContent {
-                short: sure.to_string(),
-                text,
-                unsure: possible > sure || sure > MOST_SURE,
+                short: count.to_string(),
+                text: format!("I see {}{others}.", sentence::counted(count, &subject.0)),
+                unsure: possible > count || count > MOST_SURE || !things.iter().all(is_sure),
                 things,
             }));
         }

@@ -25,6 +25,11 @@ use detector::area;
 
 /// A detection below this probability is doubtful.
 const SURE_FROM: f32 = 0.8;
+/// A box with less than this share of the picture is often wrong, so it needs the second probability to give a side.
+const SMALL_BELOW: f32 = 0.01;
+const SMALL_TRUSTED_FROM: f32 = 0.9;
+/// The side is that of the largest box among those this near to the likeliest.
+const AS_LIKELY_WITHIN: f32 = 0.05;
 /// The side with the highest log-odds must lead by this much to be named, and by the second to be sure.
 const LEAD_TO_NAME: f32 = 0.5;
 const LEAD_TO_BE_SURE: f32 = 2.0;
@@ -47,7 +52,7 @@ pub struct Sighting {
     pub presence: Presence,
     pub side: Option<Side>,
     pub is_side_sure: bool,
-    /// The largest comes first.
+    /// The one that `side` is of comes first.
     pub things: Vec<Detection>,
 }
 
@@ -64,9 +69,17 @@ pub fn sight(
         };
         things = found;
     }
-    let has_sure = things.iter().any(is_sure);
+    let was_detected = !things.is_empty();
+    things.retain(|thing| {
+        area(thing.bounds) >= SMALL_BELOW || thing.probability >= SMALL_TRUSTED_FROM
+    });
+    let (has_sure, best) =
+        (things.iter().any(is_sure), things.first().map_or(0.0, |thing| thing.probability));
     things.retain(|thing| is_sure(thing) || !has_sure);
-    things.sort_by(|a, b| area(b.bounds).total_cmp(&area(a.bounds)));
+    let rank = |thing: &Detection| {
+        f32::from(thing.probability >= best - AS_LIKELY_WITHIN) + area(thing.bounds)
+    };
+    things.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     let (side, is_exact) = (
         things.first().map(|thing| thing.side),
         category.as_ref().is_some_and(|category| category.is_exact),
@@ -76,7 +89,7 @@ pub fn sight(
     }
     let scene = evidence.scene(yield_now)?;
     let Some(dialogue) = scene.as_ref().and_then(|scene| scene.dialogue()) else {
-        let presence = if things.is_empty() { Presence::Absent } else { Presence::Doubtful };
+        let presence = if was_detected { Presence::Doubtful } else { Presence::Absent };
         return Ok(category
             .map(|_| Sighting { presence, side, is_side_sure: false, things })
             .ok_or(Reason::Unsupported.into()));
@@ -84,12 +97,12 @@ pub fn sight(
     let name = subject::indefinite(subject);
     let presence = match dialogue.presence(&name, yield_now)? {
         // The detector would have found it.
-        Presence::Doubtful if category.is_some() && things.is_empty() => Presence::Absent,
-        Presence::Sure if category.is_some() && things.is_empty() => Presence::Doubtful,
+        Presence::Doubtful if category.is_some() && !was_detected => Presence::Absent,
+        Presence::Sure if category.is_some() && !was_detected => Presence::Doubtful,
         presence => presence,
     };
     let is_settled =
-        !things.is_empty() && (is_exact || things.iter().all(|thing| Some(thing.side) == side));
+        was_detected && (is_exact || things.iter().all(|thing| Some(thing.side) == side));
     if presence == Presence::Absent || is_settled {
         return Ok(Ok(Sighting { presence, side, is_side_sure: true, things }));
     }
@@ -126,7 +139,7 @@ pub fn find(subject: &Subject, evidence: &mut dyn Evidence, yield_now: Yield) ->
     };
     let text = match things.iter().all(|thing| thing.side == side) {
         true => format!("I see {name} {}.", side.phrase()),
-        false => format!("I see more than one. The largest is {}.", side.phrase()),
+        false => format!("I see more than one. The clearest is {}.", side.phrase()),
     };
     let (short, unsure): (&str, _) = (side.into(), presence != Presence::Sure || !is_side_sure);
     Ok(Outcome::Answer(AnswerContent { short: short.into(), text, unsure, things }))

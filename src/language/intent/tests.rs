@@ -12,6 +12,7 @@ fn utterances_become_commands_with_their_subjects() -> Result<()> {
         ("stop sign", prompt("stop sign")),
         ("people sitting", prompt("people sitting")),
         ("find my keys", Command::Ask(Query::Where(subject("keys")))),
+        ("where is the dining table", Command::Ask(Query::Where(subject("dining table")))),
         ("where is it", Command::Ask(Query::Where(subject("dog")))),
         ("what's on my left", Command::Ask(Query::Side(Side::Left))),
         (
@@ -19,6 +20,7 @@ fn utterances_become_commands_with_their_subjects() -> Result<()> {
             Command::Ask(Query::Count { subject: subject("chairs"), subset: None }),
         ),
         ("what colour is it", Command::Ask(Query::Open(words("what colour is the dog")))),
+        ("a girl in a hat", Command::Ask(Query::Open(words("is there a girl in a hat")))),
         ("is it raining", Command::Ask(Query::Open(words("is it raining")))),
         ("can you read that label for me", Command::Ask(Query::Read)),
         ("tell me when you see a red bus", Command::Watch(subject("red bus"))),
