@@ -21,7 +21,7 @@ struct Thresholds {
 }
 
 const YES_OR_NO: Thresholds = Thresholds { possible: 0.52, sure: 0.6 };
-const OTHER: Thresholds = Thresholds { possible: 0.3, sure: 0.6 };
+const OTHER: Thresholds = Thresholds { possible: 0.3, sure: 0.5 };
 /// The model's own ways of not answering.
 const NO_ANSWER: &[&str] = &[
     "unanswerable",

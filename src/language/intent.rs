@@ -61,7 +61,7 @@ fn asks_where_a_thing_is(words: &[String]) -> bool {
 fn could_start_a_caption(words: &[String]) -> bool {
     const TALK: &[&str] = &[
         "i", "i'm", "me", "you", "you're", "your", "we", "it", "it's", "that's", "too", "not",
-        "so", "bit",
+        "so", "bit", "speak", "talk", "say", "turn", "keep", "go",
     ];
     words.len() <= 4 && !is_question(words) && !has_any(words, TALK)
 }

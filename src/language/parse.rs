@@ -109,9 +109,9 @@ fn fixed_command(words: &[String]) -> Option<Command> {
         "listen" => Command::Listen,
         "read this" | "read it" | "read that" | "what does it say" => Command::Ask(Query::Read),
         "stop watching" => Command::Unwatch(None),
-        "slower" => Command::Voice(VoiceChange::Slower),
+        "slower" | "slow down" => Command::Voice(VoiceChange::Slower),
         "faster" => Command::Voice(VoiceChange::Faster),
-        "louder" => Command::Voice(VoiceChange::Louder),
+        "louder" | "speak up" => Command::Voice(VoiceChange::Louder),
         "quieter" => Command::Voice(VoiceChange::Quieter),
         _ if is_stop(words) => Command::Stop,
         _ => match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {

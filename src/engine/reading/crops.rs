@@ -17,6 +17,8 @@ const MOST_PLACES: usize = 2;
 /// The model loses its place in more rows than the first, so they are read in bands of the second.
 const MOST_ROWS: usize = 9;
 const BAND_ROWS: usize = 4;
+/// Only lines with this share of the best score count towards a page, since a pattern has many weak ones.
+const PAGE_LINE_SHARE: f32 = 0.35;
 const WHOLE: Bounds = [0.0, 0.0, 1.0, 1.0];
 
 /// Somewhere that may have text.
@@ -35,12 +37,14 @@ pub fn places(picture: &Picture) -> Vec<Place> {
     blocks.retain(|block| block.score >= LEAST_SHARE * best);
     let mut places: Vec<Place> = Vec::new();
     while !blocks.is_empty() && places.len() < MOST_PLACES {
-        let first = without_texture(blocks.remove(0).lines);
+        let first = strong_lines(blocks.remove(0).lines, LEAST_LINE_SHARE);
         // Text that the crop would cut through is taken in.
         let crop = around(&first, size);
         let near = blocks.extract_if(.., |other| regions::touches(crop, other.bounds, 0.0));
-        let block =
-            without_texture(near.flat_map(|other| other.lines).chain(first.lines).collect());
+        let block = strong_lines(
+            near.flat_map(|other| other.lines).chain(first.lines).collect(),
+            LEAST_LINE_SHARE,
+        );
         let place = Place { crops: crops(&block, size), is_cut: cut_edges(&block, size) };
         if places.iter().all(|earlier| earlier.crops != place.crops) {
             places.push(place);
@@ -52,9 +56,9 @@ pub fn places(picture: &Picture) -> Vec<Place> {
     places
 }
 
-fn without_texture(mut lines: Vec<Line>) -> Block {
+fn strong_lines(mut lines: Vec<Line>, least_share: f32) -> Block {
     let best = lines.iter().map(|line| line.score).fold(0.0, f32::max);
-    lines.retain(|line| line.score >= LEAST_LINE_SHARE * best);
+    lines.retain(|line| line.score >= least_share * best);
     Block::of(lines)
 }
 
@@ -75,8 +79,8 @@ fn around(block: &Block, size: [f32; 2]) -> Bounds {
 
 fn crops(block: &Block, size: [f32; 2]) -> Vec<Bounds> {
     let shares = |bounds: Bounds| std::array::from_fn(|edge| bounds[edge] / size[edge % 2]);
-    let rows = rows(&block.lines);
-    if rows.len() > MOST_ROWS {
+    let strong = strong_lines(block.lines.clone(), PAGE_LINE_SHARE);
+    if rows(&strong.lines).len() > MOST_ROWS {
         let band = |rows: &[Bounds]| {
             let [_, top, _, bottom] = regions::union(rows.iter().copied());
             let gap = (rows[0][3] - rows[0][1]) / 5.0;
@@ -87,7 +91,7 @@ fn crops(block: &Block, size: [f32; 2]) -> Vec<Bounds> {
                 bottom + gap,
             ])
         };
-        return rows.chunks(BAND_ROWS).map(band).collect();
+        return rows(&block.lines).chunks(BAND_ROWS).map(band).collect();
     }
     let crop: Bounds = shares(around(block, size));
     vec![if crop[2] - crop[0] >= WHOLE_FROM && crop[3] - crop[1] >= WHOLE_FROM {

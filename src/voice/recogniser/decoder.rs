@@ -18,10 +18,6 @@ const LEAST_CHANCE: f32 = 0.03;
 /// Words are not scored further once their log-probability is below this.
 const HOPELESS: f32 = -12.0;
 
-/// In a sentence of this many tokens, the closest second choice is tried too, if it is within this log-probability.
-const LEAST_TOKENS_TO_FORK: usize = 4;
-const FORK_WITHIN: f32 = 1.5;
-
 pub struct Decoder {
     tokenizer: Tokenizer,
     pub special: SpecialTokens,
@@ -50,22 +46,6 @@ pub struct Hypothesis {
 pub struct DecoderState<'a> {
     pub cache: WhisperCache<'a>,
     pub scores: Vec<f32>,
-}
-
-/// The tokens so far, and the sum of their log-probabilities.
-#[derive(Clone)]
-struct Path<'a> {
-    state: DecoderState<'a>,
-    tokens: Vec<u32>,
-    sum: f32,
-}
-
-impl Path<'_> {
-    fn with(mut self, token: u32) -> Result<Self> {
-        self.sum += self.state.scores[token as usize];
-        self.tokens.push(token);
-        Ok(Self { state: DecoderState::after(self.state.cache, &[token])?, ..self })
-    }
 }
 
 impl<'a> DecoderState<'a> {
@@ -100,18 +80,27 @@ impl Decoder {
     /// The likeliest words.
     pub fn write(
         &self,
-        first: DecoderState,
+        mut state: DecoderState,
         most: usize,
         is_one_sentence: bool,
     ) -> Result<Hypothesis> {
-        let start = Path { state: first.clone(), tokens: Vec::new(), sum: 0.0 };
-        let (greedy, fork) = self.go_on(start, most, is_one_sentence)?;
-        let other = match fork.filter(|_| greedy.tokens.len() >= LEAST_TOKENS_TO_FORK) {
-            Some((path, token)) => Some(self.go_on(path.with(token)?, most, is_one_sentence)?.0),
-            None => None,
-        };
-        let Path { tokens, sum, .. } =
-            other.filter(|other| other.sum > greedy.sum).unwrap_or(greedy);
+        let (first, mut tokens, mut sum) = (state.clone(), Vec::new(), 0.0);
+        while tokens.len() < most {
+            let scores = (0..=self.special.end).zip(&state.scores);
+            let (token, score) =
+                scores.max_by(|a, b| a.1.total_cmp(b.1)).context("there are no tokens")?;
+            sum += score;
+            let ends_sentence = || {
+                self.tokenizer
+                    .id_to_token(token)
+                    .is_some_and(|piece| piece.ends_with(['.', '?', '!']))
+            };
+            if token == self.special.end || (is_one_sentence && ends_sentence()) {
+                break;
+            }
+            tokens.push(token);
+            state = DecoderState::after(state.cache, &[token])?;
+        }
         let text = self.tokenizer.decode(&tokens, true).map_err(|error| anyhow!(error))?;
         let mut words = once(spelt(&without_noises(&text)));
         if let [word] = &mut words[..]
@@ -126,45 +115,6 @@ impl Decoder {
             }
         }
         Ok(Hypothesis { words, score: sum, certainty: sum / (tokens.len() + 1) as f32 })
-    }
-
-    /// Takes the likeliest token until the end. Also returns the closest choice that it passed over.
-    fn go_on<'a>(
-        &self,
-        mut path: Path<'a>,
-        most: usize,
-        is_one_sentence: bool,
-    ) -> Result<(Path<'a>, Option<(Path<'a>, u32)>)> {
-        let (mut fork, mut least_lead) = (None, FORK_WITHIN);
-        while path.tokens.len() < most {
-            let best = |but: Option<u32>| {
-                let scores = (0..=self.special.end)
-                    .zip(&path.state.scores)
-                    .filter(|(token, _)| Some(*token) != but);
-                scores
-                    .max_by(|a, b| a.1.total_cmp(b.1))
-                    .map(|(token, &score)| (token, score))
-                    .context("there are no tokens")
-            };
-            let (token, score) = best(None)?;
-            let piece =
-                |token| self.tokenizer.id_to_token(token).unwrap_or_default().to_lowercase();
-            if token == self.special.end
-                || (is_one_sentence && piece(token).ends_with(['.', '?', '!']))
-            {
-                path.sum += score;
-                break;
-            }
-            let (second, second_score) = best(Some(token))?;
-            let is_another_word = second != self.special.end
-                && piece(second) != piece(token)
-                && piece(second).contains(|c: char| c.is_ascii_alphanumeric());
-            if is_another_word && score - second_score < least_lead {
-                (fork, least_lead) = (Some((path.clone(), second)), score - second_score);
-            }
-            path = path.with(token)?;
-        }
-        Ok((path, fork))
     }
 
     /// The log-probability that `words` come next.
