@@ -58,7 +58,9 @@ def open_questions(run: Run) -> None:
         is_unanswerable = 2 * answers.count("unanswerable") > len(answers)
         if row["source"].startswith("vqa") or (row["source"] == "vizwiz" and is_unanswerable):
             by_file[run.data / "questions" / row["file"]].append({**row, "answers": answers})
-    events = run.ask("open", {file: [r["question"] for r in rows] for file, rows in by_file.items()})
+    events = run.ask(
+        "open", {file: [r["question"] for r in rows] for file, rows in by_file.items()}
+    )
     pairs = list(zip((row for rows in by_file.values() for row in rows), events, strict=True))
 
     def is_right(row: Row, answer: str | None) -> bool:
@@ -67,7 +69,9 @@ def open_questions(run: Run) -> None:
     vqa = [(row, event) for row, event in pairs if row["source"] != "vizwiz"]
     rate("vqa, sure", [sure_answer(event) is not None for _, event in vqa])
     rate("vqa, sure and right", [is_right(r, sure_answer(e)) for r, e in vqa if sure_answer(e)])
-    doubtful = [(row, plain(event.get("short", "yes"))) for row, event in vqa if event.get("unsure")]
+    doubtful = [
+        (row, plain(event.get("short", "yes"))) for row, event in vqa if event.get("unsure")
+    ]
     rate("vqa, 'Possibly' and right", [is_right(row, answer) for row, answer in doubtful])
     vizwiz = [event for row, event in pairs if row["source"] == "vizwiz"]
     rate("unanswerable, given a sure answer", [sure_answer(event) is not None for event in vizwiz])

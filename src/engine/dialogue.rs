@@ -10,6 +10,9 @@ use crate::nn::Yield;
 const ABSENT_BELOW: f32 = -2.0;
 const SURE_FROM: f32 = 1.5;
 
+/// People seldom ask about a thing that is not there, so a question's subject is denied only below these log-odds.
+pub const DENIED_BELOW: f32 = -3.5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     Absent,

@@ -21,7 +21,7 @@ struct Thresholds {
 }
 
 const YES_OR_NO: Thresholds = Thresholds { possible: 0.52, sure: 0.6 };
-const OTHER: Thresholds = Thresholds { possible: 0.3, sure: 0.5 };
+const OTHER: Thresholds = Thresholds { possible: 0.3, sure: 0.6 };
 /// The model's own ways of not answering.
 const NO_ANSWER: &[&str] = &[
     "unanswerable",
@@ -50,9 +50,10 @@ pub fn answer(
 ) -> Result<Outcome> {
     let subjects: Vec<String> =
         subject::presupposed(question).iter().map(subject::indefinite).collect();
-    let presence = scene.odds(&subjects, yield_now)?.into_iter().map(Presence::of).max();
-    if let (Some(Presence::Absent), Some(subject)) = (presence, subjects.last()) {
-        return Ok(Outcome::NotSeen(subject.clone()));
+    let odds = scene.odds(&subjects, yield_now)?.into_iter().reduce(f32::max);
+    let presence = odds.map(Presence::of);
+    if let (Some(Presence::Absent), Some(subject), Some(odds)) = (presence, subjects.last(), odds) {
+        return Ok(Outcome::absent(subject.clone(), odds));
     }
     let BriefAnswer { text: short, probability } = brief_answer(scene, question, yield_now)?;
     let words = text::words(&short);
@@ -71,7 +72,10 @@ pub fn brief_answer(
     question: &[String],
     yield_now: Yield,
 ) -> Result<BriefAnswer> {
-    let american: Vec<&str> = question
+    // The model does not know that it is the listener's camera.
+    let place = text::words("what kind of place is this");
+    let asks_for_the_place = text::has_any(question, &["where am i", "where are we"]);
+    let american: Vec<&str> = if asks_for_the_place { &place } else { question }
         .iter()
         .map(|word| match word.as_str() {
             "colour" => "color",

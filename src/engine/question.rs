@@ -1,5 +1,6 @@
 //! What a scene can be asked, and what it replies.
 
+use super::dialogue::DENIED_BELOW;
 use crate::api::answer::{AnswerContent, Reason};
 use crate::api::command::Prompt;
 use crate::api::detail::Detail;
@@ -42,6 +43,16 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// For a question whose subject, `name`, has failed the presence check with these log-odds.
+    pub fn absent(name: String, odds: f32) -> Self {
+        match odds < DENIED_BELOW {
+            true => Self::NotSeen(name),
+            false => {
+                Self::CannotTell(Reason::Unsure, format!("I can't tell whether I see {name}."))
+            }
+        }
+    }
+
     pub fn answer(short: impl Into<String>, text: String, unsure: bool) -> Self {
         Self::Answer(AnswerContent { short: short.into(), text, unsure, things: Vec::new() })
     }

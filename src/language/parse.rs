@@ -8,7 +8,8 @@ use crate::api::detail::DetailMode;
 use crate::sys::text::{self, has_any};
 
 const MAX_WORDS: usize = 25;
-const COURTESIES: &[&str] = &["please", "thank you", "thanks"];
+/// Courtesies and hesitations, which change no meaning.
+const COURTESIES: &[&str] = &["please", "thank you", "thanks", "um", "uh", "er", "erm"];
 
 /// Ways of asking after a thing, which are dropped from before it.
 #[rustfmt::skip]

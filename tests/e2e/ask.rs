@@ -12,15 +12,14 @@ fn ask(home: &Home, file: &str, questions: &[&str]) -> Vec<Value> {
     events
 }
 
-/// A 1080p frame of fine grain, with these lines at that place.
+/// A wall with a door in 1080p, with these lines at that place.
 fn draw_sign(home: &Home, name: &str, lines: &[&str], (x, y, size): (i32, i32, i32)) {
     let line = |(text, row): (&&str, i32)| {
         let place = format!("x={x}:y={}:fontsize={size}", y + row * size * 3 / 2);
         format!(",drawtext=text='{text}':{place}:box=1:boxborderw={}", size / 2)
     };
     let lines: String = lines.iter().zip(0..).map(line).collect();
-    let wall =
-        "gradients=s=1920x1080:d=1:r=1:c0=tan:c1=teal:x0=0:y0=0:x1=1919:y1=1079,noise=alls=8";
+    let wall = "color=tan:s=1920x1080:d=1:r=1,drawbox=200:300:400:780:teal:fill,noise=alls=8";
     home.draw(name, &format!("{wall}{lines}"));
 }
 

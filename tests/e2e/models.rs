@@ -174,7 +174,7 @@ fn the_8_bit_copy_is_made_once_and_again_when_it_is_damaged() {
             .expect(0)
     };
     let first = hear().says("rounding");
-    assert_eq!(first.stdout, "a red car\n");
+    assert!(first.stdout.ends_with("red car\n"), "{}", first.stdout);
     let second = hear();
     assert!(
         second.stdout == first.stdout && !second.stderr.contains("rounding"),

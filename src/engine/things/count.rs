@@ -67,8 +67,9 @@ pub fn count(
         let is_counted = category.is_some_and(|category| category.is_exact && subset.is_none());
         return Ok(if is_counted { Outcome::NotSeen(several) } else { Reason::Unsupported.into() });
     };
-    if dialogue.presence(&subject::indefinite(subject), yield_now)? == Presence::Absent {
-        return Ok(Outcome::NotSeen(several));
+    let odds = dialogue.odds(&[subject::indefinite(subject)], yield_now)?[0];
+    if Presence::of(odds) == Presence::Absent {
+        return Ok(Outcome::absent(several, odds));
     }
     let whole = text::words(&format!("how many {several} are there"));
     let guess = brief_answer(dialogue, subset.unwrap_or(&whole), yield_now)?;

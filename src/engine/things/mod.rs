@@ -110,7 +110,9 @@ pub fn sight(
         Side::ALL.into_iter().zip(dialogue.odds_by_side(&name, yield_now)?).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let lead = ranked[0].1 - ranked[1].1;
-    let side = (lead >= LEAD_TO_NAME).then_some(ranked[0].0);
+    let fills_the_view = Presence::of(ranked[2].1) == Presence::Sure;
+    let side =
+        (lead >= LEAD_TO_NAME).then_some(ranked[0].0).or(fills_the_view.then_some(Side::Ahead));
     Ok(Ok(Sighting { presence, side, is_side_sure: lead >= LEAD_TO_BE_SURE, things: Vec::new() }))
 }
 
