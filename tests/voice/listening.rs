@@ -57,13 +57,18 @@ pub fn check_the_echo(room: &Room, mode: &str) {
         eventually(|| room.loudness().ends_with(&[false; 15]));
         room.loudness().iter().rposition(|&is_loud| is_loud).unwrap()
     };
-    docent.ask("help");
+    // It is long, so that even a slow machine can cut it short.
+    let announcement = r#"{"say":"The east gallery will close early this evening so that the floors can be cleaned, and visitors may leave by the main stairs or by the garden door."}"#;
+    docent.say(announcement);
     let whole = length(false);
     // Words spoken over its own are now and then misheard, so this is a rate.
     let was_cut = [(); 5].map(|()| {
-        docent.ask("help");
+        docent.say(announcement);
         let cut = length(true);
-        kinds(&docent.during(1.0)) == ["heard", "stopped"] && cut + 5 < whole
+        let events = docent.during(2.0);
+        // One that was only interrupted would start again.
+        docent.ask("stop");
+        kinds(&events).ends_with(&["said", "heard", "stopped"]) && cut + 5 < whole
     });
     assert!(was_cut.iter().filter(|&&is_cut| is_cut).count() >= 3, "{was_cut:?}");
 }
@@ -144,6 +149,8 @@ fn without_the_speech_model_it_says_so_and_narrates() {
 fn a_reload_keeps_it_listening_and_can_change_the_wake_word() {
     let room = Room::new();
     let mut docent = room.settled_docent(&["speech.output=off"]);
+    // A reload would otherwise be followed by a caption.
+    docent.ask("stop");
     for (settings, wake_word, times_opened) in
         [("", "robot", 1), ("listening.wake_word = 'computer'", "computer", 2)]
     {
