@@ -33,7 +33,8 @@ impl Setup {
     /// The ring gets frames with this short side, and a few at full size.
     pub fn feed(&self, side: u32, node: Option<Arc<ros::Node>>, ring: Ring) -> Feed {
         let (address, config) = (self.address.clone(), self.config.capture.clone());
-        let sampling = Sampling { side: None, fps: self.config.window.fps };
+        let sampling =
+            Sampling { side: (!config.full_size).then_some(side), fps: self.config.window.fps };
         let opener: Opener = match (&address, node) {
             (Address::Topic(topic), Some(node)) => ros::opener(node, topic, sampling),
             _ => Arc::new(move || capture::open(&address, &config, sampling)),

@@ -131,7 +131,7 @@ fn the_first_use_downloads_vgg16_and_the_second_asks_nothing() {
     let docent = |arguments| finish(&mut hub.command(&home, arguments)).expect(0);
     let first = docent("caption card.png").says("downloading");
     assert_eq!(docent("caption card.png").stdout, first.stdout);
-    docent("models pull");
+    docent("models pull vgg16");
     assert_eq!(hub.asked().len(), 1);
 }
 

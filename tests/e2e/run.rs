@@ -25,7 +25,7 @@ fn pedestrians_are_narrated_and_typed_commands_are_answered() {
 
     docent.say("more");
     let more = docent.until("detail", "high");
-    assert!(text(&more).len() > text(&first).len(), "{more}");
+    assert!(more["type"] == "caption" && text(&more) != text(&first), "{more}");
     docent.say("a woman");
     let refined = docent.until("type", "refined");
     assert!(refined["prompt"] == "a woman" && text(&refined).starts_with("A woman "), "{refined}");

@@ -61,9 +61,9 @@ fn the_printed_config_loads_again_and_hides_the_password() {
 #[test]
 fn weights_refuse_another_backbone_by_name() {
     let home = Home::new();
-    home.docent("caption a.png --set scvc.backbone=vgg16")
+    home.docent("caption a.png --set scvc.backbone=resnet18")
         .expect(1)
-        .says("trained on resnet50, but scvc.backbone is vgg16");
+        .says("trained on vgg16, but scvc.backbone is resnet18");
     let mut retrained =
         std::fs::read(crate::harness::models().join("timm/resnet50.a1_in1k/model.safetensors"))
             .unwrap();

@@ -87,6 +87,7 @@ pub struct CaptureConfig {
     pub height: u32,
     pub format: CameraFormatKind,
     pub rotation: u32,
+    pub full_size: bool,
     pub stall_seconds: f64,
     pub first_frame_seconds: f64,
     pub frozen_seconds: f64,
