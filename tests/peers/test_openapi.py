@@ -62,7 +62,7 @@ def test_every_route_and_event_is_as_described(docent, still):
         (operation,) = description.document["paths"][path].values()
         assert code == (200 if operation.get("security") == [] else 401)
 
-    words = ["more", "a bird", "a bus", "one two three four five", "stop"]
+    words = ["more", "a bird", "a bus", "why " * 26, "stop"]
     commands = [json.dumps({"text": text, "request_id": text}) for text in words]
     codes = [description.check("/v1/command", body) for body in [*commands, "x" * 4097]]
     assert codes == [200, 200, 200, 400, 200, 413]
