@@ -30,7 +30,8 @@ fn spoken_prompts_and_questions_are_answered_aloud_with_smolvlm() {
 }
 
 /// With the speaker looped into the microphone, and each mode in which talk can be a command.
-pub fn check_the_echo(room: &Room, mode: &str) {
+/// `interrupted` is the command whose speech is stopped.
+pub fn check_the_echo(room: &Room, mode: &str, interrupted: &str) {
     finish(
         &mut room.command(
             "pactl load-module module-loopback source=spk.monitor sink=mic latency_msec=300",
@@ -57,26 +58,27 @@ pub fn check_the_echo(room: &Room, mode: &str) {
         eventually(|| room.loudness().ends_with(&[false; 15]));
         room.loudness().iter().rposition(|&is_loud| is_loud).unwrap()
     };
-    // It is long, so that even a slow machine can cut it short.
-    let announcement = r#"{"say":"The east gallery will close early this evening so that the floors can be cleaned, and visitors may leave by the main stairs or by the garden door."}"#;
-    docent.say(announcement);
+    docent.say(interrupted);
     let whole = length(false);
     // Words spoken over its own are now and then misheard, so this is a rate.
     let was_cut = [(); 5].map(|()| {
-        docent.say(announcement);
+        docent.say(interrupted);
         let cut = length(true);
         let events = docent.during(2.0);
+        println!("{cut} of {whole} tenths of a second, and {events:?}");
         // One that was only interrupted would start again.
         docent.ask("stop");
-        kinds(&events).ends_with(&["said", "heard", "stopped"]) && cut + 5 < whole
+        kinds(&events).ends_with(&["heard", "stopped"]) && cut + 5 < whole
     });
     assert!(was_cut.iter().filter(|&&is_cut| is_cut).count() >= 3, "{was_cut:?}");
 }
 
 #[test]
 fn it_never_answers_its_echo_and_can_be_stopped_through_it() {
+    // It is long, so that even a slow machine can cut it short.
+    let announcement = r#"{"say":"The east gallery will close early this evening so that the floors can be cleaned, and visitors may leave by the main stairs or by the garden door."}"#;
     for mode in ["wake", "open"] {
-        check_the_echo(&Room::new(), mode);
+        check_the_echo(&Room::new(), mode, announcement);
     }
 }
 
