@@ -56,7 +56,6 @@ fn slower_and_quieter_change_both_voices() {
 fn speech_dispatchers_echo_is_cancelled_too() {
     let room = Room::new();
     let _dispatcher = dispatcher(&room, 0);
-    // Over a long sentence with no pause it seldom hears a stop: see the limits in docs/voice.md.
     check_the_echo(&room, "wake", "help");
     // It has the stream, so docent did not fall back to espeak-ng.
     assert!(finish(&mut room.command("pactl list clients")).stdout.contains("speech-dispatcher"));

@@ -112,7 +112,7 @@ impl Recogniser {
             MOST_TOKENS
         };
         let Hypothesis { words, certainty, .. } =
-            self.decoder.write(start, if is_noise { 0 } else { most }, false)?;
+            self.decoder.write(start.clone(), if is_noise { 0 } else { most }, false)?;
         // Bystanders' words stay out of the log.
         log::debug!(
             "no speech {no_speech:.2}, noise {named:.2}, certainty {certainty:.2}, wake {wake:.1}"
@@ -123,6 +123,12 @@ impl Recogniser {
 
         let transcript =
             Transcript { words, is_unclear: certainty < UNCLEAR_BELOW, ..Default::default() };
-        self.with_request(transcript, wake, sound, recording)
+        let transcript = self.with_request(transcript, wake, sound, recording)?;
+        let may_be_a_stop = recording.is_interruption && transcript.after_wake.is_none();
+        if may_be_a_stop && self.has_blurred_stop(&transcript.words, &start)? {
+            let after_wake = Some(vec!["stop".into()]);
+            return Ok(Transcript { words: transcript.words, after_wake, ..Default::default() });
+        }
+        Ok(transcript)
     }
 }

@@ -79,6 +79,30 @@ impl Recogniser {
         Ok(Transcript { after_wake: Some(request), is_unclear, ..heard })
     }
 
+    /// Whether "stop" follows what may be the wake word. While the canceller is still learning, a
+    /// word of echo comes first and the wake word is blurred: "then roll out, stop".
+    pub(super) fn has_blurred_stop(&self, words: &[String], start: &DecoderState) -> Result<bool> {
+        let Some(stop) = words.iter().position(|word| word.starts_with("stop")) else {
+            return Ok(false);
+        };
+        let longest = 2 * text::words(&self.wake_word).len() + 1;
+        for echoed in stop.saturating_sub(longest)..stop {
+            let state = match words[..echoed].join(" ") {
+                echo if echo.is_empty() => start.clone(),
+                echo => {
+                    let tokens = self.decoder.encode(&format!(" {}", text::capitalised(&echo)))?;
+                    DecoderState::after(start.cache.clone(), &tokens)?
+                }
+            };
+            let wake = self.decoder.score(&self.wake_word, &state)?;
+            log::debug!("wake {wake:.1} after {echoed} words of echo");
+            if wake >= MAY_WAKE_FROM {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whisper mishears a prompt's short first word most, so the usual ones get a second chance.
     fn write_request(&self, state: &DecoderState) -> Result<Hypothesis> {
         let likeliest = self.decoder.write(state.clone(), MOST_TOKENS, true)?;
