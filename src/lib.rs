@@ -18,6 +18,7 @@ mod nn;
 mod sys;
 #[cfg(test)]
 mod testing;
+mod venue;
 mod voice;
 
 pub use cli::main;

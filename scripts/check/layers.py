@@ -10,7 +10,7 @@ SOURCE = Path(__file__).resolve().parents[2] / "src"
 # Each may import only from those after it. docs/architecture.md says what they hold.
 LAYERS = [
     *("cli", "doctor", "bench", "daemon", "learn", "narrator", "link", "voice"),
-    *("engine", "language", "capture", "models", "nn", "api", "sys"),
+    *("venue", "engine", "language", "capture", "models", "nn", "api", "sys"),
 ]
 MOST_LOOSE_FILES = 4
 

@@ -33,6 +33,7 @@ pub enum AnswerKind {
     Where,
     Count,
     Read,
+    Fact,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

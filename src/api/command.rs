@@ -27,6 +27,10 @@ pub enum Command {
     Utterance(Vec<String>),
     Ask(Query),
     Refuse(Reason),
+    /// A venue's fact that answers the question.
+    Fact(String),
+    /// Only a fact could answer the question, and the venue has none that does.
+    NoFact,
     /// The skill that it needs has no model.
     Unavailable(&'static str),
     Watch(Subject),

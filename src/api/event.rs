@@ -47,6 +47,7 @@ pub enum Kind {
         side: Option<Side>,
         text: String,
     },
+    Exhibit(Exhibit),
     /// Another program's text has joined the speech queue.
     Said {
         text: String,
@@ -94,6 +95,20 @@ pub struct Refined {
     pub stale: bool,
     #[serde(flatten)]
     pub timing: Timing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Exhibit {
+    pub id: u64,
+    /// Its folder's name.
+    pub exhibit: String,
+    pub title: String,
+    pub detail: Detail,
+    pub side: Side,
+    /// The curator's, word for word.
+    pub text: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -226,6 +241,11 @@ impl fmt::Display for Kind {
             Self::NotSeen { text, stale, .. } => (text.as_str(), *stale, false),
             Self::Answer(Answer { content, stale, .. }) => {
                 (content.text.as_str(), *stale, content.unsure)
+            }
+            // A curator's text may be typed over several lines.
+            Self::Exhibit(Exhibit { text, stale, .. }) => {
+                let words: Vec<&str> = text.split_whitespace().collect();
+                return f.write_str(&marked(&words.join(" "), *stale, false));
             }
             Self::Help { text } => (*text, false, false),
             Self::Status { text, .. }

@@ -12,6 +12,8 @@ pub struct Request {
     pub command: Result<Command, String>,
     /// The listener's own words, once `command` has been interpreted from them.
     pub question: String,
+    /// Whether a venue's facts have been searched for an answer.
+    pub was_looked_up: bool,
     /// Echoed in the answer.
     pub id: Option<serde_json::Value>,
     /// When the listener began to ask, which settles the caption that they meant.
@@ -24,6 +26,13 @@ pub type AnswerSender = tokio::sync::mpsc::Sender<Event>;
 
 impl Request {
     pub fn new(command: Result<Command, String>, began: Instant) -> Self {
-        Self { command, question: String::new(), id: None, began, answer_to: None }
+        Self {
+            command,
+            question: String::new(),
+            was_looked_up: false,
+            id: None,
+            began,
+            answer_to: None,
+        }
     }
 }

@@ -12,6 +12,6 @@ pub struct NarratorState {
     pub can_hear: bool,
     pub can_speak: bool,
     pub watches: Vec<String>,
-    /// The last caption or refinement since any fault, marked if it has gone stale.
+    /// The last caption, refinement or exhibit since any fault, marked if it has gone stale.
     pub caption: Option<Kind>,
 }

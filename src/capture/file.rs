@@ -69,11 +69,11 @@ pub fn read_footage(path: &Path, side: u32, window: WindowConfig, count: usize) 
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// A picture, or a frame from the middle of a video, at full size.
-pub fn read_full_size(path: &Path) -> Result<Footage> {
+/// A picture, or `count` frames spread over a video, at full size.
+pub fn read_full_size(path: &Path, count: usize) -> Result<Footage> {
     // Few frames are decoded and held, since each takes up to 6 MB.
     open(path, Sampling { side: None, fps: 2.0 })
-        .and_then(|mut source| spread(source.as_mut(), 4, 1))
+        .and_then(|mut source| spread(source.as_mut(), count.max(4), count))
         .with_context(|| format!("cannot read {}", path.display()))
 }
 

@@ -18,6 +18,9 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// The mean and the deviation of each colour in ImageNet.
+    pub const IMAGENET: ([f32; 3], [f32; 3]) = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]);
+
     pub fn new(width: u32, height: u32, rgb: Vec<u8>) -> Result<Self> {
         ensure!(
             !rgb.is_empty() && rgb.len() as u64 == u64::from(width) * u64::from(height) * 3,
@@ -33,6 +36,14 @@ impl Picture {
 
     pub fn rgb(&self) -> &[u8] {
         &self.rgb
+    }
+
+    /// Its colours as a network takes them: from 0 to 1, less their mean, and over their deviation.
+    pub fn standardised(&self, (mean, deviation): ([f32; 3], [f32; 3])) -> Vec<f32> {
+        let standardise = |pixel: &[u8; 3]| {
+            [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - mean[c]) / deviation[c])
+        };
+        self.rgb.as_chunks().0.iter().flat_map(standardise).collect()
     }
 
     pub fn to_jpeg(&self) -> Result<Vec<u8>> {

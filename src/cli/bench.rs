@@ -68,7 +68,7 @@ impl Args {
         } else {
             stages::all(&config, picture, self.runs).and_then(|mut stages| {
                 if config.engine == EngineKind::Vlm
-                    && let Footage::Frames(seen) = read_full_size(path)?
+                    && let Footage::Frames(seen) = read_full_size(path, 1)?
                 {
                     compute(|| {
                         questions::time(&mut stages, &config, &seen.pictures[0], self.runs)

@@ -55,7 +55,7 @@ impl Args {
         let prompt = prompt.transpose().map_err(|why| usage(anyhow!("--prompt: {why}")))?;
         let commands: Vec<_> =
             [Command::Describe].into_iter().chain(prompt.map(Command::Prompt)).collect();
-        let mut session = compute(|| FileSession::load(config.clone()))?;
+        let mut session = compute(|| FileSession::load(config.clone()))?.listing_exhibits();
         let mut code = ExitCode::SUCCESS;
         for path in &self.files {
             let file = Some(crate::sys::secret::hidden(&path.to_string_lossy()));

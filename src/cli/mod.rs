@@ -7,6 +7,7 @@ mod completions;
 mod config;
 mod doctor;
 mod eval;
+mod exhibits;
 mod extend;
 mod hear;
 mod manual;
@@ -42,6 +43,9 @@ enum Subcommands {
     Ask(ask::Args),
     /// Send a command or a question to the running daemon, and print its answer
     Tell(tell::Args),
+    /// Teach, list and check a venue's exhibits
+    #[command(subcommand)]
+    Exhibits(exhibits::Action),
     /// Pass recordings through the listening path, and print what is heard
     Hear(hear::Args),
     /// Check the config, models, GPU, permissions, camera, microphone and speaker, and say how to mend each
@@ -86,6 +90,7 @@ pub fn main() -> ExitCode {
         Subcommands::Caption(args) => args.run(&settings),
         Subcommands::Ask(args) => args.run(&settings),
         Subcommands::Tell(args) => args.run(&settings),
+        Subcommands::Exhibits(action) => action.run(&settings),
         Subcommands::Hear(args) => args.run(&settings),
         Subcommands::Doctor(args) => args.run(&settings),
         Subcommands::Completions(args) => args.run(interface()),

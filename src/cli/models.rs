@@ -37,7 +37,10 @@ impl Action {
                 names.contains(name)
             }
             Self::Pull { .. } => {
-                is_used(*name) || Some(*name) == whisper || ModelName::FOR_QUESTIONS.contains(name)
+                is_used(*name)
+                    || Some(*name) == whisper
+                    || ModelName::FOR_QUESTIONS.contains(name)
+                    || ModelName::for_venue(&config).contains(name)
             }
             Self::Verify { .. } => is_used(*name) || is_present(*name),
         };

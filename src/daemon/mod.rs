@@ -211,6 +211,7 @@ impl Daemon<'_> {
         self.feed = None;
         self.ring.clear();
         self.bus.state().frame = None;
+        self.bus.state().ring = Some(self.ring.clone());
         let feed = self.setup.feed(side, self.links.node(), self.ring.clone());
         (self.capture, self.side) = (feed.events.clone(), side);
         self.feed = Some(feed);

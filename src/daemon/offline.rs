@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::skills::{Skills, View};
-use crate::api::config::{Config, SpeechOutput};
+use crate::api::config::{Config, SpeechOutput, VenueConfig};
 use crate::api::detail::Detail;
 use crate::api::event::{ErrorCode, Event, Kind};
 use crate::api::request::Request;
@@ -17,11 +17,16 @@ use crate::capture::{Footage, Frame, Frames, Picture, Window, read_footage, read
 use crate::engine::{Engine, SharedScene};
 use crate::narrator::{Input, JobUpdate, Narrator, Observation, Output};
 use crate::nn::{Clip, Yield};
+use crate::venue::Recognised;
+
+/// The frames of a video in which exhibits are looked for.
+const EXHIBIT_FRAMES: usize = 8;
 
 pub struct FileSession {
     config: Config,
     skills: Skills,
     narrator: Narrator<SharedScene>,
+    lists_exhibits: bool,
 }
 
 /// A file, encoded and read at full size only if a job needs that.
@@ -37,7 +42,18 @@ struct OpenFile<'a> {
 impl FileSession {
     pub fn load(mut config: Config) -> Result<Self> {
         config.speech.output = SpeechOutput::Off;
-        Ok(Self { skills: Skills::load(&config)?, narrator: Narrator::new(&config, false), config })
+        Ok(Self {
+            skills: Skills::load(&config)?,
+            narrator: Narrator::new(&config, false),
+            config,
+            lists_exhibits: false,
+        })
+    }
+
+    /// All of a file's exhibits then come first, and no exhibit stands in place of its caption.
+    pub fn listing_exhibits(mut self) -> Self {
+        self.config.venue = VenueConfig::default();
+        Self { lists_exhibits: true, ..self }
     }
 
     /// Gives `print` the events that `requests` cause, at each of `levels`. Returns the one event that
@@ -67,14 +83,33 @@ impl FileSession {
             observation: OnceCell::new(),
             full_size: OnceCell::new(),
         };
+        let exhibits = self.exhibits_in(path)?;
         for &level in levels {
             self.narrator.open_file(&self.config, level);
+            for seen in &exhibits {
+                print(Kind::Exhibit(self.narrator.exhibit_event(seen, level)).into())?;
+            }
             self.handle(Input::Frame(Arc::clone(&file.frame.thumbnail)), &file, print)?;
             for request in requests(opened) {
                 self.handle(Input::Command(request), &file, print)?;
             }
         }
         Ok(None)
+    }
+
+    /// Each once, in the order in which they appear.
+    fn exhibits_in(&self, path: &Path) -> Result<Vec<Recognised>> {
+        let mut found = Vec::<Recognised>::new();
+        if let Some(venue) = self.skills.venue.as_ref().filter(|_| self.lists_exhibits)
+            && let Footage::Frames(footage) = read_full_size(path, EXHIBIT_FRAMES)?
+        {
+            for picture in &footage.pictures {
+                let mut seen = venue.recognise(picture, &mut || Ok(()))?;
+                seen.retain(|new| found.iter().all(|known| known.exhibit.name != new.exhibit.name));
+                found.extend(seen);
+            }
+        }
+        Ok(found)
     }
 
     /// Gives the narrator `input`, and then the results of all the jobs that follow from it.
@@ -125,7 +160,7 @@ impl View for OpenFile<'_> {
 
     fn newest(&self) -> Result<Option<Arc<Picture>>> {
         if self.full_size.get().is_none() {
-            let picture = match read_full_size(self.path)? {
+            let picture = match read_full_size(self.path, 1)? {
                 Footage::Frames(mut footage) => footage.pictures.pop(),
                 Footage::Blank(_) => None,
             };

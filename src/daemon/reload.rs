@@ -99,7 +99,7 @@ impl Daemon<'_> {
                 "threads, listening.button and listening.button_code change only at a restart"
             );
         }
-        self.narrator.reload((old, new), setup.address.is_live(), &restarted);
+        self.narrator.reload((old, new), setup.address.is_live(), &restarted, Instant::now());
         self.bus.state().config = new.clone().without_secrets();
         self.bus.state().device = Some(device);
         self.worker = Some(Worker::new(self.queue.clone(), skills, ring.clone()));

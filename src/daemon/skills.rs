@@ -18,10 +18,12 @@ use crate::models::catalogue::ModelName;
 use crate::models::on_demand::OnDemand;
 use crate::narrator::{Job, JobResult, Observation};
 use crate::nn::Yield;
+use crate::venue::Venue;
 
 /// The models that jobs use.
 pub struct Skills {
     pub engine: Engine,
+    pub venue: Option<Venue>,
     interpreter: OnDemand<Interpreter>,
     detector: OnDemand<Detector>,
     wording: Wording,
@@ -58,6 +60,7 @@ struct JobContext<'a> {
 impl Skills {
     pub fn load(config: &Config) -> Result<Self> {
         Ok(Self {
+            venue: Venue::load(config)?,
             engine: Engine::load(config)?,
             interpreter: OnDemand::new(ModelName::MiniLm, config, Interpreter::load),
             detector: OnDemand::new(ModelName::Detr, config, Detector::load),
@@ -89,6 +92,20 @@ impl Skills {
                 JobResult::Interpreted(match self.interpreter.get(yield_now)? {
                     Some(interpreter) => interpreter.interpret(&words, topic.as_ref())?,
                     None => language::without_model(&words),
+                })
+            }
+            Job::LookUp { question, command, exhibit } => {
+                JobResult::Interpreted(match &self.venue {
+                    Some(venue) => {
+                        venue.look_up(&question, command, exhibit.as_ref(), yield_now)?
+                    }
+                    None => command,
+                })
+            }
+            Job::Recognise => {
+                JobResult::Recognised(match self.venue.as_ref().zip(view.newest()?) {
+                    Some((venue, picture)) => venue.recognise(&picture, yield_now)?,
+                    None => Vec::new(),
                 })
             }
             Job::Query { query, .. } => JobResult::Answered(context.query(&query, yield_now)?),

@@ -44,6 +44,8 @@ impl Worker {
         let stage = match (&job, priority) {
             (Job::Look, _) => "encode",
             (Job::Interpret { .. }, _) => "interpret",
+            (Job::LookUp { .. }, _) => "fact",
+            (Job::Recognise, _) => "exhibits",
             (Job::Query { query, .. }, _) => query.into(),
             (Job::Watch { .. }, _) => "watch",
             (_, Priority::Answer) => "answer",

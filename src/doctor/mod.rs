@@ -18,7 +18,10 @@ use crate::models::catalogue::{Model, ModelName};
 use crate::models::device;
 use crate::models::store::Store;
 use crate::sys::{secret, text};
+use crate::venue::Folder;
 use docent_kernel::Isa;
+
+const PULL: &str = "run `docent models pull` as this user; with no network, add --from FOLDER";
 
 choice! {
     Verdict { Ok = "ok", Skipped = "skipped", Warning = "warning", Failed = "failed" }
@@ -59,6 +62,7 @@ pub fn examine(
     report(gpu(&setup.config))?;
     report(models(&setup.config))?;
     report(questions(&setup.config))?;
+    venue(&setup.config).into_iter().try_for_each(&mut *report)?;
     report(devices::ffmpeg())?;
     report(devices::camera(&setup))?;
     report(devices::microphone(&setup.config))?;
@@ -92,10 +96,7 @@ fn models(config: &Config) -> Finding {
     let whole = match verified.collect::<Result<Vec<_>>>() {
         Ok(whole) => whole,
         Err(error) => {
-            return check.failed(
-                &error,
-                "run `docent models pull` as this user; with no network, add --from FOLDER",
-            );
+            return check.failed(&error, PULL);
         }
     };
     // A GPU's fault has a finding of its own.
@@ -114,19 +115,34 @@ fn models(config: &Config) -> Finding {
 /// Only a warning, since narration goes on without these.
 fn questions(config: &Config) -> Finding {
     let check = Check("questions");
-    let verify = |&name| Store::new(&config.models)?.verify(&Model::of(name));
-    match ModelName::FOR_QUESTIONS.iter().try_for_each(verify) {
-        Ok(()) => check.ok("the models that interpret questions and find things are whole"),
-        Err(error) => check.warning(
-            &format!("{error:#}"),
-            "run `docent models pull` as this user; with no network, add --from FOLDER",
-        ),
-    }
+    check.damaged(&ModelName::FOR_QUESTIONS, config).unwrap_or_else(|| {
+        check.ok("the models that interpret questions and find things are whole")
+    })
+}
+
+/// `None` without a venue. It reads no picture, which `docent exhibits check` does.
+fn venue(config: &Config) -> Option<Finding> {
+    let check = Check("venue");
+    let folder = match Folder::read(&config.venue.dir()?) {
+        Ok(folder) => folder,
+        Err(error) => return Some(check.failed(&error, "correct venue.dir, or set it to \"\"")),
+    };
+    let fault =
+        folder.faults.first().map(|fault| check.warning(fault, "run `docent exhibits check`"));
+    let fault = fault.or_else(|| check.damaged(ModelName::for_venue(config), config));
+    Some(fault.unwrap_or_else(|| check.ok(text::counted(folder.exhibits.len(), "exhibit"))))
 }
 
 impl Check {
     fn ok(self, text: impl AsRef<str>) -> Finding {
         self.found(Verdict::Ok, text.as_ref(), None)
+    }
+
+    /// A warning if one of these models is missing or damaged.
+    fn damaged(self, names: &[ModelName], config: &Config) -> Option<Finding> {
+        let verify = |&name| Store::new(&config.models)?.verify(&Model::of(name));
+        let error = names.iter().try_for_each(verify).err()?;
+        Some(self.warning(&format!("{error:#}"), PULL))
     }
 
     fn skipped(self, text: &str) -> Finding {

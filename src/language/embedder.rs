@@ -21,7 +21,7 @@ pub struct Embedder {
 impl Embedder {
     pub fn load(config: &Config) -> Result<Self> {
         let (store, model) = (Store::new(&config.models)?, Model::of(ModelName::MiniLm));
-        let device = device::open(config.device)?;
+        let device = device::find(config.device)?;
         let source = packing::source(
             &store,
             &model,

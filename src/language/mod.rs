@@ -11,5 +11,6 @@ pub mod sentence;
 pub mod subject;
 pub mod wording;
 
+pub use embedder::Embedder;
 pub use intent::{Interpreter, without_model};
 pub use parse::{asks_yes_or_no, is_command, is_question, parse_command, parse_prompt};

@@ -13,7 +13,7 @@ use crate::api::config::{Config, EngineKind, ListeningMode, SpeechOutput};
 use crate::api::detail::DetailMode;
 use crate::api::event::{Event, Kind, State};
 use crate::api::state::NarratorState;
-use crate::capture::Frame;
+use crate::capture::{Frame, Ring};
 
 /// A listener who is further behind than this loses their oldest events.
 const UNREAD: usize = 512;
@@ -37,6 +37,8 @@ pub struct DaemonState {
     pub device: Option<&'static str>,
     /// The newest that has come from this source.
     pub frame: Option<Frame>,
+    /// It has that frame at full size.
+    pub ring: Option<Ring>,
     /// When the oldest job that is under way began.
     pub working_since: Option<Instant>,
     pub hang: Option<String>,
@@ -75,7 +77,7 @@ pub struct Subscription {
 impl EventBus {
     pub fn new(config: Config, narrator: NarratorState) -> Self {
         let started = Instant::now();
-        let (device, frame, working_since, hang, robot_speaks_until) = Default::default();
+        let (device, frame, ring, working_since, hang, robot_speaks_until) = Default::default();
         let config = config.without_secrets();
         let state = DaemonState {
             config,
@@ -83,6 +85,7 @@ impl EventBus {
             at: started,
             device,
             frame,
+            ring,
             working_since,
             hang,
             robot_speaks_until,

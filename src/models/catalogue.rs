@@ -15,6 +15,8 @@ choice! {
         WhisperBaseMultilingual = "whisper-base-multilingual",
         MiniLm = "minilm",
         Detr = "detr",
+        Dinov2 = "dinov2",
+        Electra = "electra",
     }
 }
 
@@ -100,6 +102,18 @@ impl Model {
                 "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
                 None,
             ),
+            ModelName::Dinov2 => (
+                "facebook/dinov2-small",
+                "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+                "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+                None,
+            ),
+            ModelName::Electra => (
+                "cross-encoder/qnli-electra-base",
+                "c7dea87c98b2269a935686c31336e97e837cbbeb",
+                "40ad4b33060068ccbcf22706e43a50df4d4f3e669b676a1caab51de0a15c0085",
+                Some("d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66"),
+            ),
         };
         Self {
             name,
@@ -118,6 +132,11 @@ impl Model {
 impl ModelName {
     /// Those that are loaded when a question first needs them. Narration works without them.
     pub const FOR_QUESTIONS: [Self; 2] = [Self::MiniLm, Self::Detr];
+
+    /// Those that know solid exhibits and choose facts. None is needed without a venue.
+    pub fn for_venue(config: &Config) -> &'static [Self] {
+        config.venue.dir().map_or(&[], |_| &[Self::Dinov2, Self::Electra])
+    }
 
     pub fn for_listening(config: &Config) -> Option<Self> {
         (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into())

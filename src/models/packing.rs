@@ -78,8 +78,8 @@ const ENCODINGS: Encodings = |name, shape| match shape.len() {
     4 if name.starts_with("pre_logits") => &[Encoding::Matrix],
     // Whole numbers that nothing reads.
     _ if name.ends_with("num_batches_tracked") || name.ends_with("position_ids") => &[],
-    // DETR's small last layers, and MiniLM's one row that is added to every token.
-    2 if ["class_labels", "bbox_predictor", "token_type"]
+    // Small last layers, and BERT's two rows of which one is added to every token.
+    2 if ["class_labels", "bbox_predictor", "classifier.out_proj", "token_type"]
         .iter()
         .any(|part| name.contains(part)) =>
     {

@@ -16,6 +16,10 @@ impl<S: Clone> Narrator<S> {
             && let Some(request) = self.waiting.front()
         {
             let answer = match request.command.clone() {
+                Ok(command) if self.wants_a_fact(request) => {
+                    self.look_up(command, now);
+                    None
+                }
                 Ok(command) => self.serve(command, request.began, now),
                 Err(why) => Some(Kind::error(ErrorCode::BadCommand, why)),
             };
@@ -35,6 +39,7 @@ impl<S: Clone> Narrator<S> {
         let meant = self.history.meant_at(began).cloned();
         let level = match (self.mode, &meant) {
             (DetailMode::Auto, Some(entry)) => entry.caption.detail,
+            (DetailMode::Auto, None) => self.tour.told_level(now).unwrap_or(self.level(now)),
             _ => self.level(now),
         };
         match command {
@@ -52,6 +57,8 @@ impl<S: Clone> Narrator<S> {
             }
             Command::Ask(query) => return self.query(query, now),
             Command::Refuse(reason) => return Some(self.cannot_tell(reason, reason.text())),
+            Command::Fact(fact) => return self.fact(fact, now),
+            Command::NoFact => return Some(self.no_fact()),
             Command::Unavailable(why) => return Some(self.cannot_tell(Reason::Unsupported, why)),
             Command::Reject(why) => return Some(Kind::error(ErrorCode::BadCommand, why)),
             Command::Chat(reply) => return Some(Kind::status_with(State::Noted, reply)),
@@ -94,6 +101,15 @@ impl<S: Clone> Narrator<S> {
             self.topic = Some((subject, now));
         }
         let meant = meant.filter(|entry| command == Command::Repeat || !entry.is_too_old(now));
+        let is_of_the_present = command == Command::Describe || meant.is_none();
+        if is_of_the_present && !matches!(command, Command::Prompt(_)) {
+            if !self.knows_exhibits(began, now) {
+                return None;
+            }
+            if let Some(seen) = self.tour.subject_of(&command, now) {
+                return Some(self.tell_of(&seen, self.level(now), now));
+            }
+        }
         match (command, meant) {
             (Command::Repeat, Some(entry)) => return Some(self.repeated(entry, began, now)),
             (Command::Prompt(prompt), Some(entry)) => self.ask_to_refine(entry, prompt, level),
@@ -183,15 +199,15 @@ impl<S: Clone> Narrator<S> {
                 });
             }
             (_, Reply::NotSeen(_) | Reply::Seen(_))
-            | (Purpose::Interpret | Purpose::Query(_), _) => return,
+            | (Purpose::Interpret | Purpose::LookUp | Purpose::Query(_), _) => return,
             (Purpose::Describe(observation, detail), Reply::Sentence { text, .. }) => {
                 self.described = Some((observation.clone(), detail));
                 let entry = self.caption(observation, detail, text, began, now);
                 // A prompt needs a caption to refine, and is served again now that there is one.
-                if is_prompt {
-                    self.say(Kind::Caption(entry.caption.clone()));
-                } else {
+                if !is_prompt {
                     self.answer(Kind::Caption(entry.caption.clone()));
+                } else if !self.tour.is_at_an_exhibit(now) {
+                    self.say(Kind::Caption(entry.caption.clone()));
                 }
                 entry
             }

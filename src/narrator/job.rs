@@ -9,6 +9,7 @@ use crate::api::event::Timing;
 use crate::capture::{Thumbnail, Timestamp, Window};
 use crate::engine::question::{Outcome, Question, Reply};
 use crate::engine::things::Sighting;
+use crate::venue::{Exhibit, Recognised};
 
 pub type JobId = u64;
 
@@ -32,6 +33,14 @@ pub enum Job<S> {
         words: Vec<String>,
         topic: Option<Subject>,
     },
+    /// Find the fact that answers `question`, which anywhere else would mean `command`.
+    LookUp {
+        question: String,
+        command: Command,
+        exhibit: Option<Arc<Exhibit>>,
+    },
+    /// Find the exhibits in the present view.
+    Recognise,
     /// This and the next are of the present view. Without its `scene`, they make one if they need it.
     Query {
         query: Query,
@@ -53,6 +62,8 @@ pub enum JobResult<S> {
     Answered(Outcome),
     /// For each subject: how it was seen, or why it cannot be looked for.
     Watched(Vec<Result<Sighting, Outcome>>),
+    /// The most prominent comes first.
+    Recognised(Vec<Recognised>),
 }
 
 /// A result of a job, or a part of one that is ready before the rest.
@@ -80,7 +91,7 @@ impl<S> Job<S> {
         match self {
             Self::Ask { scene, .. } => Some(scene),
             Self::Query { scene, .. } | Self::Watch { scene, .. } => scene.as_ref(),
-            Self::Look | Self::Interpret { .. } => None,
+            Self::Look | Self::Interpret { .. } | Self::LookUp { .. } | Self::Recognise => None,
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Decides what is said and when. It is handed the time, and does no input or output of its own.
 //!
-//! At most one look, one caption, one answer and one check of the watches are ever under way. Each
-//! look is at the newest window, so a slow device skips frames and never falls behind.
+//! At most one look, one caption, one answer and one check each of the watches and the exhibits are
+//! ever under way. Each look is at the newest window, so a slow device skips frames and never
+//! falls behind.
 
 mod answers;
 mod camera;
+mod facts;
 mod history;
 mod job;
 mod narration;
@@ -13,6 +15,7 @@ mod speech;
 mod state;
 #[cfg(test)]
 mod tests;
+mod tour;
 mod voice;
 mod watches;
 
@@ -35,6 +38,7 @@ pub use job::{Job, JobId, JobResult, JobUpdate, Observation, Priority};
 use questions::PendingQuery;
 use speech::SpeechQueue;
 pub use state::Restarted;
+use tour::Tour;
 use watches::Watches;
 
 /// Commands that may wait for an answer. One more is told that docent is busy.
@@ -81,6 +85,7 @@ enum Purpose<S> {
     Reword(Box<HistoryEntry<S>>, Detail),
     Refine(Box<HistoryEntry<S>>, Prompt, Detail),
     Interpret,
+    LookUp,
     Query(PendingQuery),
 }
 
@@ -129,6 +134,7 @@ pub struct Narrator<S> {
     /// For `repeat`: the answer to the last question, its view and its time.
     last_answer: Option<(Kind, Arc<Thumbnail>, Instant)>,
     watches: Watches,
+    tour: Tour,
     /// When narration last looked, or an answer was last given.
     last_active: Option<Instant>,
     last_id: u64,
@@ -166,6 +172,7 @@ impl<S: Clone> Narrator<S> {
             topic: None,
             last_answer: None,
             watches: Watches::default(),
+            tour: Tour::new(config),
             last_active: None,
             last_id: 0,
             outputs: Vec::new(),
@@ -180,12 +187,13 @@ impl<S: Clone> Narrator<S> {
             Input::Voice(event) => self.on_voice(event, now),
             Input::Frame(thumbnail) => {
                 self.history.compare_with(&thumbnail, now);
+                self.tour.compare(self.camera.view(), &thumbnail);
                 let status = self.camera.saw(thumbnail, now);
-                self.announce(status);
+                self.announce(status, now);
             }
             Input::CameraLost => {
                 let status = self.camera.lost();
-                self.announce(status);
+                self.announce(status, now);
             }
             Input::Ended => self.has_ended = true,
             Input::Command(request) => self.receive(request, now),
@@ -193,9 +201,10 @@ impl<S: Clone> Narrator<S> {
             Input::Tick => {}
         }
         let status = self.camera.judge(now, self.has_ended);
-        self.announce(status);
+        self.announce(status, now);
         self.serve_commands(now);
         self.continue_watching(now);
+        self.continue_tour(now);
         self.continue_narration(now);
         self.outputs.extend(self.speech.commands().into_iter().map(Output::Speak));
         std::mem::take(&mut self.outputs)
@@ -208,6 +217,7 @@ impl<S: Clone> Narrator<S> {
             && self.narrating.is_none()
             && self.looking.is_none()
             && self.watches.job.is_none()
+            && self.tour.job.is_none()
             && self.speech.is_silent()
     }
 
@@ -252,10 +262,11 @@ impl<S: Clone> Narrator<S> {
     }
 
     /// Nothing seen before a fault or a recovery is described after it.
-    fn announce(&mut self, status: Option<State>) {
+    fn announce(&mut self, status: Option<State>, now: Instant) {
         if let Some(state) = status {
             self.withdraw();
             self.outputs.extend(self.watches.interrupt().map(Output::Cancel));
+            self.tour.interrupt(now);
             (self.history, self.latest, self.last_answer) = (History::new(), None, None);
             self.say(Kind::status(state));
         }
@@ -265,7 +276,8 @@ impl<S: Clone> Narrator<S> {
     fn withdraw(&mut self) {
         let narrating = self.narrating.take().map(|(id, _)| id);
         let answering = self.answering.take().map(|(id, _)| id);
-        let jobs = [self.looking.take(), narrating, answering];
+        let checking = self.tour.job.take().map(|(id, _)| id);
+        let jobs = [self.looking.take(), narrating, answering, checking];
         self.outputs.extend(jobs.into_iter().flatten().map(Output::Cancel));
         (self.unread, self.described) = (None, None);
     }
@@ -300,10 +312,11 @@ impl<S: Clone> Narrator<S> {
             }
             JobResult::Interpreted(command) => {
                 let command = self.admit(command);
-                if self.answering.take_if(|(job, _)| *job == id).is_some()
+                if let Some((_, purpose)) = self.answering.take_if(|(job, _)| *job == id)
                     && let Some(request) = self.waiting.front_mut()
                 {
                     request.command = command;
+                    request.was_looked_up = matches!(purpose, Purpose::LookUp);
                 }
             }
             JobResult::Part(text) => {
@@ -321,6 +334,7 @@ impl<S: Clone> Narrator<S> {
                 }
             }
             JobResult::Watched(sightings) => self.on_watched(id, sightings, now),
+            JobResult::Recognised(in_view) => self.on_recognised(id, in_view, now),
         }
     }
 

@@ -23,6 +23,10 @@ impl<S: Clone> Narrator<S> {
         if self.is_stopped || !self.waiting.is_empty() || self.narrating.is_some() {
             return;
         }
+        if self.tour.is_at_an_exhibit(now) {
+            self.unread = None;
+            return;
+        }
         if !self.speech.is_free(self.has_ended, now) {
             self.was_held = true;
             return;
@@ -35,7 +39,11 @@ impl<S: Clone> Narrator<S> {
         } else if has_rested && self.looking.is_none() {
             match self.current().cloned() {
                 None if self.is_something_entering(now) => {}
-                None => self.look(now),
+                None => {
+                    // It goes first, so that an exhibit never gets a caption.
+                    self.check_exhibits(Priority::Narration, now);
+                    self.look(now);
+                }
                 // `auto` has more to say of a view that now holds still.
                 Some((observation, level)) if detail as u8 > level as u8 => {
                     self.ask_to_narrate(observation, detail)

@@ -118,9 +118,16 @@ impl<S: Clone> Narrator<S> {
             .last_answer
             .clone()
             .filter(|(.., at)| caption.is_none_or(|caption| caption.at <= *at))?;
-        if let Kind::Answer(Answer { stale, .. }) | Kind::NotSeen { stale, .. } = &mut kind {
-            *stale =
-                self.camera.view().is_none_or(|present| present.change_from(&view) >= MUCH_CHANGED);
+        match &mut kind {
+            Kind::Answer(Answer { kind: AnswerKind::Fact, .. }) => {}
+            Kind::Answer(Answer { stale, .. }) | Kind::NotSeen { stale, .. } => {
+                *stale = self
+                    .camera
+                    .view()
+                    .is_none_or(|present| present.change_from(&view) >= MUCH_CHANGED);
+            }
+            Kind::Exhibit(told) => told.stale = self.tour.sight_of(&told.exhibit).is_none(),
+            _ => {}
         }
         Some(kind)
     }

@@ -28,6 +28,10 @@ pub struct SpeechQueue {
     queued: VecDeque<(String, Urgency)>,
     /// They wait for all else. The first stays here while it is spoken, so that it starts again if it is cut off.
     announced: VecDeque<String>,
+    /// The same for an exhibit's text, which goes before them.
+    curated: VecDeque<String>,
+    /// The number of the last speech command for that text.
+    curated_number: u64,
     quiet_until: Option<Instant>,
     pub is_addressed: bool,
     commands: Vec<SpeechCommand>,
@@ -53,6 +57,14 @@ impl SpeechQueue {
         self.is_silent() && (is_last_chance || (has_rested && !self.is_addressed))
     }
 
+    /// Whether no answer, fault or announcement would be cut off or kept waiting by a new exhibit.
+    pub fn is_only_narrating(&self) -> bool {
+        let is_narration = |urgency| urgency == Urgency::Narration;
+        !self.is_addressed
+            && self.speaking.is_none_or(|(_, urgency)| is_narration(urgency))
+            && self.queued.iter().all(|&(_, urgency)| is_narration(urgency))
+    }
+
     pub fn tell(&mut self, kind: &Kind, is_answer: bool) {
         let urgency = match kind {
             _ if !self.has_speaker => return,
@@ -72,7 +84,22 @@ impl SpeechQueue {
             Kind::Status { .. } | Kind::CannotTell { .. } => Urgency::Fault,
             _ => Urgency::Narration,
         };
-        self.add(&kind.to_string(), urgency);
+        if matches!(kind, Kind::Caption(_) | Kind::Refined(_) | Kind::Exhibit(_)) {
+            self.curated.clear();
+        }
+        match kind {
+            Kind::Exhibit(_) => self.add_curated(&kind.to_string(), urgency),
+            _ => self.add(&kind.to_string(), urgency),
+        }
+    }
+
+    /// However it was asked for, it is spoken as narration, so that a fault need not wait for its end.
+    fn add_curated(&mut self, text: &str, urgency: Urgency) {
+        self.queued.retain(|&(_, queued)| queued != Urgency::Narration && queued != urgency);
+        self.curated = parts(text).into();
+        if self.may_cut_off(urgency) {
+            self.say_curated();
+        }
     }
 
     /// A part of an answer. All but the first wait for those before them.
@@ -114,16 +141,14 @@ impl SpeechQueue {
     }
 
     fn add(&mut self, text: &str, urgency: Urgency) {
-        // An answer outdates an earlier one, but a fault is heard out, and does not cut off an answer.
+        // An answer outdates an earlier one.
         if urgency == Urgency::Answer {
             self.queued.retain(|&(_, queued)| queued != Urgency::Answer);
         }
-        let may_cut_off = match self.speaking {
-            None | Some((_, Urgency::Narration)) => true,
-            Some((_, present)) => urgency == Urgency::Answer && present != Urgency::Fault,
-        };
         let mut parts = parts(text).into_iter();
-        if may_cut_off && let Some(first) = parts.next() {
+        if self.may_cut_off(urgency)
+            && let Some(first) = parts.next()
+        {
             self.say(first, urgency);
         }
         let others =
@@ -134,7 +159,16 @@ impl SpeechQueue {
         self.queued.extend(parts.map(|part| (part, urgency)));
     }
 
+    /// A fault is heard out, and does not cut off an answer.
+    fn may_cut_off(&self, urgency: Urgency) -> bool {
+        match self.speaking {
+            None | Some((_, Urgency::Narration)) => true,
+            Some((_, present)) => urgency == Urgency::Answer && present != Urgency::Fault,
+        }
+    }
+
     pub fn cancel(&mut self) {
+        self.curated.clear();
         self.queued.clear();
         self.announced.clear();
         self.commands.extend(self.speaking.take().map(|_| SpeechCommand::Cancel));
@@ -154,6 +188,8 @@ impl SpeechQueue {
         };
         if urgency == Urgency::Announcement {
             self.announced.pop_front();
+        } else if number == self.curated_number {
+            self.curated.pop_front();
         }
         if was_heard && matches!(urgency, Urgency::Narration | Urgency::Answer) {
             self.quiet_until = Some(now + self.quiet);
@@ -162,16 +198,23 @@ impl SpeechQueue {
 
     /// What the speaker is now to be told.
     pub fn commands(&mut self) -> Vec<SpeechCommand> {
-        if self.is_silent()
-            && !self.is_addressed
-            && let Some((text, urgency)) = self
-                .queued
-                .pop_front()
-                .or_else(|| Some((self.announced.front()?.clone(), Urgency::Announcement)))
-        {
-            self.say(text, urgency);
+        if self.is_silent() && !self.is_addressed {
+            if let Some((text, urgency)) = self.queued.pop_front() {
+                self.say(text, urgency);
+            } else if !self.curated.is_empty() {
+                self.say_curated();
+            } else if let Some(text) = self.announced.front() {
+                self.say(text.clone(), Urgency::Announcement);
+            }
         }
         std::mem::take(&mut self.commands)
+    }
+
+    fn say_curated(&mut self) {
+        if let Some(text) = self.curated.front() {
+            self.say(text.clone(), Urgency::Narration);
+            self.curated_number = self.last_number;
+        }
     }
 
     fn say(&mut self, text: String, urgency: Urgency) {

@@ -30,7 +30,7 @@ impl<S: Clone> Narrator<S> {
             can_hear: self.deafness.is_none(),
             can_speak: self.can_speak,
             watches: self.watches.names(),
-            caption: self.history.last().map(latest),
+            caption: self.history.last().map(latest).or_else(|| self.latest_exhibit(now)),
         }
     }
 
@@ -46,7 +46,13 @@ impl<S: Clone> Narrator<S> {
 
     /// Goes on with new settings and a new engine, which owes no result. Commands keep waiting, and
     /// what the listener has chosen stays unless its setting has changed.
-    pub fn reload(&mut self, (old, new): (&Config, &Config), is_live: bool, restarted: &Restarted) {
+    pub fn reload(
+        &mut self,
+        (old, new): (&Config, &Config),
+        is_live: bool,
+        restarted: &Restarted,
+        now: Instant,
+    ) {
         let before = std::mem::replace(self, Self::new(new, is_live));
         (self.is_stopped, self.last_id, self.waiting) =
             (before.is_stopped, before.last_id, before.waiting);
@@ -54,6 +60,7 @@ impl<S: Clone> Narrator<S> {
         self.camera.configure(new, is_live);
         (self.is_loaded, self.watches) = (before.is_loaded, before.watches);
         self.watches.interrupt();
+        self.tour.resume(before.tour, now);
         self.speech.voice = before.speech.voice;
         if old.detail == new.detail {
             self.mode = before.mode;

@@ -10,6 +10,7 @@ use docent_kernel::{Conv, Norm, WeightSource};
 
 const LAYERS: usize = 6;
 const WIDTH: usize = 256;
+const HEADS: usize = 8;
 const HIDDEN: usize = 2048;
 const FEATURES: usize = 2048;
 const QUERIES: usize = 100;
@@ -36,6 +37,7 @@ impl Detr {
             Attention::load(
                 &layer.pp(name),
                 projections,
+                HEADS,
                 norm(layer.pp(format!("{name}_layer_norm")))?,
             )
         };

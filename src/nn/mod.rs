@@ -4,16 +4,20 @@
 //! `conv1d`, `softmax_last_dim` and its fused norms.
 
 mod attention;
+mod bert;
 mod classifier;
 mod clips;
 mod design;
 mod detr;
+mod dinov2;
+mod electra;
 mod film;
 mod googlenet;
 mod gru;
 mod layers;
 mod llama;
 mod minilm;
+mod patches;
 mod resnet;
 mod scvc;
 mod sentences;
@@ -30,6 +34,8 @@ pub use classifier::Classifier;
 pub use clips::{Clip, Clips, feature_statistics};
 pub use design::{Decoder, Design, Guide, Reader};
 pub use detr::Detr;
+pub use dinov2::Dinov2;
+pub use electra::Electra;
 pub use film::{Film, Task};
 pub use googlenet::GoogLeNet;
 pub use layers::Dropout;

@@ -3,7 +3,8 @@
 use candle_core::{Result, Tensor};
 
 use super::Yield;
-use docent_kernel::{Arithmetic, Conv, FusedMlp, Gelu, Linear, Norm, WeightSource, self_attention};
+use super::patches::{PatchEmbedding, squares};
+use docent_kernel::{Arithmetic, FusedMlp, Gelu, Linear, Norm, WeightSource, self_attention};
 
 const LAYERS: usize = 12;
 const WIDTH: usize = 768;
@@ -14,9 +15,7 @@ const GRID: usize = Siglip::SIDE / PATCH;
 const SHUFFLE: usize = 4;
 
 pub struct Siglip {
-    /// Over whole patches, each as one pixel. Never in 8 bits.
-    patch: Conv,
-    positions: Tensor, // (patches, WIDTH)
+    patches: PatchEmbedding,
     layers: Vec<Layer>,
     norm: Norm,
     connector: Linear,
@@ -37,13 +36,14 @@ impl Siglip {
     pub fn load(token_width: usize, source: &WeightSource) -> Result<Self> {
         let connector = [("model.connector.modality_projection.proj", token_width)];
         let (vision, arithmetic) = (source.pp("model.vision_model"), source.arithmetic);
-        let patch = vision.pp("embeddings.patch_embedding");
-        let filters = patch.get((WIDTH, 3, PATCH, PATCH), "weight")?;
-        let filters = filters.permute((0, 2, 3, 1))?.reshape((WIDTH, (), 1, 1))?;
+        let positions = vision.get((GRID * GRID, WIDTH), "embeddings.position_embedding.weight")?;
         let layer = |index| Layer::load(&vision.pp("encoder.layers").pp(index));
         Ok(Self {
-            patch: Conv::new(filters, patch.get(WIDTH, "bias")?, 1, arithmetic)?,
-            positions: vision.get((GRID * GRID, WIDTH), "embeddings.position_embedding.weight")?,
+            patches: PatchEmbedding::load(
+                &vision.pp("embeddings.patch_embedding"),
+                PATCH,
+                positions,
+            )?,
             layers: (0..LAYERS).map(layer).collect::<Result<_>>()?,
             norm: norm(&vision.pp("post_layernorm"))?,
             connector: source.linear(&connector, WIDTH * SHUFFLE * SHUFFLE, false)?,
@@ -54,7 +54,7 @@ impl Siglip {
     /// (batch, SIDE, SIDE, 3), from -1 to 1, to (batch, TOKENS * token width).
     pub fn forward(&self, images: Tensor, yield_now: Yield) -> Result<Tensor> {
         let batch = images.dim(0)?;
-        let mut x = self.embed(images)?;
+        let mut x = self.patches.forward(images)?;
         for layer in &self.layers {
             yield_now()?;
             let qkv = layer.qkv.forward(&x, None)?.reshape((batch, (), 3 * WIDTH))?;
@@ -68,14 +68,6 @@ impl Siglip {
         }
         let tokens = squares(&self.norm.forward(&x)?, batch, GRID / SHUFFLE, SHUFFLE)?;
         self.connector.forward(&tokens)?.reshape((batch, ()))
-    }
-
-    /// To (batch * patches, WIDTH). The pixels are let go before the layers take their room.
-    fn embed(&self, images: Tensor) -> Result<Tensor> {
-        let batch = images.dim(0)?;
-        let patches = squares(&images, batch, GRID, PATCH)?.reshape((batch, 1, GRID * GRID, ()))?;
-        let x = self.patch.forward(&patches)?.to_dtype(self.positions.dtype())?;
-        x.broadcast_add(&self.positions)?.reshape(((), WIDTH))
     }
 }
 
@@ -105,11 +97,4 @@ impl Layer {
 
 fn norm(source: &WeightSource) -> Result<Norm> {
     Norm::load(source, WIDTH, 1e-6)
-}
-
-/// Cuts each of `batch` squares of cells, given row by row, into `count` by `count` squares of `side`
-/// cells a side.
-fn squares(cells: &Tensor, batch: usize, count: usize, side: usize) -> Result<Tensor> {
-    let rows = cells.reshape((batch * count, side, count, ()))?;
-    rows.transpose(1, 2)?.reshape((batch * count * count, ()))
 }

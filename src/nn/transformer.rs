@@ -1,15 +1,14 @@
-//! The sublayers of the original transformer, which normalises after each sum. MiniLM and DETR use
-//! them. Their heads are 32 wide, and the kernel crate's attention is for heads of 64.
+//! The sublayers of the original transformer, which normalises after each sum. BERT and DETR use
+//! them. The kernel crate's attention is only for heads that are 64 wide.
 
 use candle_core::{Result, Tensor};
 
 use docent_kernel::{Linear, Norm, WeightSource};
 
-const HEAD_WIDTH: usize = 32;
-
 pub struct Attention {
     /// For queries, keys, values and the output.
     projections: [Linear; 4],
+    head_width: usize,
     norm: Norm,
 }
 
@@ -21,10 +20,10 @@ pub struct FeedForward {
 
 impl Attention {
     /// `names` are those of the four projections, in order.
-    pub fn load(source: &WeightSource, names: [&str; 4], norm: Norm) -> Result<Self> {
+    pub fn load(source: &WeightSource, names: [&str; 4], heads: usize, norm: Norm) -> Result<Self> {
         let width = norm.gain.dim(0)?;
         let [q, k, v, out] = names.map(|name| source.linear(&[(name, width)], width, true));
-        Ok(Self { projections: [q?, k?, v?, out?], norm })
+        Ok(Self { projections: [q?, k?, v?, out?], head_width: width / heads, norm })
     }
 
     /// Adds to `x` what `queries` find. Each tensor is (batch, tokens, width).
@@ -32,9 +31,9 @@ impl Attention {
         let by_head = |index: usize, rows: &Tensor| {
             let (batch, tokens, _) = rows.dims3()?;
             let projected = self.projections[index].forward(&rows.flatten_to(1)?)?;
-            projected.reshape((batch, tokens, (), HEAD_WIDTH))?.transpose(1, 2)?.contiguous()
+            projected.reshape((batch, tokens, (), self.head_width))?.transpose(1, 2)?.contiguous()
         };
-        let queries = (by_head(0, queries)? / (HEAD_WIDTH as f64).sqrt())?;
+        let queries = (by_head(0, queries)? / (self.head_width as f64).sqrt())?;
         let shares = candle_nn::ops::softmax_last_dim(&queries.matmul(&by_head(1, keys)?.t()?)?)?;
         let mixed = shares.matmul(&by_head(2, values)?)?.transpose(1, 2)?;
         let output = self.projections[3].forward(&mixed.reshape(((), x.dim(2)?))?)?;

@@ -6,4 +6,5 @@ pub mod files;
 pub mod heartbeat;
 pub mod progress;
 pub mod secret;
+pub mod table;
 pub mod text;

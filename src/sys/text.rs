@@ -30,6 +30,11 @@ pub fn capitalised(text: &str) -> String {
     rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
 }
 
+/// "1 picture", "2 pictures".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// `text` with its control characters escaped, so that it is one line and cannot steer a terminal.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());

@@ -14,6 +14,7 @@ const DEFAULTS: &str = include_str!("../../../config/docent.toml");
 const MAX_BYTES: u64 = 1 << 20;
 const PATH_KEYS: &[&str] = &[
     "models.dir",
+    "venue.dir",
     "vlm.weights",
     "scvc.backbone_file",
     "scvc.weights",

@@ -70,6 +70,7 @@ pub struct Config {
     pub window: WindowConfig,
     pub narration: NarrationConfig,
     pub wording: WordingConfig,
+    pub venue: VenueConfig,
     pub listening: ListeningConfig,
     pub speech: SpeechConfig,
     pub http: HttpConfig,
@@ -146,6 +147,11 @@ pub struct VlmConfig {
 pub struct WordingConfig {
     pub neutral_people: bool,
     pub never_say: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct VenueConfig {
+    dir: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -240,6 +246,12 @@ impl ModelsConfig {
             Some(dir) => Ok(dir),
             None => Ok(cache_dir().context("set models.dir")?.join("models")),
         }
+    }
+}
+
+impl VenueConfig {
+    pub fn dir(&self) -> Option<PathBuf> {
+        given(&self.dir)
     }
 }
 

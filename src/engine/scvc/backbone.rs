@@ -25,9 +25,6 @@ const RESNET_PIXELS: f64 = 256.0 * 256.0;
 const RESNET_CELL: f64 = 32.0;
 /// For VGG16, each frame takes 60 MB on a GPU.
 const BATCH: usize = 8;
-/// ImageNet's colour statistics.
-pub const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-pub const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 
 choice! {
     /// What a network with a square input sees of a frame: its central square, or all of it, squeezed.
@@ -154,13 +151,10 @@ impl Backbone {
             Network::ResNet(_) => resnet_size(pictures[0].size()),
             Network::Vgg(_) | Network::GoogLeNet(_) => (SIDE, SIDE),
         };
-        let (mean, deviation) = match self.network {
+        let statistics = match self.network {
             // What torchvision's `transform_input` comes to.
             Network::GoogLeNet(_) => ([0.5; 3], [0.5; 3]),
-            _ => (MEAN, DEVIATION),
-        };
-        let standardise = |pixel: &[u8; 3]| {
-            [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - mean[c]) / deviation[c])
+            _ => Picture::IMAGENET,
         };
         let mut values = Vec::new();
         for picture in pictures {
@@ -168,10 +162,10 @@ impl Backbone {
                 Framing::Centre => picture.cropped_to(width, height)?,
                 Framing::Whole => picture.stretched_to(width, height)?,
             };
-            values.extend(framed.rgb().as_chunks().0.iter().map(standardise));
+            values.extend(framed.standardised(statistics));
         }
         let shape = (pictures.len(), height as usize, width as usize, 3);
-        let image = Tensor::from_vec(values.into_flattened(), shape, &self.device)?;
+        let image = Tensor::from_vec(values, shape, &self.device)?;
         let features = match &self.network {
             Network::ResNet(network) => network.forward(&image, yield_now)?,
             Network::GoogLeNet(network) => network.forward(&image, yield_now)?,

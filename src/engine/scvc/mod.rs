@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use candle_core::Device;
 
-pub use backbone::{Backbone, BackboneId, DEVIATION, Framing, MEAN};
+pub use backbone::{Backbone, BackboneId, Framing};
 pub use grammar::{MAX_WORDS, WordGrammar};
 pub use header::{Header, MAX_SEGMENTS};
 pub use vocabulary::{UNKNOWN, Vocabulary};

@@ -10,7 +10,6 @@ use super::categories::NAMES;
 use crate::api::answer::{Detection, Side};
 use crate::api::config::Config;
 use crate::capture::Picture;
-use crate::engine::scvc::{DEVIATION, MEAN};
 use crate::models::catalogue::{Model, ModelName};
 use crate::models::store::Store;
 use crate::models::{device, packing};
@@ -73,17 +72,7 @@ impl Detector {
         let (width, height) = picture.size();
         let [width, height] =
             [width, height].map(|side| (side * LONG_SIDE / width.max(height)).max(LEAST_SIDE));
-        let standardise = |pixel: &[u8; 3]| {
-            [0, 1, 2].map(|c| (f32::from(pixel[c]) / 255.0 - MEAN[c]) / DEVIATION[c])
-        };
-        let values = picture
-            .stretched_to(width, height)?
-            .rgb()
-            .as_chunks()
-            .0
-            .iter()
-            .flat_map(standardise)
-            .collect();
+        let values = picture.stretched_to(width, height)?.standardised(Picture::IMAGENET);
         let image =
             Tensor::from_vec(values, (1, height as usize, width as usize, 3), &self.device)?;
         Ok(self.network.forward(&image, yield_now)?)

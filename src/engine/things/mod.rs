@@ -8,7 +8,7 @@ mod detector;
 use anyhow::Result;
 
 pub use count::{Quantity, check_quantity, count};
-pub use detector::Detector;
+pub use detector::{Detector, area};
 
 use super::SharedScene;
 use super::dialogue::Presence;
@@ -21,7 +21,6 @@ use crate::language::{phrase, sentence, subject};
 use crate::nn::Yield;
 use crate::sys::text;
 use categories::Category;
-use detector::area;
 
 /// A detection below this probability is doubtful.
 const SURE_FROM: f32 = 0.8;

@@ -3,9 +3,8 @@
 use anyhow::{Context, Result, ensure};
 
 use super::{Row, Split};
-use crate::sys::text;
+use crate::sys::table::{self, DELIMITERS, Format};
 
-const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
 const FILE_HEADINGS: &[&str] = &[
     "file",
     "filename",
@@ -20,8 +19,6 @@ const FILE_HEADINGS: &[&str] = &[
 ];
 const CAPTION_HEADINGS: &[&str] =
     &["caption", "captions", "description", "sentence", "text", "prompt"];
-/// How far down a title can push the header.
-const HEADER_WITHIN: usize = 20;
 
 struct Layout {
     delimiter: char,
@@ -40,21 +37,12 @@ pub fn parse(text: &str) -> Result<Vec<Row>> {
         "it is not a table of file and caption; name those columns \"file\" and \"caption\", \
          and part them with commas, semicolons or tabs",
     )?;
-    let body: String = text.split_inclusive('\n').skip(layout.skip).collect();
+    // Tab-separated files leave quotation marks unpaired.
+    let format = Format { delimiter: layout.delimiter, is_multiline: layout.delimiter != '\t' };
     let mut rows = Vec::new();
-    for record in reader(&body, layout.delimiter).records() {
-        let record = record?;
-        let start = record.position().map_or(0, |at| at.byte() as usize);
-        let line = || {
-            let blank = body[start..].bytes().take_while(|&b| b == b'\n').count();
-            format!("line {}", layout.skip + body[..start].matches('\n').count() + blank + 1)
-        };
-        let mut cells: Vec<&str> =
-            record.iter().map(|cell| cell.trim().trim_matches('"')).collect();
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if !cells.is_empty() {
-            rows.extend(layout.row(&cells).with_context(line)?);
-        }
+    for table::Row { line, cells } in format.rows(text, layout.skip)? {
+        let cells: Vec<&str> = cells.iter().map(|cell| cell.trim_matches('"')).collect();
+        rows.extend(layout.row(&cells).with_context(|| format!("line {line}"))?);
     }
     Ok(rows)
 }
@@ -105,8 +93,7 @@ impl Layout {
 }
 
 fn from_header(text: &str) -> Option<Layout> {
-    let layout = |line: &str, skip: usize, delimiter: char| {
-        let cells = reader(line, delimiter).into_records().next()?.ok()?;
+    table::possible_headers(text).find_map(|(table::Row { line: skip, cells }, delimiter)| {
         // Of several columns that could be meant, the one with the plainest heading is.
         let find = |headings: &[&str]| {
             headings.iter().find_map(|&one| cells.iter().position(|cell| is_heading(cell, &[one])))
@@ -122,10 +109,6 @@ fn from_header(text: &str) -> Option<Layout> {
             truth: find(&["truth"]),
             has_header: true,
         })
-    };
-    let mut lines = text.lines().take(HEADER_WITHIN).zip(1..);
-    lines.find_map(|(line, skip)| {
-        DELIMITERS.into_iter().find_map(|delimiter| layout(line, skip, delimiter))
     })
 }
 
@@ -147,17 +130,7 @@ fn without_header(text: &str) -> Option<Layout> {
 }
 
 fn is_heading(cell: &str, headings: &[&str]) -> bool {
-    headings.contains(&text::words(cell).concat().as_str())
-}
-
-/// Tab-separated files leave quotation marks unpaired, so there they are only text.
-fn reader(text: &str, delimiter: char) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter as u8)
-        .quoting(delimiter != '\t')
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes())
+    headings.contains(&table::heading(cell).as_str())
 }
 
 #[cfg(test)]
@@ -172,6 +145,7 @@ mod tests {
             "a.mp4\ta dog, running\nb.jpg\ta cat",
             "a.mp4;a dog, running\n\nb.jpg;a cat;;\n",
             "Hall 2, east\n\n File Name ;Room;CAPTION\na.mp4;1;a dog, running\n;;\nb.jpg;2;a cat",
+            "file, caption\na.mp4, \"a dog, running\"\nb.jpg, a cat",
             "sep=|\ntext|video\na dog, running|a.mp4\ntext|video\na cat|b.jpg",
             "\"file\"\t\"caption\"\n\"a.mp4\"\t\"a dog, running\"\n\"b.jpg\"\t\"a cat\"",
         ] {

@@ -18,7 +18,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
-pub use client::tell;
+pub use client::{present_view, tell};
 
 use super::bus::EventBus;
 use super::thread::{LinkThread, StopSignal};

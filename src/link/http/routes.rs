@@ -1,7 +1,7 @@
 //! What each route answers. `openapi.json` describes them.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -21,6 +21,7 @@ use super::{MAX_STREAMS, PATIENCE};
 use crate::api::config::HttpConfig;
 use crate::api::event::{self, ErrorCode, Event, Kind};
 use crate::api::request::Request;
+use crate::capture::Picture;
 use crate::link::bus::EventBus;
 use crate::link::thread::{SHUTDOWN_GRACE, StopSignal};
 use crate::link::wire;
@@ -40,9 +41,12 @@ struct Server {
     commands: Sender<Request>,
     stop: StopSignal,
     streams: Arc<Semaphore>,
-    /// The frame last asked for, so that many viewers cost no more than one.
-    jpeg: Mutex<Option<(u64, Bytes)>>,
+    frame: JpegCache,
+    full_frame: JpegCache,
 }
+
+/// The picture last asked for, so that many viewers cost no more than one.
+type JpegCache = Mutex<(Weak<Picture>, Bytes)>;
 
 type Shared = State<Arc<Server>>;
 
@@ -64,6 +68,7 @@ pub fn router(
         .route("/v1/caption", get(caption))
         .route("/v1/status", get(status))
         .route("/v1/frame.jpg", get(frame))
+        .route("/v1/full-frame.jpg", get(full_frame))
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
         .fallback(async || {
@@ -76,7 +81,14 @@ pub fn router(
             )
         })
         .layer(axum::middleware::from_fn_with_state(Arc::new(config), guard))
-        .with_state(Arc::new(Server { bus, commands, stop, streams, jpeg: Mutex::default() }))
+        .with_state(Arc::new(Server {
+            bus,
+            commands,
+            stop,
+            streams,
+            frame: Mutex::default(),
+            full_frame: Mutex::default(),
+        }))
 }
 
 pub fn refusal(status: StatusCode, text: &str) -> Response {
@@ -160,16 +172,28 @@ async fn status(State(server): Shared) -> Response {
 }
 
 async fn frame(State(server): Shared) -> Response {
-    let frame = server.bus.state().present_frame().cloned();
-    let Some((id, picture)) = frame.and_then(|frame| Some((frame.id, frame.picture?))) else {
-        return nothing_to_show(&server.bus);
+    let picture = server.bus.state().present_frame().and_then(|frame| frame.picture.clone());
+    jpeg(picture, &server.frame, &server.bus)
+}
+
+async fn full_frame(State(server): Shared) -> Response {
+    let picture = {
+        let state = server.bus.state();
+        state.present_frame().and_then(|_| state.ring.as_ref()?.sharpest_full_size())
     };
-    let mut last = server.jpeg.lock();
-    let jpeg = last.take().filter(|(known, _)| *known == id).map(|(_, jpeg)| Ok(jpeg));
-    match jpeg.unwrap_or_else(|| picture.to_jpeg().map(Bytes::from)) {
-        Ok(jpeg) => typed(StatusCode::OK, "image/jpeg", last.insert((id, jpeg)).1.clone()),
-        Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
+    jpeg(picture, &server.full_frame, &server.bus)
+}
+
+fn jpeg(picture: Option<Arc<Picture>>, cache: &JpegCache, bus: &EventBus) -> Response {
+    let Some(picture) = picture else { return nothing_to_show(bus) };
+    let mut last = cache.lock();
+    if !last.0.ptr_eq(&Arc::downgrade(&picture)) {
+        match picture.to_jpeg() {
+            Ok(jpeg) => *last = (Arc::downgrade(&picture), jpeg.into()),
+            Err(error) => return refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
+        }
     }
+    typed(StatusCode::OK, "image/jpeg", last.1.clone())
 }
 
 fn nothing_to_show(bus: &EventBus) -> Response {

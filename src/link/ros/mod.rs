@@ -119,7 +119,9 @@ impl Link {
     }
 
     fn respond(&self, (identity, name): Caller, answer: Option<Event>) {
-        let success = answer.as_ref().is_some_and(|answer| matches!(answer.kind, Kind::Caption(_)));
+        let success = answer
+            .as_ref()
+            .is_some_and(|answer| matches!(answer.kind, Kind::Caption(_) | Kind::Exhibit(_)));
         let message = answer.map_or("docent is ending.".into(), |answer| answer.kind.to_string());
         let options = WriteOptionsBuilder::new()
             .source_timestamp(Timestamp::now())

@@ -4,6 +4,7 @@ mod answers;
 mod narration;
 mod properties;
 mod questions;
+mod tour;
 mod voice;
 mod watches;
 
@@ -38,7 +39,7 @@ struct Room {
     look_takes: Duration,
     narration_takes: Duration,
     looks: usize,
-    /// Of the watches.
+    /// Of the watches or the exhibits.
     checks: usize,
     cancelled: usize,
     work: Vec<(Instant, Input<String>)>,
@@ -107,6 +108,7 @@ impl Room {
             (&self.config, &self.config),
             true,
             &Restarted { source: false, voice: false },
+            self.now,
         );
         self
     }
@@ -141,7 +143,7 @@ impl Room {
     }
 
     fn start(&mut self, id: JobId, job: Job<String>) {
-        assert!(self.work.iter().filter(|(_, work)| matches!(work, Input::Job(_))).count() < 4);
+        assert!(self.work.iter().filter(|(_, work)| matches!(work, Input::Job(_))).count() < 5);
         let (takes, result) = match job {
             Job::Look => {
                 self.looks += 1;
@@ -171,6 +173,14 @@ impl Room {
             Job::Query { query, scene } => {
                 let text = format!("{query:?} of {}", scene.as_deref().unwrap_or("a new look"));
                 (FRAME, JobResult::Answered(Outcome::answer("", text.replace('"', ""), false)))
+            }
+            Job::Recognise => {
+                self.checks += 1;
+                (2 * FRAME, JobResult::Recognised(tour::exhibits_in(&self.filmed)))
+            }
+            Job::LookUp { exhibit, .. } => {
+                let fact = exhibit.and_then(|exhibit| exhibit.label.facts.first().cloned());
+                (FRAME, JobResult::Interpreted(fact.map_or(Command::NoFact, Command::Fact)))
             }
             Job::Watch { subjects, .. } => {
                 self.checks += 1;

@@ -37,19 +37,20 @@ function showCaption(event) {
   if (shown && shown.text !== event?.text) {
     const [item, time, text] = ["li", "time", "span"].map((tag) => document.createElement(tag));
     time.dateTime = shown.frame_time;
-    time.textContent = new Date(shown.frame_time).toLocaleTimeString();
+    time.textContent = new Date(time.dateTime).toLocaleTimeString();
     text.textContent = sentence({ ...shown, stale: false });
     item.append(time, text);
     part("earlier").prepend(item);
     part("earlier").children[EARLIER]?.remove();
   }
-  shown = event;
+  // An exhibit has no frame time of its own.
+  shown = event && { frame_time: new Date().toISOString(), ...event };
   part("caption").textContent = event ? sentence(event) : "";
   write(part("now-title"), "Caption");
 }
 
 function onEvent(event) {
-  if (event.type === "caption" || event.type === "refined") {
+  if (["caption", "refined", "exhibit"].includes(event.type)) {
     showCaption(event);
     write(part("note"), "");
   } else if (event.type === "heard") {

@@ -1,0 +1,129 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+
+use super::settings::{Settings, usage};
+use crate::api::config::Config;
+use crate::link::http;
+use crate::sys::progress::Progress;
+use crate::sys::text::{counted, printable};
+use crate::venue::edit::{self, NewPicture};
+use crate::venue::{Folder, check, import};
+use docent_kernel::threads::compute;
+
+const TO_TAKE_EFFECT: &str = "A running docent takes this up at its next reload.";
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Show each exhibit's name, title, pictures and facts
+    List,
+    /// Teach an exhibit, or give it more pictures
+    Add {
+        name: String,
+        /// Pictures, or videos, of which a few frames are taken
+        #[arg(value_name = "PICTURE", required_unless_present = "view")]
+        pictures: Vec<PathBuf>,
+        /// Take what the running daemon sees now
+        #[arg(long)]
+        view: bool,
+    },
+    /// Move an exhibit to the venue's .removed folder
+    Remove { name: String },
+    /// Make or update exhibits from a folder of pictures and a spreadsheet
+    Import {
+        #[arg(value_name = "FOLDER")]
+        pictures: PathBuf,
+        /// CSV or TSV, with the columns picture, title, low, medium, high and fact
+        spreadsheet: PathBuf,
+    },
+    /// Find pictures that are too plain, exhibits that could be confused, and missing text
+    Check,
+}
+
+impl Action {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let config = settings.load()?;
+        let unset = || {
+            usage(anyhow!("no venue is set; add --set venue.dir=FOLDER, or set it in the config"))
+        };
+        let venue = config.venue.dir().ok_or_else(unset)?;
+        match self {
+            Self::List => list(&venue),
+            Self::Add { name, pictures, view } => {
+                add(&venue, &name, &pictures, view.then_some(&config))
+            }
+            Self::Remove { name } => {
+                let kept = edit::remove(&venue, &name)?;
+                report(&[], [format!("Moved {name} to {}. {TO_TAKE_EFFECT}", kept.display())])
+            }
+            Self::Import { pictures, spreadsheet } => {
+                let done = match spreadsheet.is_dir() {
+                    true => import::import(&venue, &spreadsheet, &pictures)?,
+                    false => import::import(&venue, &pictures, &spreadsheet)?,
+                };
+                let (exhibits, pictures) =
+                    (counted(done.exhibits, "exhibit"), counted(done.pictures, "new picture"));
+                report(
+                    &done.faults,
+                    notes(&done.notes).chain([format!("Imported {exhibits}, with {pictures}.")]),
+                )
+            }
+            Self::Check => {
+                let mut folder = Folder::read(&venue)?;
+                let found = compute(|| check::check(&mut folder, &config))?;
+                let (exhibits, faults) = (
+                    counted(folder.exhibits.len(), "exhibit"),
+                    counted(found.faults.len(), "fault"),
+                );
+                let place = folder.name.map(|name| format!("{name}: ")).unwrap_or_default();
+                report(
+                    &found.faults,
+                    notes(&found.missing_text).chain([format!("{place}{exhibits}, {faults}.")]),
+                )
+            }
+        }
+    }
+}
+
+fn list(venue: &Path) -> Result<ExitCode> {
+    let Folder { exhibits, faults, .. } = Folder::read(venue)?;
+    faults.iter().for_each(|fault| log::warn!("{fault}"));
+    let width = exhibits.iter().map(|exhibit| exhibit.name.chars().count()).max().unwrap_or(0);
+    let lines = exhibits.iter().map(|exhibit| {
+        let (pictures, facts) = (
+            counted(exhibit.pictures.len(), "picture"),
+            counted(exhibit.label.facts.len(), "fact"),
+        );
+        format!("{:width$}  {} ({pictures}, {facts})", exhibit.name, exhibit.title())
+    });
+    report(&[], lines)
+}
+
+/// `daemon` is the config of one whose view is wanted. If any picture is bad, nothing is added.
+fn add(venue: &Path, name: &str, files: &[PathBuf], daemon: Option<&Config>) -> Result<ExitCode> {
+    edit::exhibit_path(venue, name).map_err(usage)?;
+    let (mut pictures, mut progress) = (Vec::new(), Progress::steps("reading", 0, files.len()));
+    for file in files {
+        pictures.extend(NewPicture::all_in(file)?);
+        progress.advance(1);
+    }
+    drop(progress);
+    if let Some(config) = daemon {
+        pictures.push(NewPicture::jpeg("view", http::present_view(&config.http)?));
+    }
+    let added = counted(edit::add(venue, name, pictures)?, "new picture");
+    report(&[], [format!("Added {added} to {name}. {TO_TAKE_EFFECT}")])
+}
+
+fn notes(notes: &[String]) -> impl Iterator<Item = String> {
+    notes.iter().map(|note| format!("note: {note}"))
+}
+
+fn report(faults: &[String], lines: impl IntoIterator<Item = String>) -> Result<ExitCode> {
+    for line in faults.iter().map(|fault| format!("fault: {fault}")).chain(lines) {
+        writeln!(std::io::stdout(), "{}", printable(&line))?;
+    }
+    Ok(if faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

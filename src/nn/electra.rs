@@ -1,0 +1,35 @@
+//! ELECTRA-base (Clark et al., 2020) as a cross-encoder: it reads a pair of sentences, and gives one score.
+
+use candle_core::{IndexOp, Module, Result};
+
+use super::bert::Bert;
+use docent_kernel::{Linear, WeightSource};
+
+const LAYERS: usize = 12;
+const WIDTH: usize = 768;
+
+pub struct Electra {
+    encoder: Bert,
+    dense: Linear,
+    output: candle_nn::Linear,
+}
+
+impl Electra {
+    pub fn load(source: &WeightSource) -> Result<Self> {
+        let output = source.pp("classifier.out_proj");
+        Ok(Self {
+            encoder: Bert::load(LAYERS, WIDTH, &source.pp("electra"))?,
+            dense: source.linear(&[("classifier.dense", WIDTH)], WIDTH, true)?,
+            output: candle_nn::Linear::new(
+                output.get((1, WIDTH), "weight")?,
+                Some(output.get(1, "bias")?),
+            ),
+        })
+    }
+
+    /// The logit of one pair. `types` is 0 for each token of the first sentence, and 1 for the second.
+    pub fn forward(&self, tokens: &[u32], types: &[u32]) -> Result<f32> {
+        let first = self.encoder.forward(tokens, types)?.i((.., 0))?.contiguous()?;
+        self.output.forward(&self.dense.forward(&first)?.gelu_erf()?)?.sum_all()?.to_scalar()
+    }
+}

@@ -1,0 +1,121 @@
+//! Which fact, if any, answers a visitor's question.
+//!
+//! Networks alone take any fact on a near subject for an answer: a date of purchase for a date of
+//! making. So a fact must first speak of the question's topics, and they choose among those that do.
+
+mod cross_encoder;
+mod question;
+#[cfg(test)]
+mod tests;
+mod topics;
+
+use anyhow::Result;
+
+use super::Label;
+use crate::api::command::Command;
+use crate::api::config::Config;
+use crate::language::Embedder;
+use crate::models::catalogue::ModelName;
+use crate::models::on_demand::OnDemand;
+use crate::nn::Yield;
+use cross_encoder::CrossEncoder;
+use question::Question;
+pub use question::may_want_a_fact;
+
+/// The cross-encoder reads this many facts, those nearest in meaning.
+const SHORTLIST: usize = 6;
+/// A fact's score is its logit, plus so many times its cosine, plus so many times its lead in that
+/// over the next. These and the threshold were set on `tests/fixtures/venue/{train,validate}`.
+const COSINE_WEIGHT: f32 = 15.0;
+const LEAD_WEIGHT: f32 = 20.0;
+const ANSWERS_FROM: f32 = 7.0;
+/// A fact about a service that was not named needs this cosine.
+const RELATED_FROM: f32 = 0.2;
+const NO_MODEL: &str = "I can't look that up, because a language model is missing.";
+
+pub struct FactFinder {
+    embedder: OnDemand<Embedder>,
+    cross_encoder: OnDemand<CrossEncoder>,
+}
+
+impl FactFinder {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            embedder: OnDemand::new(ModelName::MiniLm, config, Embedder::load),
+            cross_encoder: OnDemand::new(ModelName::Electra, config, CrossEncoder::load),
+        }
+    }
+
+    /// What to do about `question`, which anywhere else would mean `command`.
+    pub fn look_up(
+        &self,
+        question: &str,
+        command: Command,
+        label: Option<&Label>,
+        of_venue: &[String],
+        yield_now: Yield,
+    ) -> Result<Command> {
+        let question = Question::new(question);
+        if let Some(title) =
+            label.and_then(|label| label.title.clone()).filter(|_| question.asks_for_the_title())
+        {
+            return Ok(Command::Fact(title));
+        }
+        let of_venue = of_venue.iter().filter(|_| !question.is_only_about_an_exhibit());
+        let all = label.into_iter().flat_map(|label| &label.facts).map(|fact| (fact, false));
+        let mut facts: Vec<_> =
+            all.chain(of_venue.map(|fact| (fact, question.is_beside(fact)))).collect();
+        facts.retain(|(fact, _)| question.could_be_answered_by(fact));
+        Ok(match self.choose(&question, &facts, yield_now)? {
+            Command::Fact(fact) => Command::Fact(fact),
+            _ if question.is_left_to(&command, label.is_some()) => command,
+            refusal => refusal,
+        })
+    }
+
+    /// One of `facts`, each with whether it is about a service that was not named, or why none is chosen.
+    fn choose(
+        &self,
+        question: &Question,
+        facts: &[(&String, bool)],
+        yield_now: Yield,
+    ) -> Result<Command> {
+        match facts {
+            [] => return Ok(Command::NoFact),
+            [(only, false)] if question.is_plain() => {
+                return Ok(Command::Fact(String::clone(only)));
+            }
+            _ => {}
+        }
+        let Some((embedder, cross_encoder)) =
+            self.embedder.get(yield_now)?.zip(self.cross_encoder.get(yield_now)?)
+        else {
+            return Ok(Command::Unavailable(NO_MODEL));
+        };
+        let (asked, mut nearest) = (embedder.embed(&[question.text()])?.t()?, Vec::new());
+        for &(fact, is_beside) in facts {
+            yield_now()?;
+            let cosine: f32 = embedder
+                .embed(std::slice::from_ref(fact))?
+                .matmul(&asked)?
+                .sum_all()?
+                .to_scalar()?;
+            nearest.extend((!is_beside || cosine >= RELATED_FROM).then_some((cosine, fact)));
+        }
+        nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let next = nearest.get(1).filter(|_| !question.has_a_topic()).map(|&(cosine, _)| cosine);
+        let mut best = (if question.is_plain() { f32::MIN } else { ANSWERS_FROM }, Command::NoFact);
+        for &(cosine, fact) in nearest.iter().take(SHORTLIST) {
+            yield_now()?;
+            let logit = cross_encoder.logit(&question.text(), fact)?;
+            let score = logit
+                + COSINE_WEIGHT * cosine
+                + next.map_or(0.0, |next| LEAD_WEIGHT * (cosine - next));
+            log::trace!("score {score:.1}, logit {logit:.1} and cosine {cosine:.2} for {fact:?}");
+            if score > best.0 && (logit > 0.0 || !question.is_exact()) {
+                best = (score, Command::Fact(fact.clone()));
+            }
+        }
+        Ok(best.1)
+    }
+}

@@ -1,0 +1,170 @@
+//! Which exhibits a picture shows, and where.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::folder::{Exhibit, Folder};
+use super::index::Index;
+use super::vision::{Descriptor, Embedding, Shortlist, Template, View};
+use crate::api::answer::Side;
+use crate::api::config::Config;
+use crate::capture::Picture;
+use crate::engine::things::area;
+use crate::nn::Yield;
+
+/// The most taught pictures that are laid over a view.
+const SHORTLIST: usize = 8;
+/// Two exhibits are rivals for one place if this share of the smaller lies within the other.
+const SAME_PLACE: f32 = 0.5;
+/// The winner has this many times its rival's matches. Otherwise neither is named.
+const CLEAR_LEAD: f32 = 1.5;
+/// A solid exhibit is named from this likeness, and with this margin over the next.
+pub const SOLID_FROM: f32 = 0.6;
+const SOLID_MARGIN: f32 = 0.1;
+
+#[derive(Clone, Debug)]
+pub struct Recognised {
+    pub exhibit: Arc<Exhibit>,
+    /// Left, top, right and bottom, as shares of the picture.
+    pub bounds: [f32; 4],
+}
+
+pub struct Recogniser {
+    exhibits: Vec<Arc<Exhibit>>,
+    pub index: Index,
+    /// Of all templates, in the index's order.
+    shortlist: Shortlist,
+}
+
+/// An exhibit, by its number, whose geometry fits a part of the view.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub exhibit: usize,
+    inliers: usize,
+    bounds: [f32; 4],
+}
+
+impl Recognised {
+    pub fn side(&self) -> Side {
+        Side::at((self.bounds[0] + self.bounds[2]) / 2.0)
+    }
+
+    /// Higher for one that is larger and nearer the middle.
+    pub fn prominence(&self) -> f32 {
+        area(self.bounds).sqrt() * (1.0 - (self.bounds[0] + self.bounds[2] - 1.0).abs() / 2.0)
+    }
+}
+
+impl Recogniser {
+    pub fn load(folder: &mut Folder, config: &Config) -> Result<Self> {
+        let index = Index::of(folder, config)?;
+        let shortlist = Shortlist::new(&descriptors(&templates(&index)));
+        Ok(Self { exhibits: folder.exhibits.clone(), index, shortlist })
+    }
+
+    /// The most prominent comes first.
+    pub fn recognise(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Recognised>> {
+        let candidates = self.candidates(picture, yield_now)?;
+        let mut found: Vec<_> = winners(&candidates).map(|one| (one.exhibit, one.bounds)).collect();
+        // Geometry is the stronger evidence, even where it cannot choose.
+        for (exhibit, bounds) in self.solids(picture, yield_now)? {
+            let is_taken =
+                |other: &Candidate| other.exhibit == exhibit || is_same_place(other.bounds, bounds);
+            if !candidates.iter().any(is_taken) {
+                found.push((exhibit, bounds));
+            }
+        }
+        let recognised = |(exhibit, bounds): (usize, _)| Recognised {
+            exhibit: Arc::clone(&self.exhibits[exhibit]),
+            bounds,
+        };
+        let mut found: Vec<_> = found.into_iter().map(recognised).collect();
+        found.sort_by(|a, b| b.prominence().total_cmp(&a.prominence()));
+        Ok(found)
+    }
+
+    /// At most one for each exhibit.
+    pub fn candidates(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Candidate>> {
+        let (view, templates) = (View::of(picture)?, templates(&self.index));
+        yield_now()?;
+        let ranked = self.shortlist.ranked(&view.features.descriptors, &descriptors(&templates));
+        let (mut found, mut misses) = (Vec::<Candidate>::new(), 0);
+        for (exhibit, template) in ranked.into_iter().map(|at| templates[at]) {
+            if found.iter().any(|known| known.exhibit == exhibit) {
+                continue;
+            }
+            yield_now()?;
+            log::trace!("trying {}", self.exhibits[exhibit].name);
+            match template.find_in(&view) {
+                Some(place) => {
+                    found.push(Candidate { exhibit, inliers: place.inliers, bounds: place.bounds })
+                }
+                None => misses += 1,
+            }
+            if misses == SHORTLIST || found.len() == 2 * SHORTLIST {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// At most one for each exhibit, with its bounds.
+    fn solids(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<(usize, [f32; 4])>> {
+        let Some(embedder) = &self.index.embedder else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        for (embedding, bounds) in embedder.embed_parts(picture, yield_now)? {
+            let ranked = self.likest(&embedding);
+            let Some(&(likeness, exhibit)) = ranked.first() else { continue };
+            let next = ranked.get(1).map_or(0.0, |&(likeness, _)| likeness);
+            log::trace!(
+                "{likeness:.3} like {}, and {next:.3} like the next",
+                self.exhibits[exhibit].name
+            );
+            if likeness >= SOLID_FROM && likeness >= next + SOLID_MARGIN {
+                found.push((likeness, exhibit, bounds));
+            }
+        }
+        found.sort_by(|a, b| a.1.cmp(&b.1).then(b.0.total_cmp(&a.0)));
+        found.dedup_by_key(|(_, exhibit, _)| *exhibit);
+        Ok(found.into_iter().map(|(_, exhibit, bounds)| (exhibit, bounds)).collect())
+    }
+
+    /// The solid exhibits by their numbers, each after its likeness, and the likest first.
+    pub fn likest(&self, embedding: &Embedding) -> Vec<(f32, usize)> {
+        let likeness = |embeddings: &[Embedding]| {
+            embeddings.iter().map(|one| one.likeness(embedding)).reduce(f32::max)
+        };
+        let entries = self.index.entries.iter().zip(0..);
+        let mut ranked: Vec<_> =
+            entries.filter_map(|(entry, at)| Some((likeness(&entry.embeddings)?, at))).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked
+    }
+}
+
+/// Each with the number of its exhibit.
+fn templates(index: &Index) -> Vec<(usize, &Template)> {
+    let entries = index.entries.iter().enumerate();
+    entries
+        .flat_map(|(at, entry)| entry.templates.iter().map(move |(_, template)| (at, template)))
+        .collect()
+}
+
+fn descriptors<'a>(templates: &[(usize, &'a Template)]) -> Vec<&'a [Descriptor]> {
+    templates.iter().map(|(_, template)| &template.features.descriptors[..]).collect()
+}
+
+fn winners(candidates: &[Candidate]) -> impl Iterator<Item = &Candidate> {
+    candidates.iter().filter(|one| {
+        let mut rivals = candidates.iter().filter(|other| {
+            other.exhibit != one.exhibit && is_same_place(one.bounds, other.bounds)
+        });
+        rivals.all(|rival| one.inliers as f32 >= CLEAR_LEAD * rival.inliers as f32)
+    })
+}
+
+fn is_same_place(a: [f32; 4], b: [f32; 4]) -> bool {
+    let shared = [a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])];
+    area(shared) >= SAME_PLACE * area(a).min(area(b))
+}
