@@ -50,8 +50,8 @@ impl Dinov2 {
         })
     }
 
-    /// (1, SIDE, SIDE, 3), standardised, to an embedding of length 1 (WIDTH), and the share of the
-    /// last layer's attention that the class token gives each patch (GRID * GRID).
+    /// (1, SIDE, SIDE, 3), standardised, to the class token and then the patches' (1 + GRID², WIDTH),
+    /// each of length 1, and the share of the class token's last attention that each patch gets (GRID²).
     pub fn forward(&self, image: Tensor, yield_now: Yield) -> Result<(Tensor, Tensor)> {
         let mut x = Tensor::cat(&[&self.class, &self.patches.forward(image)?], 0)?;
         let mut qkv = x.clone();
@@ -62,11 +62,11 @@ impl Dinov2 {
             x = (out.forward(&mixed, None)?.broadcast_mul(&gains[0])? + x)?;
             x = (mlp.forward(&x, None)?.broadcast_mul(&gains[1])? + x)?;
         }
-        let class = self.norm.forward(&x.i(..1)?)?.get(0)?;
-        let qkv = qkv.to_dtype(class.dtype())?.reshape(((), 3, HEADS, WIDTH / HEADS))?;
+        let x = self.norm.forward(&x)?;
+        let qkv = qkv.to_dtype(x.dtype())?.reshape(((), 3, HEADS, WIDTH / HEADS))?;
         let scores = qkv.i((1.., 1))?.broadcast_mul(&qkv.i((0, 0))?)?.sum(2)?;
         let attention = candle_nn::ops::softmax(&(scores / ((WIDTH / HEADS) as f64).sqrt())?, 0)?;
-        Ok((class.broadcast_div(&class.sqr()?.sum_all()?.sqrt()?)?, attention.mean(1)?))
+        Ok((x.broadcast_div(&x.sqr()?.sum_keepdim(1)?.sqrt()?)?, attention.mean(1)?))
     }
 }
 

@@ -79,21 +79,21 @@ impl Index {
 impl Indexer<'_> {
     /// With whether nothing is missing from it.
     fn entry(&mut self, exhibit: &Exhibit) -> Result<(Entry, bool)> {
-        let (mut entry, mut squares) = (Entry::default(), Vec::new());
+        let mut entry = Entry::default();
         for (number, path) in exhibit.pictures.iter().enumerate() {
             match read_picture(path) {
-                Ok(picture) => {
-                    entry.templates.push((number, Template::of(&picture)?));
-                    squares.push(PictureEmbedder::middle_of(&picture)?);
-                }
+                Ok(picture) => entry.templates.push((number, Template::of(&picture)?)),
                 Err(error) => self.faults.push(format!("{error:#}")),
             }
         }
-        let is_whole = squares.len() == exhibit.pictures.len();
+        let is_whole = entry.templates.len() == exhibit.pictures.len();
         if exhibit.label.solid.unwrap_or_else(|| has_several_sides(&entry.templates)) {
             let Some(embedder) = self.embedder() else { return Ok((entry, false)) };
-            for square in &squares {
-                entry.embeddings.push(embedder.embed(square, &mut || Ok(()))?.0);
+            // They are read again, since an exhibit may have more than fit in memory.
+            for (number, _) in &entry.templates {
+                entry
+                    .embeddings
+                    .push(embedder.of_middle(&read_picture(&exhibit.pictures[*number])?)?);
             }
         }
         Ok((entry, is_whole))

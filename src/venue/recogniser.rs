@@ -1,5 +1,6 @@
 //! Which exhibits a picture shows, and where.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,8 +21,11 @@ const SAME_PLACE: f32 = 0.5;
 /// The winner has this many times its rival's matches. Otherwise neither is named.
 const CLEAR_LEAD: f32 = 1.5;
 /// A solid exhibit is named from this likeness, and with this margin over the next.
-pub const SOLID_FROM: f32 = 0.6;
-const SOLID_MARGIN: f32 = 0.1;
+pub const SOLID_FROM: f32 = 0.63;
+const SOLID_MARGIN: f32 = 0.05;
+/// A region gets a closer look if it is this near to a taught picture. So many of those are compared with it.
+const NEAR_FROM: f32 = 0.3;
+const NEAREST: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Recognised {
@@ -113,8 +117,15 @@ impl Recogniser {
     fn solids(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<(usize, [f32; 4])>> {
         let Some(embedder) = &self.index.embedder else { return Ok(Vec::new()) };
         let mut found = Vec::new();
-        for (embedding, bounds) in embedder.embed_parts(picture, yield_now)? {
-            let ranked = self.likest(&embedding);
+        for region in embedder.regions(picture, yield_now)? {
+            if self
+                .nearest(&region.embedding)
+                .first()
+                .is_none_or(|&(nearness, ..)| nearness < NEAR_FROM)
+            {
+                continue;
+            }
+            let ranked = self.likest(&embedder.closer(picture, &region, yield_now)?);
             let Some(&(likeness, exhibit)) = ranked.first() else { continue };
             let next = ranked.get(1).map_or(0.0, |&(likeness, _)| likeness);
             log::trace!(
@@ -122,7 +133,7 @@ impl Recogniser {
                 self.exhibits[exhibit].name
             );
             if likeness >= SOLID_FROM && likeness >= next + SOLID_MARGIN {
-                found.push((likeness, exhibit, bounds));
+                found.push((likeness, exhibit, region.attended));
             }
         }
         found.sort_by(|a, b| a.1.cmp(&b.1).then(b.0.total_cmp(&a.0)));
@@ -130,14 +141,24 @@ impl Recogniser {
         Ok(found.into_iter().map(|(_, exhibit, bounds)| (exhibit, bounds)).collect())
     }
 
-    /// The solid exhibits by their numbers, each after its likeness, and the likest first.
+    /// A few solid exhibits by their numbers, each after its likeness, and the likest first.
     pub fn likest(&self, embedding: &Embedding) -> Vec<(f32, usize)> {
-        let likeness = |embeddings: &[Embedding]| {
-            embeddings.iter().map(|one| one.likeness(embedding)).reduce(f32::max)
-        };
-        let entries = self.index.entries.iter().zip(0..);
+        let nearest = self.nearest(embedding).into_iter().take(NEAREST);
         let mut ranked: Vec<_> =
-            entries.filter_map(|(entry, at)| Some((likeness(&entry.embeddings)?, at))).collect();
+            nearest.map(|(_, at, taught)| (taught.likeness(embedding), at)).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut seen = HashSet::new();
+        ranked.retain(|&(_, at)| seen.insert(at));
+        ranked
+    }
+
+    /// Every taught embedding, after its nearness and the number of its exhibit, and the nearest first.
+    fn nearest(&self, embedding: &Embedding) -> Vec<(f32, usize, &Embedding)> {
+        let entries = self.index.entries.iter().enumerate();
+        let all = entries.flat_map(|(at, entry)| {
+            entry.embeddings.iter().map(move |one| (one.nearness(embedding), at, one))
+        });
+        let mut ranked: Vec<_> = all.collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         ranked
     }

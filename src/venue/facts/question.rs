@@ -3,7 +3,7 @@
 use super::topics::{self, Topic};
 use crate::api::answer::Reason;
 use crate::api::command::{Command, Query};
-use crate::language::{asks_yes_or_no, is_command, is_question};
+use crate::language::{asks_yes_or_no, is_command, is_question, parse_command};
 use crate::sys::text::{self, has_any};
 
 pub struct Question {
@@ -19,7 +19,7 @@ pub fn may_want_a_fact(question: &str, command: &Command) -> bool {
         return false;
     }
     match command {
-        Command::Refuse(Reason::Safety) => question.asks_for_a_service_or_a_rule(),
+        Command::Refuse(Reason::Safety) => question.only_sounds_unsafe(),
         Command::Ask(Query::Side(_)) => false,
         Command::Ask(Query::Read) => !has_any(&question.words, &["read"]),
         Command::Ask(_) | Command::Refuse(_) | Command::Reject(_) => true,
@@ -33,7 +33,8 @@ pub fn may_want_a_fact(question: &str, command: &Command) -> bool {
                 || (is_question(&question.words) && question.has("knowledge"))
                 || question.is_a_guess()
         }
-        _ => false,
+        // "Why did he cut off his ear" sounds like a stop.
+        _ => question.is_about_others(),
     }
 }
 
@@ -115,6 +116,7 @@ impl Question {
             }
             _ if !is_at_an_exhibit => true,
             Command::Refuse(Reason::Identity) => true,
+            _ if self.is_about_others() => false,
             Command::Describe | Command::More | Command::Repeat => !self.has_a_topic(),
             _ if self.has("knowledge") || self.is_a_guess() => false,
             Command::Prompt(_) => true,
@@ -143,11 +145,22 @@ impl Question {
             && !self.has("scene")
     }
 
-    /// "Where can I eat" and "is it okay to take photos" only sound like questions of safety.
-    fn asks_for_a_service_or_a_rule(&self) -> bool {
+    /// Whether it asks what only a curator knows of someone other than docent and the listener.
+    fn is_about_others(&self) -> bool {
+        is_question(&self.words)
+            && self.has("knowledge")
+            && self.has("others")
+            && !has_any(&self.words, &["you"])
+    }
+
+    /// "Where can I eat", "is it okay to take photos" and "is it valuable" are taken for questions of safety.
+    fn only_sounds_unsafe(&self) -> bool {
         let is_harmless = self.asks("photography")
             || (has_any(&self.words[..1], &["where"]) && self.asks_for_a_service());
-        is_harmless
+        let is_only_a_doubt = !matches!(parse_command(&self.text()), Ok(Command::Refuse(_)))
+            && (self.has_a_topic() || self.has("knowledge"))
+            && !["food", "access", "lift", "damage", "touching"].iter().any(|name| self.asks(name));
+        (is_harmless || is_only_a_doubt)
             && !self.words.iter().any(|word| word.contains("safe") || word.contains("danger"))
     }
 

@@ -1,4 +1,7 @@
-//! From a picture to a vector that is much the same for one thing seen from different sides.
+//! From a picture to vectors that are much the same for one thing seen from different sides.
+//!
+//! The vector of a whole picture is nearly as close for two busts, or for one lawn under two things.
+//! So the thing is cropped, and the patches that the network attends to most are compared one by one.
 
 use anyhow::Result;
 use candle_core::{Device, Tensor};
@@ -6,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::config::Config;
 use crate::capture::Picture;
+use crate::engine::things::area;
 use crate::models::catalogue::{Model, ModelName};
 use crate::models::store::Store;
 use crate::models::{device, packing};
@@ -15,8 +19,27 @@ const SIDE: u32 = Dinov2::SIDE as u32;
 /// A picture that is this many times as long as it is broad takes three squares to cover.
 const OBLONG_FROM: f32 = 1.2;
 
+/// The patches that are kept.
+const PATCHES: usize = 32;
+/// A unit vector's numbers are kept as so many parts of 1.
+const SCALE: f32 = 256.0;
+/// A crop is this many times as wide as what is attended to, and at least this share of its square.
+const CROP_MARGIN: f32 = 1.1;
+const SMALLEST_CROP: f32 = 0.33;
+
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Embedding(Vec<f32>);
+pub struct Embedding {
+    whole: Vec<i8>,
+    patches: Vec<Vec<i8>>,
+}
+
+/// A square of a picture. Bounds are left, top, right and bottom, as shares of the whole picture.
+pub struct Region {
+    pub embedding: Embedding,
+    /// What the network attends to, and the square around that.
+    pub attended: [f32; 4],
+    crop: [f32; 4],
+}
 
 pub struct PictureEmbedder {
     network: Dinov2,
@@ -24,10 +47,26 @@ pub struct PictureEmbedder {
 }
 
 impl Embedding {
-    /// The cosine, which is 1 for the same picture.
-    pub fn likeness(&self, other: &Self) -> f32 {
-        self.0.iter().zip(&other.0).map(|(a, b)| a * b).sum()
+    /// The cosine of the two wholes, which is quick and rough.
+    pub fn nearness(&self, other: &Self) -> f32 {
+        cosine(&self.whole, &other.whole)
     }
+
+    /// The mean cosine of each patch with its likest in the other. It is 1 for the same picture.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        let one_way = |from: &Self, to: &Self| -> f32 {
+            let likest = |patch: &Vec<i8>| {
+                to.patches.iter().map(|one| cosine(patch, one)).fold(0.0, f32::max)
+            };
+            from.patches.iter().map(likest).sum()
+        };
+        (one_way(self, other) + one_way(other, self)) / (2 * PATCHES) as f32
+    }
+}
+
+fn cosine(a: &[i8], b: &[i8]) -> f32 {
+    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>() as f32
+        / (SCALE * SCALE)
 }
 
 impl PictureEmbedder {
@@ -38,56 +77,79 @@ impl PictureEmbedder {
         Ok(Self { network: Dinov2::load(&source)?, device })
     }
 
-    /// The square that `embed` takes.
-    pub fn middle_of(picture: &Picture) -> Result<Picture> {
-        picture.cropped_to(SIDE, SIDE)
+    /// Of the thing in the middle of a taught picture.
+    pub fn of_middle(&self, picture: &Picture) -> Result<Embedding> {
+        let region = self.embed(picture, square(picture, 0.5), &mut || Ok(()))?;
+        self.closer(picture, &region, &mut || Ok(()))
     }
 
-    /// With the bounds of what the network attends to.
-    pub fn embed(&self, square: &Picture, yield_now: Yield) -> Result<(Embedding, [f32; 4])> {
-        let shape = (1, Dinov2::SIDE, Dinov2::SIDE, 3);
-        let image = Tensor::from_vec(square.standardised(Picture::IMAGENET), shape, &self.device)?;
-        let (embedding, attention) = self.network.forward(image, yield_now)?;
-        Ok((Embedding(embedding.to_vec1()?), attended(&attention.to_vec1()?)))
+    /// Squares that cover `picture`.
+    pub fn regions(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Region>> {
+        let is_oblong = area(square(picture, 0.5)) * OBLONG_FROM <= 1.0;
+        let places: &[f32] = if is_oblong { &[0.0, 0.5, 1.0] } else { &[0.5] };
+        places.iter().map(|&place| self.embed(picture, square(picture, place), yield_now)).collect()
     }
 
-    /// The same for squares that cover `picture`, with bounds as shares of the whole.
-    pub fn embed_parts(
+    /// Of the thing in `region` alone.
+    pub fn closer(
         &self,
         picture: &Picture,
+        region: &Region,
         yield_now: Yield,
-    ) -> Result<Vec<(Embedding, [f32; 4])>> {
-        let (width, height) = picture.size();
-        let size = [width, height].map(|side| width.min(height) as f32 / side as f32);
-        let places: &[f32] =
-            if size[0] * size[1] * OBLONG_FROM > 1.0 { &[0.5] } else { &[0.0, 0.5, 1.0] };
-        let part = |&place: &f32| {
-            let in_whole = |bounds: [f32; 4]| -> [f32; 4] {
-                std::array::from_fn(|at| place * (1.0 - size[at % 2]) + bounds[at] * size[at % 2])
-            };
-            let square = picture.part(in_whole([0.0, 0.0, 1.0, 1.0]), SIDE, SIDE)?;
-            let (embedding, bounds) = self.embed(&square, yield_now)?;
-            Ok((embedding, in_whole(bounds)))
+    ) -> Result<Embedding> {
+        Ok(self.embed(picture, region.crop, yield_now)?.embedding)
+    }
+
+    fn embed(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Region> {
+        let values = picture.part(bounds, SIDE, SIDE)?.standardised(Picture::IMAGENET);
+        let image = Tensor::from_vec(values, (1, Dinov2::SIDE, Dinov2::SIDE, 3), &self.device)?;
+        let (tokens, attention) = self.network.forward(image, yield_now)?;
+        let (tokens, attention) = (tokens.to_vec2::<f32>()?, attention.to_vec1::<f32>()?);
+        let rounded =
+            |token: usize| tokens[token].iter().map(|x| (x * SCALE).round() as i8).collect();
+        let mut patches: Vec<usize> = (0..attention.len()).collect();
+        patches.sort_by(|&a, &b| attention[b].total_cmp(&attention[a]));
+        let patches = patches[..PATCHES].iter().map(|patch| rounded(1 + patch)).collect();
+
+        let [(x, across), (y, down)] = spread(&attention);
+        let half = (CROP_MARGIN * across.max(down)).clamp(SMALLEST_CROP / 2.0, 0.5);
+        let [middle_x, middle_y] = [x, y].map(|at| at.clamp(half, 1.0 - half));
+        let in_whole = |part: [f32; 4]| -> [f32; 4] {
+            std::array::from_fn(|at| {
+                bounds[at % 2] + part[at].clamp(0.0, 1.0) * (bounds[at % 2 + 2] - bounds[at % 2])
+            })
         };
-        places.iter().map(part).collect()
+        Ok(Region {
+            embedding: Embedding { whole: rounded(0), patches },
+            attended: in_whole([x - across, y - down, x + across, y + down]),
+            crop: in_whole([middle_x - half, middle_y - half, middle_x + half, middle_y + half]),
+        })
     }
 }
 
-/// The box that has the mean and the spread of `attention`.
-fn attended(attention: &[f32]) -> [f32; 4] {
-    let [(x, across), (y, down)] = [1, Dinov2::GRID].map(|stride| {
+/// The largest, from 0 at the start of the picture's long side to 1 at its end.
+fn square(picture: &Picture, place: f32) -> [f32; 4] {
+    let (width, height) = picture.size();
+    let size = [width, height].map(|side| width.min(height) as f32 / side as f32);
+    std::array::from_fn(|at| place * (1.0 - size[at % 2]) + (at / 2) as f32 * size[at % 2])
+}
+
+/// Across and down, the middle and half the extent of the patches with more than their share of `attention`.
+fn spread(attention: &[f32]) -> [(f32, f32); 2] {
+    let weight = |share: &f32| (share - 1.0 / attention.len() as f32).max(1e-12).sqrt();
+    [1, Dinov2::GRID].map(|stride| {
         let place =
             |patch: usize| ((patch / stride % Dinov2::GRID) as f32 + 0.5) / Dinov2::GRID as f32;
         let moment = |power| -> f32 {
             attention
                 .iter()
                 .enumerate()
-                .map(|(patch, share)| share * place(patch).powi(power))
+                .map(|(patch, share)| weight(share) * place(patch).powi(power))
                 .sum()
         };
-        (moment(1), (3.0 * (moment(2) - moment(1).powi(2))).max(0.0).sqrt())
-    });
-    [x - across, y - down, x + across, y + down].map(|share| share.clamp(0.0, 1.0))
+        let mean = moment(1) / moment(0);
+        (mean, (3.0 * (moment(2) / moment(0) - mean * mean)).max(0.0).sqrt())
+    })
 }
 
 #[cfg(test)]
@@ -98,18 +160,17 @@ mod tests {
     /// `scripts/fixtures/make_question_fixtures.py` made the expected values.
     #[test]
     fn embeddings_match_transformers() -> Result<()> {
-        let expected: Embedding = serde_json::from_slice(&std::fs::read(fixture("dinov2.json"))?)?;
+        let expected: Vec<f32> = serde_json::from_slice(&std::fs::read(fixture("dinov2.json"))?)?;
         let tiles: Vec<f32> = uniform(0, 49).collect();
         let square =
             picture((SIDE, SIDE), |x, y| (256.0 * tiles[(y / 32 * 7 + x / 32) as usize]) as u8);
-        for (precision, least) in [("f32", 0.9999), ("f16", 0.999), ("int8", 0.97)] {
+        for (precision, least) in [("f32", 0.995), ("f16", 0.995), ("int8", 0.97)] {
             let config = Config::load(None, &[format!("vlm.precision={precision}")])?;
-            let (embedding, _) = PictureEmbedder::load(&config)?.embed(&square, &mut || Ok(()))?;
-            assert!(
-                embedding.likeness(&expected) > least,
-                "{precision}: {}",
-                embedding.likeness(&expected)
-            );
+            let found = PictureEmbedder::load(&config)?.regions(&square, &mut || Ok(()))?;
+            let products =
+                found[0].embedding.whole.iter().zip(&expected).map(|(&a, b)| f32::from(a) * b);
+            let cosine = products.sum::<f32>() / SCALE;
+            assert!((least..1.005).contains(&cosine), "{precision}: {cosine}");
         }
         Ok(())
     }

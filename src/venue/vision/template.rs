@@ -96,8 +96,10 @@ impl Template {
     }
 
     pub fn overlays(&self, other: &Self) -> bool {
-        Homography::between(&self.features, &other.features)
-            .is_some_and(|(_, inliers)| inliers >= OVERLAYS_FROM)
+        let inliers =
+            Homography::between(&self.features, &other.features).map_or(0, |(_, inliers)| inliers);
+        log::trace!("{inliers} keypoints match those of the first picture");
+        inliers >= OVERLAYS_FROM
     }
 
     pub fn find_in(&self, view: &View) -> Option<Placement> {
