@@ -20,5 +20,6 @@ mod service;
 mod settings;
 mod train;
 mod variants;
+mod venue;
 mod vlm;
 mod wording;

@@ -12,12 +12,13 @@ mod topics;
 use anyhow::Result;
 
 use super::Label;
-use crate::api::command::Command;
+use crate::api::command::{Command, Query};
 use crate::api::config::Config;
-use crate::language::Embedder;
+use crate::language::{Embedder, inflection};
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::OnDemand;
 use crate::nn::Yield;
+use crate::sys::text;
 use cross_encoder::CrossEncoder;
 use question::Question;
 pub use question::may_want_a_fact;
@@ -25,10 +26,11 @@ pub use question::may_want_a_fact;
 /// The cross-encoder reads this many facts, those nearest in meaning.
 const SHORTLIST: usize = 6;
 /// A fact's score is its logit, plus so many times its cosine, plus so many times its lead in that
-/// over the next. These and the threshold were set on `tests/fixtures/venue/{train,validate}`.
+/// over the next. These and the thresholds were set on `tests/fixtures/venue/{train,validate}`.
 const COSINE_WEIGHT: f32 = 15.0;
 const LEAD_WEIGHT: f32 = 20.0;
-const ANSWERS_FROM: f32 = 7.0;
+const ANSWERS_FROM: f32 = 6.0;
+const ON_TOPIC_ANSWERS_FROM: f32 = 0.0;
 /// A fact about a service that was not named needs this cosine.
 const RELATED_FROM: f32 = 0.2;
 const NO_MODEL: &str = "I can't look that up, because a language model is missing.";
@@ -65,7 +67,18 @@ impl FactFinder {
         let all = label.into_iter().flat_map(|label| &label.facts).map(|fact| (fact, false));
         let mut facts: Vec<_> =
             all.chain(of_venue.map(|fact| (fact, question.is_beside(fact)))).collect();
-        facts.retain(|(fact, _)| question.could_be_answered_by(fact));
+        facts.retain(|&(fact, is_beside)| {
+            question.could_be_answered_by(fact) && (!is_beside || question.is_about_the_visit())
+        });
+        // Any fact with a place in it would seem to answer "where is the chair".
+        if let Command::Ask(Query::Where(subject) | Query::Count { subject, .. }) = &command
+            && question.may_be_of_the_view()
+        {
+            let noun = inflection::singular(subject.noun());
+            facts.retain(|(fact, _)| {
+                text::words(fact).iter().any(|word| inflection::singular(word) == noun)
+            });
+        }
         Ok(match self.choose(&question, &facts, yield_now)? {
             Command::Fact(fact) => Command::Fact(fact),
             _ if question.is_left_to(&command, label.is_some()) => command,
@@ -104,7 +117,12 @@ impl FactFinder {
         }
         nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
         let next = nearest.get(1).filter(|_| !question.has_a_topic()).map(|&(cosine, _)| cosine);
-        let mut best = (if question.is_plain() { f32::MIN } else { ANSWERS_FROM }, Command::NoFact);
+        let least = match question.has_a_narrow_topic() {
+            true if question.is_plain() => f32::MIN,
+            true => ON_TOPIC_ANSWERS_FROM,
+            false => ANSWERS_FROM,
+        };
+        let mut best = (least, Command::NoFact);
         for &(cosine, fact) in nearest.iter().take(SHORTLIST) {
             yield_now()?;
             let logit = cross_encoder.logit(&question.text(), fact)?;

@@ -6,6 +6,9 @@ use crate::api::command::{Command, Query};
 use crate::language::{asks_yes_or_no, is_command, is_question, parse_command};
 use crate::sys::text::{self, has_any};
 
+/// An utterance of this many words may be a question about an exhibit, whatever it is taken for.
+const LONG_FROM: usize = 4;
+
 pub struct Question {
     words: Vec<String>,
     /// An answer speaks of them all.
@@ -23,18 +26,14 @@ pub fn may_want_a_fact(question: &str, command: &Command) -> bool {
         Command::Ask(Query::Side(_)) => false,
         Command::Ask(Query::Read) => !has_any(&question.words, &["read"]),
         Command::Ask(_) | Command::Refuse(_) | Command::Reject(_) => true,
-        Command::Prompt(_)
-        | Command::Describe
-        | Command::More
-        | Command::Help
-        | Command::Chat(_)
-        | Command::Repeat => {
+        Command::Watch(_) | Command::Unwatch(_) => false,
+        Command::Stop | Command::Voice(_) | Command::Less => question.wants_knowledge(),
+        _ => {
             question.has_a_topic()
-                || (is_question(&question.words) && question.has("knowledge"))
                 || question.is_a_guess()
+                || question.has("knowledge")
+                || question.words.len() >= LONG_FROM
         }
-        // "Why did he cut off his ear" sounds like a stop.
-        _ => question.is_about_others(),
     }
 }
 
@@ -75,16 +74,26 @@ impl Question {
         self.topics.iter().all(|topic| topic.is_stated_in(&terms))
     }
 
-    /// "Is it old" is never answered by a fact about the building.
+    /// "How old is it" is never answered by a fact about the building.
     pub fn is_only_about_an_exhibit(&self) -> bool {
         self.has("exhibit") && !self.has("place") && !self.asks_for_a_service()
     }
 
-    /// Whether `fact` is about a service that was not asked about.
+    /// Whether `fact` is about a service that was not named.
     pub fn is_beside(&self, fact: &str) -> bool {
         let terms = topics::terms(fact);
         !self.asks_for_a_service()
             && Topic::all().any(|topic| topic.is_service() && topic.is_stated_in(&terms))
+    }
+
+    /// Whether the listener, or the place, is a part of it.
+    pub fn is_about_the_visit(&self) -> bool {
+        self.has("place")
+    }
+
+    /// Whether few facts speak of its topics by chance.
+    pub fn has_a_narrow_topic(&self) -> bool {
+        !self.is_exact() && self.topics.iter().any(|topic| topic.name != "making")
     }
 
     /// Whether a fact on its topics may still lack the name, place, number or reason that it wants.
@@ -99,8 +108,7 @@ impl Question {
     pub fn is_plain(&self) -> bool {
         let lists = Topic::all().chain(Topic::named("filler"));
         let covered: Vec<_> = lists.flat_map(|topic| topic.asked_in(&self.words)).collect();
-        !self.is_exact()
-            && self.topics.iter().any(|topic| topic.name != "making")
+        self.has_a_narrow_topic()
             && (0..self.words.len()).all(|at| covered.iter().any(|place| place.contains(&at)))
     }
 
@@ -116,7 +124,7 @@ impl Question {
             }
             _ if !is_at_an_exhibit => true,
             Command::Refuse(Reason::Identity) => true,
-            _ if self.is_about_others() => false,
+            _ if self.wants_knowledge() => false,
             Command::Describe | Command::More | Command::Repeat => !self.has_a_topic(),
             _ if self.has("knowledge") || self.is_a_guess() => false,
             Command::Prompt(_) => true,
@@ -127,8 +135,12 @@ impl Question {
         }
     }
 
+    pub fn may_be_of_the_view(&self) -> bool {
+        !self.has("knowledge") && !self.has_a_topic()
+    }
+
     fn is_visible(&self) -> bool {
-        self.has("visible") && !self.has("knowledge") && !self.has_a_topic()
+        self.has("visible") && self.may_be_of_the_view()
     }
 
     fn may_be_visible(&self) -> bool {
@@ -145,18 +157,19 @@ impl Question {
             && !self.has("scene")
     }
 
-    /// Whether it asks what only a curator knows of someone other than docent and the listener.
-    fn is_about_others(&self) -> bool {
-        is_question(&self.words)
+    /// "Why did he cut off his ear" does, though it sounds like a stop. "Why did you stop" does not.
+    fn wants_knowledge(&self) -> bool {
+        self.words.len() >= LONG_FROM
+            && is_question(&self.words)
             && self.has("knowledge")
-            && self.has("others")
-            && !has_any(&self.words, &["you"])
+            && !self.has("docent")
     }
 
     /// "Where can I eat", "is it okay to take photos" and "is it valuable" are taken for questions of safety.
     fn only_sounds_unsafe(&self) -> bool {
         let is_harmless = self.asks("photography")
-            || (has_any(&self.words[..1], &["where"]) && self.asks_for_a_service());
+            || (has_any(&self.words, &["where", "where's", "anywhere", "somewhere"])
+                && self.asks_for_a_service());
         let is_only_a_doubt = !matches!(parse_command(&self.text()), Ok(Command::Refuse(_)))
             && (self.has_a_topic() || self.has("knowledge"))
             && !["food", "access", "lift", "damage", "touching"].iter().any(|name| self.asks(name));

@@ -36,7 +36,7 @@ impl Guide {
 
 #[test]
 fn most_questions_get_their_fact_or_a_refusal_and_few_get_another() {
-    for venue in ["train", "validate"] {
+    let is_enough = |venue| {
         let guide = Guide::of(venue);
         let table = std::fs::read_to_string(guide.folder.path.join("questions.tsv")).unwrap();
         let (mut right, mut wrong, rows) = (0, 0, table.lines().count() - 1);
@@ -52,8 +52,9 @@ fn most_questions_get_their_fact_or_a_refusal_and_few_get_another() {
             }
         }
         println!("{venue}: {right} of {rows} right, and {wrong} wrong");
-        assert!(100 * right >= 85 * rows && 100 * wrong <= 5 * rows);
-    }
+        100 * right >= 85 * rows && 100 * wrong <= 5 * rows
+    };
+    assert_eq!(["train", "validate"].map(is_enough), [true; 2]);
 }
 
 #[test]

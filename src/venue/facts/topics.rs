@@ -118,10 +118,14 @@ fn names_a_maker(fact: &str, words: &[String]) -> bool {
         word.starts_with(char::is_uppercase)
             && !["It", "He", "She", "They", "This", "The"].contains(word)
     };
-    let is_subject =
-        |pair: &[&str]| is_name(&pair[0]) && !pair[0].ends_with(',') && is_making(pair[1]);
+    let is_subject = |at: usize| {
+        let verb = typed[at + 1..]
+            .iter()
+            .find(|word| !word.ends_with("ly") && !["first", "himself", "herself"].contains(word));
+        is_name(&typed[at]) && !typed[at].ends_with(',') && verb.is_some_and(|verb| is_making(verb))
+    };
     (0..words.len()).any(is_by)
-        || typed.windows(2).any(is_subject)
+        || (0..typed.len()).any(is_subject)
         || (text::has_any(words, MAKERS) && typed.iter().any(is_name))
 }
 

@@ -26,7 +26,7 @@ const ENOUGH: [(usize, f32); 2] = [(8, 0.5), (20, 0.3)];
 /// With fewer keypoints than this, a picture is seldom found again.
 const FEW_KEYPOINTS: usize = 60;
 /// Two taught pictures show the same face of a thing if this many keypoints match.
-const OVERLAYS_FROM: usize = 40;
+const OVERLAYS_FROM: usize = 50;
 
 #[derive(Serialize, Deserialize)]
 pub struct Template {
