@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::folder::{Exhibit, Folder};
 use super::index::{Entry, read_picture};
 use super::label::Label;
-use super::recogniser::{Recogniser, SOLID_FROM};
+use super::recogniser::{Recogniser, Resemblance};
 use crate::api::config::Config;
 use crate::sys::progress::Progress;
 
@@ -79,8 +79,7 @@ fn missing_text(Exhibit { name, label, .. }: &Exhibit) -> Option<String> {
 /// The numbers of the exhibits that its pictures are taken for, its own among them.
 fn look_alikes(exhibit: &Exhibit, entry: &Entry, recogniser: &Recogniser) -> Result<Vec<usize>> {
     let solids = entry.embeddings.iter().flat_map(|embedding| recogniser.likest(embedding));
-    let mut found: Vec<_> =
-        solids.filter(|&(likeness, _)| likeness >= SOLID_FROM).map(|(_, at)| at).collect();
+    let mut found: Vec<_> = solids.filter(Resemblance::is_enough).map(|one| one.exhibit).collect();
     for (number, _) in &entry.templates {
         let candidates =
             recogniser.candidates(&read_picture(&exhibit.pictures[*number])?, &mut || Ok(()))?;

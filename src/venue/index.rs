@@ -79,15 +79,21 @@ impl Index {
 impl Indexer<'_> {
     /// With whether nothing is missing from it.
     fn entry(&mut self, exhibit: &Exhibit) -> Result<(Entry, bool)> {
-        let mut entry = Entry::default();
+        let (mut entry, mut is_flat) = (Entry::default(), true);
         for (number, path) in exhibit.pictures.iter().enumerate() {
             match read_picture(path) {
-                Ok(picture) => entry.templates.push((number, Template::of(&picture)?)),
+                Ok(picture) => {
+                    // All pictures of a flat thing can be laid over each other.
+                    if let Some((_, first)) = entry.templates.first() {
+                        is_flat = is_flat && first.overlays(&picture)?;
+                    }
+                    entry.templates.push((number, Template::of(&picture)?));
+                }
                 Err(error) => self.faults.push(format!("{error:#}")),
             }
         }
         let is_whole = entry.templates.len() == exhibit.pictures.len();
-        if exhibit.label.solid.unwrap_or_else(|| has_several_sides(&entry.templates)) {
+        if exhibit.label.solid.unwrap_or(!is_flat) {
             let Some(embedder) = self.embedder() else { return Ok((entry, false)) };
             // They are read again, since an exhibit may have more than fit in memory.
             for (number, _) in &entry.templates {
@@ -110,12 +116,6 @@ impl Indexer<'_> {
         };
         self.embedder.get_or_insert_with(load).as_ref()
     }
-}
-
-/// All pictures of a flat thing can be laid over each other.
-fn has_several_sides(templates: &[(usize, Template)]) -> bool {
-    let Some(((_, first), others)) = templates.split_first() else { return false };
-    others.iter().any(|(_, other)| !first.overlays(other))
 }
 
 pub fn read_picture(path: &Path) -> Result<Picture> {

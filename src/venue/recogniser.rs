@@ -20,8 +20,12 @@ const SHORTLIST: usize = 8;
 const SAME_PLACE: f32 = 0.5;
 /// The winner has this many times its rival's matches. Otherwise neither is named.
 const CLEAR_LEAD: f32 = 1.5;
-/// A solid exhibit is named from this likeness, and with this margin over the next.
-pub const SOLID_FROM: f32 = 0.63;
+/// A solid exhibit is named from this likeness.
+const SOLID_FROM: f32 = 0.73;
+/// Or from this one, if it exceeds the nearness by so much. One thing in two settings agrees more in
+/// its details than as a whole, and for two things of a kind it is the other way round.
+const ELSEWHERE_FROM: (f32, f32) = (0.63, 0.04);
+/// It must lead the next exhibit by this much.
 const SOLID_MARGIN: f32 = 0.05;
 /// A region gets a closer look if it is this near to a taught picture. So many of those are compared with it.
 const NEAR_FROM: f32 = 0.3;
@@ -47,6 +51,21 @@ pub struct Candidate {
     pub exhibit: usize,
     inliers: usize,
     bounds: [f32; 4],
+}
+
+/// How a solid exhibit, by its number, compares with a part of the view.
+#[derive(Debug)]
+pub struct Resemblance {
+    pub exhibit: usize,
+    nearness: f32,
+    likeness: f32,
+}
+
+impl Resemblance {
+    pub fn is_enough(&self) -> bool {
+        let (least, excess) = ELSEWHERE_FROM;
+        self.likeness >= SOLID_FROM.min(least.max(self.nearness + excess))
+    }
 }
 
 impl Recognised {
@@ -126,14 +145,14 @@ impl Recogniser {
                 continue;
             }
             let ranked = self.likest(&embedder.closer(picture, &region, yield_now)?);
-            let Some(&(likeness, exhibit)) = ranked.first() else { continue };
-            let next = ranked.get(1).map_or(0.0, |&(likeness, _)| likeness);
+            let Some(best) = ranked.first() else { continue };
+            let next = ranked.get(1).map_or(0.0, |next| next.likeness);
             log::trace!(
-                "{likeness:.3} like {}, and {next:.3} like the next",
-                self.exhibits[exhibit].name
+                "{}: {best:.3?}, and {next:.3} like the next",
+                self.exhibits[best.exhibit].name
             );
-            if likeness >= SOLID_FROM && likeness >= next + SOLID_MARGIN {
-                found.push((likeness, exhibit, region.attended));
+            if best.is_enough() && best.likeness >= next + SOLID_MARGIN {
+                found.push((best.likeness, best.exhibit, region.attended));
             }
         }
         found.sort_by(|a, b| a.1.cmp(&b.1).then(b.0.total_cmp(&a.0)));
@@ -141,14 +160,18 @@ impl Recogniser {
         Ok(found.into_iter().map(|(_, exhibit, bounds)| (exhibit, bounds)).collect())
     }
 
-    /// A few solid exhibits by their numbers, each after its likeness, and the likest first.
-    pub fn likest(&self, embedding: &Embedding) -> Vec<(f32, usize)> {
+    /// A few solid exhibits, with the likest first.
+    pub fn likest(&self, embedding: &Embedding) -> Vec<Resemblance> {
         let nearest = self.nearest(embedding).into_iter().take(NEAREST);
-        let mut ranked: Vec<_> =
-            nearest.map(|(_, at, taught)| (taught.likeness(embedding), at)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let compare = |(nearness, exhibit, taught): (_, _, &Embedding)| Resemblance {
+            exhibit,
+            nearness,
+            likeness: taught.likeness(embedding),
+        };
+        let mut ranked: Vec<_> = nearest.map(compare).collect();
+        ranked.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
         let mut seen = HashSet::new();
-        ranked.retain(|&(_, at)| seen.insert(at));
+        ranked.retain(|one| seen.insert(one.exhibit));
         ranked
     }
 

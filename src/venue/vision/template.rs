@@ -25,8 +25,8 @@ const AGREES_FROM: f32 = 0.6;
 const ENOUGH: [(usize, f32); 2] = [(8, 0.5), (20, 0.3)];
 /// With fewer keypoints than this, a picture is seldom found again.
 const FEW_KEYPOINTS: usize = 60;
-/// Two taught pictures show the same face of a thing if this many keypoints match.
-const OVERLAYS_FROM: usize = 50;
+/// Two taught pictures show the same face of a thing if so many keypoints match, or so many blocks agree.
+const OVERLAYS_FROM: (usize, f32) = (50, 0.7);
 
 #[derive(Serialize, Deserialize)]
 pub struct Template {
@@ -47,6 +47,8 @@ pub struct View {
 #[derive(Clone, Copy, Debug)]
 pub struct Placement {
     pub inliers: usize,
+    /// The share of its blocks that agree.
+    agreement: f32,
     /// Left, top, right and bottom, as shares of the view.
     pub bounds: [f32; 4],
 }
@@ -95,11 +97,11 @@ impl Template {
         self.features.keypoints.len() < FEW_KEYPOINTS
     }
 
-    pub fn overlays(&self, other: &Self) -> bool {
-        let inliers =
-            Homography::between(&self.features, &other.features).map_or(0, |(_, inliers)| inliers);
-        log::trace!("{inliers} keypoints match those of the first picture");
-        inliers >= OVERLAYS_FROM
+    pub fn overlays(&self, other: &Picture) -> Result<bool> {
+        let place = self.find_in(&View::with(other, TAUGHT)?);
+        Ok(place.is_some_and(|place| {
+            place.inliers >= OVERLAYS_FROM.0 || place.agreement >= OVERLAYS_FROM.1
+        }))
     }
 
     pub fn find_in(&self, view: &View) -> Option<Placement> {
@@ -129,7 +131,7 @@ impl Template {
         let agreement = agreeing / all;
         log::trace!("{inliers} inliers, and {agreement:.2} agrees");
         let is_shown = ENOUGH.iter().any(|&(least, share)| inliers >= least && agreement >= share);
-        is_shown.then_some(Placement { inliers, bounds })
+        is_shown.then_some(Placement { inliers, agreement, bounds })
     }
 
     /// Whether a block's shades rise and fall with those `seen`. `None` if it is plain.
