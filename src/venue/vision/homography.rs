@@ -22,8 +22,8 @@ type Match = (Keypoint, Keypoint);
 pub struct Homography([f32; 8]);
 
 impl Homography {
-    /// With the number of matches that agree with it.
-    pub fn between(taught: &Features, view: &Features) -> Option<(Self, usize)> {
+    /// With the taught keypoints whose matches agree with it.
+    pub fn between(taught: &Features, view: &Features) -> Option<(Self, Vec<Keypoint>)> {
         let matches = matches(taught, view);
         let (group, mut rng) = (largest_group(&matches), fastrand::Rng::with_seed(0));
         let sampled =
@@ -32,7 +32,7 @@ impl Homography {
         for _ in 0..3 {
             best = Self::fit(&best.inliers(&matches))?;
         }
-        Some((best, best.inliers(&matches).len()))
+        Some((best, best.inliers(&matches).into_iter().map(|(from, _)| from).collect()))
     }
 
     /// `None` for a point that would be behind the camera.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::homography::Homography;
 use super::scale_space::{Grey, ScaleSpace};
-use super::sift::Features;
+use super::sift::{Features, Keypoint};
 use crate::capture::Picture;
 
 /// The long side at which keypoints are found, and the most that are kept.
@@ -23,6 +23,10 @@ const PLAIN_BELOW: f32 = 2.0;
 const AGREES_FROM: f32 = 0.6;
 /// Either of these is enough: so many inliers, and such a share of the blocks agreeing.
 const ENOUGH: [(usize, f32); 2] = [(8, 0.5), (20, 0.3)];
+/// So is this, of the blocks among the inliers alone. It finds a work of which only a part is in view.
+const ENOUGH_IN_PART: (usize, f32) = (15, 0.6);
+/// That part comes within this share of the picture's middle, or it could be a neighbour.
+const NEAR_THE_MIDDLE: f32 = 0.2;
 /// With fewer keypoints than this, a picture is seldom found again.
 const FEW_KEYPOINTS: usize = 60;
 /// Two taught pictures show the same face of a thing if so many keypoints match, or so many blocks agree.
@@ -105,7 +109,8 @@ impl Template {
     }
 
     pub fn find_in(&self, view: &View) -> Option<Placement> {
-        let (homography, inliers) = Homography::between(&self.features, &view.features)?;
+        let (homography, matched) = Homography::between(&self.features, &view.features)?;
+        let inliers = matched.len();
         let scale = homography.scale_at(self.size[0] / 2.0, self.size[1] / 2.0)?;
         let seen = view.sketch(self.size, scale, |x, y| homography.apply(x, y));
         let (mut agreeing, mut all, mut bounds) = (0.0, 1e-6, [1.0f32, 1.0, 0.0, 0.0]);
@@ -129,9 +134,32 @@ impl Template {
             }
         }
         let agreement = agreeing / all;
-        log::trace!("{inliers} inliers, and {agreement:.2} agrees");
-        let is_shown = ENOUGH.iter().any(|&(least, share)| inliers >= least && agreement >= share);
+        let in_part = self.agreement_among(&matched, &seen);
+        log::trace!("{inliers} inliers, and {agreement:.2} agrees, or {in_part:.2} among them");
+        let is_shown = ENOUGH.iter().any(|&(least, share)| inliers >= least && agreement >= share)
+            || (inliers >= ENOUGH_IN_PART.0 && in_part >= ENOUGH_IN_PART.1);
         is_shown.then_some(Placement { inliers, agreement, bounds })
+    }
+
+    /// The share of the blocks well inside the bounds of `matched` that agree. If only a frame has
+    /// matched, those hold the painting.
+    fn agreement_among(&self, matched: &[Keypoint], seen: &[Option<f32>]) -> f32 {
+        let spans = [0, 1].map(|axis| {
+            let places = matched.iter().map(|point| [point.x, point.y][axis] / self.size[axis]);
+            let (low, high) =
+                places.fold((1.0f32, 0.0f32), |(low, high), at| (low.min(at), high.max(at)));
+            low + 0.15 * (high - low)..high - 0.15 * (high - low)
+        });
+        let is_central = spans
+            .iter()
+            .all(|span| span.start < 0.5 + NEAR_THE_MIDDLE && span.end > 0.5 - NEAR_THE_MIDDLE);
+        let is_inside = |&block: &usize| {
+            spans.iter().zip(shares(block, SKETCH / BLOCK)).all(|(span, at)| span.contains(&at))
+        };
+        let blocks = (0..(SKETCH / BLOCK).pow(2)).filter(is_inside);
+        let verdicts: Vec<bool> = blocks.filter_map(|block| self.agrees(block, seen)).collect();
+        let agreeing = verdicts.iter().filter(|&&agrees| agrees && is_central).count();
+        agreeing as f32 / verdicts.len().max(2) as f32
     }
 
     /// Whether a block's shades rise and fall with those `seen`. `None` if it is plain.
