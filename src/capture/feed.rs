@@ -181,14 +181,15 @@ impl Capture {
     /// Opening and reading can block or panic, so they get a thread that can be left behind.
     fn spawn_reader(&self) -> (JoinHandle<()>, Receiver<ReaderMessage>) {
         let (sender, deliveries) = bounded(1);
-        let (open, rotation, side) = (Arc::clone(&self.open), self.config.rotation, self.side);
+        let (open, side) = (Arc::clone(&self.open), self.side);
+        let CaptureConfig { crop, rotation, .. } = self.config;
         let reader = thread::spawn(move || {
             let send = |delivery| sender.send(delivery).is_ok();
             let result = open().and_then(|mut source| {
                 let mut is_wanted = send(ReaderMessage::Opened(source.interrupter()));
                 while is_wanted && let Some(picture) = source.next_picture()? {
                     heartbeat::drill("reader");
-                    let full_size = picture.rotated(rotation);
+                    let full_size = picture.half(crop)?.rotated(rotation);
                     let pictures = [full_size.scaled(side)?, full_size];
                     is_wanted = send(ReaderMessage::Picture(pictures, source.metadata()));
                 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::process::{ChildStdout, Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -29,7 +29,8 @@ const DAMAGE: &[&str] = &[
 /// The frames that follow a damaged one are built on it.
 const DAMAGE_LASTS: Duration = Duration::from_secs(1);
 /// Formats without times, for which ffmpeg makes up 25 frames a second.
-const UNTIMED: &[&str] = &["mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"];
+const UNTIMED: &[&str] = &["mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2", "h264", "hevc"];
+const PICTURES: &[&str] = &["jpeg_pipe", "png_pipe", "image2"];
 
 pub struct Ffmpeg {
     /// Closed first, or ffmpeg could be too busy writing to end.
@@ -47,6 +48,10 @@ struct Log {
     clock: Clock,
     damaged_at: Option<Instant>,
     is_too_large: bool,
+    format: Option<String>,
+    has_invalid_data: bool,
+    /// To end it once its frames are too large, since it would go on trying.
+    program: Weak<ChildProcess>,
 }
 
 impl Ffmpeg {
@@ -58,12 +63,13 @@ impl Ffmpeg {
         Self::spawn(command, sampling, Clock::File, "")
     }
 
-    pub fn stream(url: &Url, sampling: Sampling) -> Result<Self> {
+    /// `format` is the options that say how to read it, if ffmpeg cannot tell.
+    pub fn stream(url: &Url, format: &[&str], sampling: Sampling) -> Result<Self> {
         let mut command = command(MAX_LIVE_PIXELS);
         if url.is_rtsp() {
             command.args(["-rtsp_flags", "prefer_tcp"]);
         }
-        command.args(["-analyzeduration", "1000000", "-i", url.with_password()]);
+        command.args(format).args(["-analyzeduration", "1000000", "-i", url.with_password()]);
         let clock = if url.is_rtsp() { Clock::Live } else { Clock::LiveOrFile };
         Self::spawn(command, sampling, clock, url.with_password())
     }
@@ -86,13 +92,30 @@ impl Ffmpeg {
         // A capital V leaves out the cover art of a sound file.
         command.args(["-map", "0:V:0", "-vf", &filter, "-pix_fmt", "rgb24"]);
         command.args("-c:v ppm -threads 1 -f image2pipe -flush_packets 1 -".split(' '));
-        let log = Arc::new(Mutex::new(Log { clock, damaged_at: None, is_too_large: false }));
+        let log = Arc::new(Mutex::new(Log {
+            clock,
+            damaged_at: None,
+            is_too_large: false,
+            format: None,
+            has_invalid_data: false,
+            program: Weak::new(),
+        }));
         let written = Arc::clone(&log);
         let read = move |line: &str| written.lock().read(line);
         let grace = if clock == Clock::File { Duration::ZERO } else { GRACE };
         let program = Arc::new(ChildProcess::start(command, grace, read)?);
+        log.lock().program = Arc::downgrade(&program);
         let frames = BufReader::new(program.take_output()?);
         Ok(Self { frames, program, log, url: url.into(), max_side, delivered: false })
+    }
+
+    pub fn is_reading_pictures(&self) -> bool {
+        self.log.lock().format.as_deref().is_some_and(|format| PICTURES.contains(&format))
+    }
+
+    pub fn found_no_format(&self) -> bool {
+        let log = self.log.lock();
+        log.has_invalid_data && log.format.is_none()
     }
 
     /// Reads one PPM image: three lines of header, then the pixels. `None` once they stop.
@@ -122,7 +145,7 @@ impl Ffmpeg {
         let (status, said) = self.program.finish()?;
         let said = secret::hidden_from(&self.url, &said);
         let log = self.log.lock();
-        if log.is_too_large && !self.delivered {
+        if log.is_too_large {
             let most = if log.clock == Clock::File { MAX_FILE_PIXELS } else { MAX_LIVE_PIXELS };
             bail!("its frames are over the limit of {} megapixels", most / 1_000_000);
         }
@@ -149,18 +172,22 @@ impl Ffmpeg {
 impl Source for Ffmpeg {
     fn next_picture(&mut self) -> Result<Option<Picture>> {
         let picture = self.read_picture()?;
-        match picture {
-            Some(_) => self.delivered = true,
+        match &picture {
+            Some(picture) => {
+                self.delivered = true;
+                let mut log = self.log.lock();
+                if log.is_damaged() && is_mostly_grey(picture) {
+                    log.damaged_at = Some(Instant::now());
+                }
+            }
             None => self.finish()?,
         }
         Ok(picture)
     }
 
     fn metadata(&self) -> FrameMetadata {
-        let Log { clock, damaged_at, .. } = *self.log.lock();
-        let is_damaged =
-            clock != Clock::File && damaged_at.is_some_and(|at| at.elapsed() < DAMAGE_LASTS);
-        FrameMetadata { clock, is_damaged, time: None }
+        let log = self.log.lock();
+        FrameMetadata { clock: log.clock, is_damaged: log.is_damaged(), time: None }
     }
 
     fn interrupter(&self) -> Box<dyn Fn() + Send> {
@@ -170,6 +197,10 @@ impl Source for Ffmpeg {
 }
 
 impl Log {
+    fn is_damaged(&self) -> bool {
+        self.clock != Clock::File && self.damaged_at.is_some_and(|at| at.elapsed() < DAMAGE_LASTS)
+    }
+
     /// Returns whether the line is a complaint.
     fn read(&mut self, line: &str) -> bool {
         let format = line.strip_prefix("[info] Input #0, ").and_then(|rest| rest.split(',').next());
@@ -181,10 +212,25 @@ impl Log {
         if !line.starts_with("[info]") && DAMAGE.iter().any(|words| line.contains(words)) {
             self.damaged_at = Some(Instant::now());
         }
-        self.is_too_large |= line.contains("max pixel count");
+        self.format = self.format.take().or(format.map(str::to_owned));
+        self.has_invalid_data |= line.contains("[error]") && line.contains("Invalid data");
+        if line.contains("max pixel count") && !std::mem::replace(&mut self.is_too_large, true) {
+            // Not on this thread, which must go on reading for ffmpeg to end.
+            let program = self.program.clone();
+            std::thread::spawn(move || {
+                program.upgrade().inspect(|program| program.end()).is_some()
+            });
+        }
         ["[error] ", "[fatal] "].iter().any(|level| line.contains(level))
             && !line.contains("Conversion failed")
     }
+}
+
+/// A decoder stands mid-grey in for a keyframe that was lost, and says nothing of the frames built on that.
+fn is_mostly_grey(picture: &Picture) -> bool {
+    let pixels = picture.rgb().as_chunks::<3>().0.iter().step_by(97);
+    let grey = pixels.clone().filter(|pixel| pixel.iter().all(|shade| shade.abs_diff(129) < 12));
+    3 * grey.count() > pixels.count()
 }
 
 fn command(most_pixels: u64) -> Command {

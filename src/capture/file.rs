@@ -43,8 +43,12 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
     let metadata = file.metadata()?;
     ensure!(!metadata.is_dir(), "it is a folder");
     if metadata.is_file() {
-        let mut head = [0; 4];
+        let mut head = [0; 16];
         ensure!(file.read_at(&mut head, 0)? > 0, "it is empty");
+        ensure!(
+            !still::is_heic(&head),
+            "HEIC is not supported; convert it to JPEG, as `heif-convert` does"
+        );
         // Motion JPEG starts as one JPEG does; only its name tells them apart.
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if still::is_still(&head) && extension != "mjpeg" && extension != "mjpg" {

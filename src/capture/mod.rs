@@ -6,6 +6,8 @@ mod feed;
 mod ffmpeg;
 mod file;
 mod gstreamer;
+mod http;
+mod motion;
 mod pace;
 mod picture;
 pub mod pixels;
@@ -22,6 +24,7 @@ pub use address::{Address, Url};
 pub use camera::devices;
 pub use feed::{CaptureEvent, Feed, Opener};
 pub use file::{Footage, Frames, read_footage, read_full_size};
+pub use motion::MotionTracker;
 use pace::Clock;
 pub use pace::RateLimiter;
 pub use picture::Picture;
@@ -103,7 +106,10 @@ pub fn open(
         Address::FirstCamera => camera::open(&devices(), config, sampling),
         Address::Camera(device) => camera::open(std::slice::from_ref(device), config, sampling),
         Address::File(path) => file::open(path, sampling),
-        Address::Stream(url) => Ok(Box::new(ffmpeg::Ffmpeg::stream(url, sampling)?)),
+        Address::Stream(url) if url.is_rtsp() => {
+            Ok(Box::new(ffmpeg::Ffmpeg::stream(url, &[], sampling)?))
+        }
+        Address::Stream(url) => Ok(Box::new(http::HttpCamera::open(url, sampling)?)),
         Address::Pipeline(text) => Ok(Box::new(gstreamer::Pipeline::start(text, sampling)?)),
         Address::Topic(_) => bail!("only the ROS 2 link can open a topic"),
     }

@@ -6,6 +6,8 @@ use fast_image_resize::{PixelType, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, ImageBuffer, Rgb, imageops};
 
+use crate::api::config::Crop;
+
 /// A panorama is scaled until its long side is at most this many times the wanted short side.
 pub const MAX_ASPECT: u32 = 4;
 
@@ -66,6 +68,17 @@ impl Picture {
         );
         let scaled = |length: u32| ((f64::from(length) * scale).round() as u32).max(1);
         self.cropped_to(scaled(self.width), scaled(self.height))
+    }
+
+    pub fn half(self, crop: Crop) -> Result<Self> {
+        let (across, down) = (self.width.div_ceil(2), self.height.div_ceil(2));
+        match crop {
+            Crop::None => Ok(self),
+            Crop::Left => self.part([0.0, 0.0, 0.5, 1.0], across, self.height),
+            Crop::Right => self.part([0.5, 0.0, 1.0, 1.0], across, self.height),
+            Crop::Top => self.part([0.0, 0.0, 1.0, 0.5], self.width, down),
+            Crop::Bottom => self.part([0.0, 0.5, 1.0, 1.0], self.width, down),
+        }
     }
 
     /// Turned clockwise, by a multiple of 90 degrees.
@@ -143,6 +156,23 @@ mod tests {
             let rotated = picture((3, 2), |x, y| (3 * y + x) as u8).rotated(degrees);
             assert!(
                 rotated == picture((width, 6 / width), |x, y| shades[(width * y + x) as usize])
+            );
+        }
+    }
+
+    #[test]
+    fn each_half_is_kept_pixel_for_pixel() {
+        use super::Crop;
+        let shade = |x, y| (4 * y + x) as u8;
+        for (crop, size, left, top) in [
+            (Crop::Left, (2, 4), 0, 0),
+            (Crop::Right, (2, 4), 2, 0),
+            (Crop::Top, (4, 2), 0, 0),
+            (Crop::Bottom, (4, 2), 0, 2),
+        ] {
+            assert!(
+                picture((4, 4), shade).half(crop).unwrap()
+                    == picture(size, |x, y| shade(x + left, y + top))
             );
         }
     }

@@ -1,4 +1,4 @@
-//! JPEG and PNG pictures, known by their first bytes and not by their names.
+//! JPEG, PNG, TIFF and WebP pictures, known by their first bytes and not by their names.
 
 use std::io::Cursor;
 
@@ -9,10 +9,14 @@ use image::{DynamicImage, ImageDecoder, ImageReader};
 use super::Picture;
 
 const JPEG: &[u8] = b"\xff\xd8\xff";
-const PNG: &[u8] = b"\x89PNG";
 
 pub fn is_still(head: &[u8]) -> bool {
-    head.starts_with(JPEG) || head.starts_with(PNG)
+    image::guess_format(head).is_ok_and(|format| format.reading_enabled())
+}
+
+/// The format of phones' photographs, which the ffmpeg of most systems cannot read.
+pub fn is_heic(head: &[u8]) -> bool {
+    head.get(4..11).is_some_and(|brand| brand == b"ftyphei")
 }
 
 /// Decodes a picture and turns it as its EXIF data says. What is transparent becomes white.

@@ -1,9 +1,11 @@
 //! A frame reduced to a small grid, which is enough to tell whether it shows anything or has changed.
 
+use std::ops::Range;
+
 use super::Picture;
 use crate::api::event::State;
 
-const GRID: usize = 32;
+pub(super) const GRID: usize = 32;
 const CELLS: usize = GRID * GRID;
 /// The change in a cell's mean, of 255, that compression and ordinary sensor noise do not reach.
 const CELL_CHANGE: i32 = 12;
@@ -12,6 +14,14 @@ const CELL_CHANGE: i32 = 12;
 const GRAINS: f32 = 6.0;
 /// Squares along each side of a cell.
 const SQUARES: usize = 4;
+/// Neighbouring cells of pure noise differ by up to this many times its median grain.
+const NOISE_EDGES: f32 = 4.5;
+/// The rows at the top and the bottom in which a camera burns in its name and the time, and the most cells that those fill.
+const CAPTION_ROWS: usize = 4;
+const CAPTION_CELLS: usize = 96;
+/// A change of light multiplies the picture by at most this, and mains bands each row by the second.
+const MOST_GAIN: f32 = 2.0;
+const MOST_BANDING: f32 = 1.25;
 /// Shares of the cells: something moved, and it is another view.
 const MOVED: f32 = 0.01;
 const CUT: f32 = 0.6;
@@ -66,14 +76,30 @@ impl Thumbnail {
 
     /// Why there is nothing to describe, if there is not.
     pub fn blank(&self) -> Option<State> {
-        let mut lumas: Vec<i32> = self.means.iter().map(luma).collect();
-        let mut edges: Vec<i32> = self.edges().collect();
+        self.blank_in(0..GRID).or_else(|| {
+            let state = self.blank_in(CAPTION_ROWS..GRID - CAPTION_ROWS)?;
+            let ground = luma(&self.means[CELLS / 2 + GRID / 2]);
+            let lit = self.means.iter().filter(|cell| luma(cell) > ground + CELL_CHANGE).count();
+            (state == State::TooDark && lit <= CAPTION_CELLS).then_some(state)
+        })
+    }
+
+    fn blank_in(&self, rows: Range<usize>) -> Option<State> {
+        let cells = rows.start * GRID..rows.end * GRID;
+        let mut lumas: Vec<i32> = self.means[cells.clone()].iter().map(luma).collect();
+        let mut edges: Vec<i32> = self.edges(cells.clone()).collect();
         lumas.sort_unstable();
         edges.sort_unstable();
         // A few odd cells, such as a status light, do not make a picture.
-        let (darkest, brightest) = (lumas[CELLS / 200], lumas[CELLS - 1 - CELLS / 200]);
-        let is_flat = edges[edges.len() - 1 - edges.len() / 200] < 6;
-        let typical = lumas[CELLS / 2];
+        let (darkest, brightest) = (lumas[CELLS / 200], lumas[lumas.len() - 1 - CELLS / 200]);
+        let grain = median(
+            self.grains[cells]
+                .iter()
+                .map(|grain| grain.map(i16::abs).into_iter().fold(0, i16::max).into()),
+        );
+        let is_flat =
+            (edges[edges.len() - 1 - edges.len() / 200] as f32) < (NOISE_EDGES * grain).max(6.0);
+        let typical = lumas[lumas.len() / 2];
         if brightest < 24 || (is_flat && typical < 24) {
             Some(State::TooDark)
         } else if darkest > 240 || (is_flat && typical > 235) {
@@ -85,10 +111,10 @@ impl Thumbnail {
 
     /// Higher for the crisper of two frames of one view.
     pub fn sharpness(&self) -> f32 {
-        self.edges().map(|edge| (edge * edge) as f32).sum::<f32>().sqrt()
+        self.edges(0..CELLS).map(|edge| (edge * edge) as f32).sum::<f32>().sqrt()
     }
 
-    /// The share of cells that differ, by more than noise, once a change of exposure is taken out.
+    /// The share of cells that differ, by more than noise, once a change of light is taken out.
     pub fn change_from(&self, other: &Self) -> f32 {
         let pairs = || self.means.iter().zip(&other.means);
         let mut shifts: Vec<i32> = pairs().map(|(a, b)| luma(a) - luma(b)).collect();
@@ -101,7 +127,34 @@ impl Thumbnail {
         let differs = |(a, b): &(&[u8; 3], &[u8; 3])| {
             (0..3).any(|c| (i32::from(a[c]) - i32::from(b[c]) - exposure).abs() > limits[c])
         };
-        pairs().filter(differs).count() as f32 / CELLS as f32
+        let offset = pairs().filter(differs).count();
+        if (offset as f32) < MOVED * CELLS as f32 {
+            return offset as f32 / CELLS as f32;
+        }
+        offset.min(self.differing_but_for_gain(other, limits)) as f32 / CELLS as f32
+    }
+
+    /// The count of cells that differ by more than `limits` once each row is made as bright as the other's.
+    fn differing_but_for_gain(&self, other: &Self, limits: [i32; 3]) -> usize {
+        let ratio = |(a, b): (&[u8; 3], &[u8; 3])| (luma(a) + 1) as f32 / (luma(b) + 1) as f32;
+        let overall = median(self.means.iter().zip(&other.means).map(ratio))
+            .clamp(1.0 / MOST_GAIN, MOST_GAIN);
+        let differing = |(own, others): (&[[u8; 3]], &[[u8; 3]])| {
+            let gain = median(own.iter().zip(others).map(ratio))
+                .clamp(overall / MOST_BANDING, overall * MOST_BANDING);
+            // The darker is made brighter, since the brighter may be clipped.
+            let lit = |shade: u8, gain: f32| (f32::from(shade) * gain.max(1.0)).min(255.0) as i32;
+            let differs = |(a, b): &(&[u8; 3], &[u8; 3])| {
+                (0..3).any(|c| (lit(a[c], 1.0 / gain) - lit(b[c], gain)).abs() > limits[c])
+            };
+            own.iter().zip(others).filter(differs).count()
+        };
+        self.means.chunks(GRID).zip(other.means.chunks(GRID)).map(differing).sum()
+    }
+
+    /// The brightness of each cell, by rows.
+    pub(super) fn lumas(&self) -> Vec<f32> {
+        self.means.iter().map(|cell| luma(cell) as f32).collect()
     }
 
     pub fn has_moved_from(&self, other: &Self) -> bool {
@@ -113,14 +166,20 @@ impl Thumbnail {
     }
 
     /// The largest channel difference between each cell and its neighbours left and above.
-    fn edges(&self) -> impl Iterator<Item = i32> {
-        let across = (0..CELLS).filter(|cell| cell % GRID > 0).map(|cell| (cell, cell - 1));
-        let down = (GRID..CELLS).map(|cell| (cell, cell - GRID));
+    fn edges(&self, cells: Range<usize>) -> impl Iterator<Item = i32> {
+        let across = cells.clone().filter(|cell| cell % GRID > 0).map(|cell| (cell, cell - 1));
+        let down = cells.skip(GRID).map(|cell| (cell, cell - GRID));
         across.chain(down).map(|(a, b)| {
             let gaps = [0, 1, 2].map(|c| self.means[a][c].abs_diff(self.means[b][c]));
             i32::from(gaps[0].max(gaps[1]).max(gaps[2]))
         })
     }
+}
+
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f32::total_cmp).1
 }
 
 fn luma(&[r, g, b]: &[u8; 3]) -> i32 {
@@ -146,6 +205,31 @@ mod tests {
         assert_eq!(thumbnail(|_, _| rng.u8(0..20)).blank(), Some(State::TooDark));
         assert_eq!(thumbnail(|_, _| 255).blank(), Some(State::TooBright));
         assert_eq!(thumbnail(|x, _| 90 + (x / 5) as u8).blank(), Some(State::NoDetail));
+    }
+
+    #[test]
+    fn a_clock_in_the_dark_and_pure_noise_are_no_picture() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for rows in [6..20, 204..218] {
+            let clock = |x, y| if x < 150 && x % 3 == 0 && rows.contains(&y) { 255 } else { 5 };
+            assert_eq!(thumbnail(clock).blank(), Some(State::TooDark));
+        }
+        assert_eq!(thumbnail(|_, _| rng.u8(28..228)).blank(), Some(State::NoDetail));
+    }
+
+    #[test]
+    fn steps_of_exposure_and_mains_bands_are_not_movement_and_hide_no_visitor() {
+        let view = thumbnail(|x, _| stripes(x));
+        let gains: [fn(u32) -> f32; 3] =
+            [|_| 0.6, |_| 1.5, |y| 0.9 + 0.1 * (y as f32 / 12.0).sin()];
+        for gain in gains {
+            let lit = |x, y| (f32::from(stripes(x)) * gain(y)) as u8;
+            assert!(!thumbnail(lit).has_moved_from(&view));
+            assert!(
+                thumbnail(|x, y| if x < 30 && y < 60 { 250 } else { lit(x, y) })
+                    .has_moved_from(&view)
+            );
+        }
     }
 
     #[test]

@@ -66,6 +66,13 @@ impl Window {
         &self.0
     }
 
+    /// Without the frames of other places, which a moving camera has passed.
+    pub fn of_present_place(&self) -> Self {
+        let is_elsewhere = |frame: &Frame| frame.thumbnail.is_cut_from(&self.newest().thumbnail);
+        let start = self.frames().iter().rposition(is_elsewhere).map_or(0, |last| last + 1);
+        Self(self.0[start..].to_vec())
+    }
+
     pub fn newest(&self) -> &Frame {
         &self.0[self.0.len() - 1]
     }

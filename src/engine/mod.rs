@@ -125,6 +125,8 @@ impl Engine {
     ) -> Result<Arc<dyn Scene>> {
         // A copy, which shares the features, so that no lock is held while this yields.
         let mut keyframes = self.keyframes.lock().clone();
+        // The papers' networks were trained on whole clips, but SmolVLM would blend two rooms into one.
+        let window = if self.has_dialogue { &window.of_present_place() } else { window };
         let clip = keyframes.clip(self.encoder.as_ref(), window, budget, yield_now);
         *self.keyframes.lock() = keyframes;
         self.scene(clip?, yield_now)

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::api::config::Config;
 use crate::api::event::State;
-use crate::capture::Thumbnail;
+use crate::capture::{MotionTracker, Thumbnail};
 
 /// A view must be blank, or no longer blank, for this long before it is said to be.
 const CONFIRM: Duration = Duration::from_millis(500);
@@ -14,6 +14,8 @@ const CONFIRM_ANOTHER: Duration = Duration::from_secs(3);
 /// A live view is no longer the present once its next frame is this late, and two of its usual gaps.
 const OVERDUE: Duration = Duration::from_secs(1);
 const MAX_GAP: Duration = Duration::from_secs(5);
+/// A frame has left the view once less than this share of it is still shown.
+const LEFT_BELOW: f32 = 0.5;
 
 #[derive(Default)]
 pub struct CameraMonitor {
@@ -24,6 +26,7 @@ pub struct CameraMonitor {
     /// What the listener has been told is wrong.
     fault: Option<State>,
     view: Option<View>,
+    motion: MotionTracker,
 }
 
 struct View {
@@ -70,6 +73,13 @@ impl CameraMonitor {
         (self.fault.is_none() && !self.is_overdue).then_some(&view.thumbnail)
     }
 
+    /// Whether most of what `earlier` showed is gone, by a cut or by the camera's own motion.
+    pub fn has_left(&self, earlier: &Thumbnail) -> bool {
+        self.view().is_none_or(|view| {
+            view.is_cut_from(earlier) && self.motion.overlap_with(earlier) < LEFT_BELOW
+        })
+    }
+
     pub fn still_since(&self) -> Option<Instant> {
         self.view.as_ref().map(|view| view.anchor.1)
     }
@@ -81,6 +91,7 @@ impl CameraMonitor {
 
     /// This, `lost` and `judge` return the status to announce, if there is one.
     pub fn saw(&mut self, thumbnail: Arc<Thumbnail>, now: Instant) -> Option<State> {
+        self.motion.push(&thumbnail);
         let (new_at, gap) = match &self.view {
             Some(before) if Arc::ptr_eq(&before.thumbnail, &thumbnail) => {
                 (before.new_at, before.gap)

@@ -377,7 +377,7 @@ impl<S: Clone> Narrator<S> {
             engine: self.engine,
             frames: observation.frames,
             encoded: observation.encoded,
-            stale: self.camera.view().is_none_or(|view| view.is_cut_from(&observation.thumbnail)),
+            stale: self.camera.has_left(&observation.thumbnail),
             timing: observation.timing(since, now),
         };
         HistoryEntry {

@@ -78,7 +78,7 @@ impl<S: Clone> Narrator<S> {
 
     pub(super) fn answer_query(&mut self, pending: PendingQuery, outcome: Outcome, now: Instant) {
         let Some(request) = self.waiting.pop_front() else { return };
-        let (question, stale) = (request.question.clone(), self.has_left(&pending.view));
+        let (question, stale) = (request.question.clone(), self.camera.has_left(&pending.view));
         let kind = match outcome {
             Outcome::Answer(content) => {
                 if let (AnswerKind::Where, Some(thing)) = (pending.kind, content.things.first())
@@ -137,9 +137,5 @@ impl<S: Clone> Narrator<S> {
         let question =
             self.waiting.front().map(|request| request.question.clone()).unwrap_or_default();
         Kind::CannotTell { question, reason, text: text.into() }
-    }
-
-    fn has_left(&self, view: &Thumbnail) -> bool {
-        self.camera.view().is_none_or(|present| present.is_cut_from(view))
     }
 }

@@ -1,6 +1,7 @@
 //! The real binary, end to end. Tests marked `ignore` need the data that `DOCENT_TEST_DATA` names.
 
 mod ask;
+mod awkward;
 mod bench;
 mod budget;
 mod cameras;

@@ -47,6 +47,11 @@ choice! {
 }
 
 choice! {
+    /// The half of each frame that is kept.
+    Crop { None = "none", Left = "left", Right = "right", Top = "top", Bottom = "bottom" }
+}
+
+choice! {
     ListeningMode { Wake = "wake", Push = "push", Open = "open", Off = "off" }
 }
 
@@ -87,6 +92,7 @@ pub struct CaptureConfig {
     pub width: u32,
     pub height: u32,
     pub format: CameraFormatKind,
+    pub crop: Crop,
     pub rotation: u32,
     pub full_size: bool,
     pub stall_seconds: f64,

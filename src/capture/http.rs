@@ -1,0 +1,71 @@
+//! Cameras behind an HTTP address. Some send no stream that ffmpeg knows, so it is told what they are.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::ffmpeg::Ffmpeg;
+use super::{FrameMetadata, Picture, Sampling, Source, Url};
+
+/// The most requests in a second to an address that gives one picture each time.
+const SNAPSHOTS_IN_A_SECOND: f64 = 4.0;
+
+type Interrupter = Box<dyn Fn() + Send>;
+
+pub struct HttpCamera {
+    url: Url,
+    sampling: Sampling,
+    ffmpeg: Ffmpeg,
+    /// Whether ffmpeg has been left to find the format.
+    is_first_try: bool,
+    /// That of the present ffmpeg, and `None` once it has been used.
+    interrupter: Arc<Mutex<Option<Interrupter>>>,
+}
+
+impl HttpCamera {
+    pub fn open(url: &Url, sampling: Sampling) -> Result<Self> {
+        let ffmpeg = Ffmpeg::stream(url, &[], sampling)?;
+        let interrupter = Arc::new(Mutex::new(Some(ffmpeg.interrupter())));
+        Ok(Self { url: url.clone(), sampling, ffmpeg, is_first_try: true, interrupter })
+    }
+
+    fn reopen(&mut self, format: &[&str], sampling: Sampling) -> Result<Option<Picture>> {
+        self.is_first_try = false;
+        self.ffmpeg = Ffmpeg::stream(&self.url, format, sampling)?;
+        match &mut *self.interrupter.lock() {
+            Some(interrupter) => *interrupter = self.ffmpeg.interrupter(),
+            None => return Ok(None),
+        }
+        self.ffmpeg.next_picture()
+    }
+}
+
+impl Source for HttpCamera {
+    fn next_picture(&mut self) -> Result<Option<Picture>> {
+        match self.ffmpeg.next_picture() {
+            Ok(None) if self.is_first_try && self.ffmpeg.is_reading_pictures() => {
+                let fps = self.sampling.fps.min(SNAPSHOTS_IN_A_SECOND);
+                let polled = format!("-f image2 -pattern_type none -loop 1 -re -framerate {fps}");
+                self.reopen(
+                    &polled.split(' ').collect::<Vec<_>>(),
+                    Sampling { fps, ..self.sampling },
+                )
+            }
+            // JPEGs with a boundary that is missing or wrong. This format skips all that is between them.
+            Err(error) if self.is_first_try && self.ffmpeg.found_no_format() => {
+                self.reopen(&["-f", "mjpeg"], self.sampling).ok().flatten().map(Some).ok_or(error)
+            }
+            other => other,
+        }
+    }
+
+    fn metadata(&self) -> FrameMetadata {
+        self.ffmpeg.metadata()
+    }
+
+    fn interrupter(&self) -> Interrupter {
+        let interrupter = Arc::clone(&self.interrupter);
+        Box::new(move || interrupter.lock().take().into_iter().for_each(|interrupt| interrupt()))
+    }
+}

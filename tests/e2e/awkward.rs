@@ -1,0 +1,107 @@
+//! Network cameras and picture files as people really have them.
+
+use std::io::Write;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::harness::{Home, Running, data, default_engine, finish, kinds, text};
+use crate::server::serve;
+
+const MULTIPART: &str =
+    "HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=b\r\n\r\n";
+
+/// Of one view, each with its own noise.
+fn jpegs(home: &Home, size: &str, count: usize) -> Vec<Vec<u8>> {
+    home.draw("%d.jpg", &format!("smptebars=s={size}:r=1:d={count},noise=alls=9:allf=t"));
+    (1..=count).map(|number| std::fs::read(home.path(&format!("{number}.jpg"))).unwrap()).collect()
+}
+
+fn part(jpeg: &[u8]) -> Vec<u8> {
+    let head = format!("Content-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n", jpeg.len());
+    [head.as_bytes(), jpeg].concat()
+}
+
+fn multipart(jpegs: Vec<Vec<u8>>, opening: &'static str) -> String {
+    serve(move |_, mut connection| {
+        connection.write_all([MULTIPART, opening].concat().as_bytes()).ok();
+        for jpeg in jpegs.iter().cycle() {
+            if connection.write_all(&[&part(jpeg)[..], b"\r\n--b\r\n"].concat()).is_err() {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    })
+}
+
+fn assert_one_caption_and_then_rest(mut docent: Running) {
+    docent.until("type", "caption");
+    assert_eq!(kinds(&docent.seen), ["loading", "ready", "caption"]);
+    assert_eq!(kinds(&docent.during(7.0)), [""; 0]);
+}
+
+#[test]
+fn an_address_that_gives_one_picture_is_polled() {
+    let home = Home::new();
+    let mut jpegs = jpegs(&home, "320x240", 5).into_iter().cycle();
+    let server = serve(move |_, mut connection| {
+        connection
+            .write_all(&[b"HTTP/1.0 200 OK\r\n", &part(&jpegs.next().unwrap())[..]].concat())
+            .ok();
+    });
+    assert_one_caption_and_then_rest(home.run(&format!("http://{server}/snapshot"), ""));
+}
+
+#[test]
+fn a_multipart_stream_needs_no_first_boundary() {
+    let home = Home::new();
+    let server = multipart(jpegs(&home, "320x240", 5), "");
+    assert_one_caption_and_then_rest(home.run(&format!("http://{server}/live"), ""));
+}
+
+#[test]
+fn the_grey_frames_after_a_lost_keyframe_are_not_described() {
+    let home = Home::new();
+    let encode = "-v error -f lavfi -i smptebars=s=320x240:r=10:d=60,noise=alls=9:allf=t -c:v libx265 -preset ultrafast \
+        -x265-params keyint=30:min-keyint=30:bframes=0:open-gop=0:log-level=none -bsf:v noise=drop=eq(n\\,60) lost.ts";
+    finish(Command::new("ffmpeg").args(encode.split_whitespace()).current_dir(home.path("")))
+        .expect(0);
+    let clip = home.path("lost.ts");
+    let server = serve(move |_, mut connection| {
+        connection.write_all(b"HTTP/1.0 200 OK\r\n\r\n").ok();
+        let mut play = Command::new("ffmpeg");
+        play.args(["-v", "quiet", "-re", "-i"])
+            .arg(&clip)
+            .args("-c copy -flush_packets 1 -f mpegts -".split(' '));
+        play.stdout(std::os::fd::OwnedFd::from(connection)).status().unwrap();
+    });
+    let mut docent = home.run(&format!("http://{server}/live"), "--set capture.stall_seconds=30");
+    docent.until("type", "caption");
+    assert_eq!(kinds(&docent.during(10.0)), [""; 0]);
+}
+
+#[test]
+fn a_stream_that_is_too_large_is_refused_for_that() {
+    let home = Home::new();
+    home.draw("huge.jpg", "color=s=8000x6000:r=1:d=1");
+    let server = multipart(vec![std::fs::read(home.path("huge.jpg")).unwrap()], "--b\r\n");
+    let run =
+        format!("run --json --set capture.first_frame_seconds=3600 --source http://{server}/live");
+    home.logged(&mut home.command(&run)).until("state", "camera_lost");
+    assert!(home.log().contains("over the limit of 40 megapixels"), "{}", home.log());
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn a_picture_reads_like_its_twin_in_another_format_or_the_format_is_named_with_smolvlm() {
+    let home = Home::new();
+    let caption = |name| {
+        let mut command =
+            home.command(&format!("caption --json --detail low {}", default_engine()));
+        finish(command.arg(data(&format!("awkward/{name}")))).events().remove(0)
+    };
+    for (name, twin) in [("alpha.webp", "alpha.png"), ("rot.webp", "rot.jpg")] {
+        assert_eq!(text(&caption(name)), text(&caption(twin)));
+    }
+    assert_eq!(kinds(&["jpeg.tiff", "anim.webp"].map(caption)), ["caption"; 2]);
+    assert!(text(&caption("p.heic")).contains("HEIC is not supported"));
+}
