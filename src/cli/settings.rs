@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Args, Command};
 
-use crate::api::config::Config;
+use crate::api::config::{Config, HttpConfig};
 use docent_kernel::threads;
 
 #[derive(Args)]
@@ -43,6 +43,15 @@ impl Settings {
 
     pub fn read(&self) -> Result<Config> {
         Config::load(self.file().as_deref(), &self.set).map_err(usage)
+    }
+
+    /// For reaching a daemon, which may be running on the config as it was before a fault was typed.
+    pub fn http(&self) -> Result<HttpConfig> {
+        self.read().map(|config| config.http).or_else(|error| {
+            let http = Config::load_http(self.file().as_deref(), &self.set).map_err(usage)?;
+            log::warn!("{error:#}");
+            Ok(http)
+        })
     }
 
     /// Call it once: it also starts the threads that compute.

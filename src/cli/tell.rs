@@ -24,7 +24,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
-        let mut config = settings.read()?.http;
+        let mut config = settings.http()?;
         config.listen = self.listen.unwrap_or(config.listen);
         let answer = http::tell(&config, &self.words.join(" "))?;
         let said = answer["text"].as_str().unwrap_or_default();

@@ -42,6 +42,7 @@ pub struct DaemonState {
     /// When the oldest job that is under way began.
     pub working_since: Option<Instant>,
     pub hang: Option<String>,
+    pub(super) has_broker: bool,
     robot_speaks_until: Option<Instant>,
 }
 
@@ -61,6 +62,7 @@ pub struct Status {
     pub camera: &'static str,
     pub microphone: &'static str,
     pub speaker: &'static str,
+    pub broker: &'static str,
     pub frame_age_ms: Option<u64>,
     pub uptime_seconds: u64,
 }
@@ -88,6 +90,7 @@ impl EventBus {
             ring,
             working_since,
             hang,
+            has_broker: false,
             robot_speaks_until,
         };
         Self {
@@ -161,6 +164,10 @@ impl EventBus {
             camera,
             microphone: part(config.listening.mode == ListeningMode::Off, narrator.can_hear),
             speaker: part(config.speech.output == SpeechOutput::Off, narrator.can_speak),
+            broker: part(
+                config.mqtt.broker().is_ok_and(|broker| broker.is_none()),
+                state.has_broker,
+            ),
             frame_age_ms: frame
                 .as_ref()
                 .map(|frame| frame.taken.instant.elapsed().as_millis() as u64),
@@ -170,6 +177,11 @@ impl EventBus {
 }
 
 impl Status {
+    /// Those that can be lost while it stays healthy, each with its state.
+    pub(super) fn parts(&self) -> [(&'static str, &'static str); 3] {
+        [("microphone", self.microphone), ("speaker", self.speaker), ("broker", self.broker)]
+    }
+
     pub fn to_json(&self) -> String {
         // Only a map with keys that are not text could fail.
         serde_json::to_string(self).unwrap_or_default()

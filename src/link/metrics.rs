@@ -75,6 +75,11 @@ impl Metrics {
             "Time that each kind of job takes",
             self.stages.clone(),
         );
+        let lost = Family::<Label, Gauge>::default();
+        for (part, state) in status.parts() {
+            lost.get_or_create(&[("part", part)]).set((state == "lost").into());
+        }
+        all.register("docent_lost", "1 if a part that is switched on does not work", lost);
         let process = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let field = |name| {
             process.lines().find_map(|line| {

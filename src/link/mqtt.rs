@@ -1,14 +1,13 @@
 //! Events, commands and an online state, under one robot's topic on an MQTT broker.
 
-use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::Sender;
 use rumqttc::{
-    AsyncClient, EventLoop, LastWill, MqttOptions, Outgoing, Packet, QoS, SubscribeReasonCode,
-    TlsConfiguration, Transport,
+    AsyncClient, ConnectionError, EventLoop, LastWill, MqttOptions, Outgoing, Packet, QoS,
+    StateError, SubscribeReasonCode, TlsConfiguration, Transport,
 };
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -43,7 +42,6 @@ struct Session {
     topic: String,
     bus: Arc<EventBus>,
     commands: Sender<Request>,
-    is_connected: Cell<bool>,
 }
 
 impl Connector {
@@ -85,10 +83,10 @@ impl Connector {
 
     pub fn start(self, bus: Arc<EventBus>, commands: Sender<Request>) -> Result<LinkThread> {
         LinkThread::start("mqtt", async move |stop| {
+            bus.state().has_broker = false;
             let (client, connection) = AsyncClient::new(self.options, UNSENT);
             let events = bus.subscribe("mqtt", stop);
-            let session =
-                Session { client, topic: self.topic, bus, commands, is_connected: false.into() };
+            let session = Session { client, topic: self.topic, bus, commands };
             // Side by side, since a connection's turn cannot be broken off and taken up again.
             tokio::select! {
                 () = session.keep(connection) => {}
@@ -118,12 +116,17 @@ impl Session {
         let (host, port) = connection.mqtt_options.broker_address();
         let (mut backoff, mut last_reason, mut connected) =
             (Backoff::default(), String::new(), None);
+        let mut was_too_large = false;
         loop {
             match connection.poll().await {
                 Ok(rumqttc::Event::Incoming(Packet::ConnAck(_))) => {
                     log::info!("MQTT: connected to {host}:{port}, as {}", self.topic);
                     (last_reason, connected) = (String::new(), Some(Instant::now()));
-                    self.is_connected.set(true);
+                    self.bus.state().has_broker = true;
+                    // If that command was retained, it would end every connection.
+                    if std::mem::take(&mut was_too_large) {
+                        self.send("command", String::new(), true);
+                    }
                     // The queue is emptied whenever a connection ends, so it has room.
                     self.client
                         .try_subscribe(format!("{}/command", self.topic), QoS::AtLeastOnce)
@@ -135,10 +138,22 @@ impl Session {
                 Ok(rumqttc::Event::Outgoing(Outgoing::Disconnect)) => return,
                 Ok(rumqttc::Event::Outgoing(_)) => {}
                 Err(error) => {
-                    self.is_connected.set(false);
+                    self.bus.state().has_broker = false;
+                    was_too_large |= matches!(
+                        error,
+                        ConnectionError::MqttState(StateError::Deserialization(
+                            rumqttc::Error::PayloadSizeLimitExceeded(_)
+                        ))
+                    );
                     if std::mem::replace(&mut last_reason, error.to_string()) != error.to_string() {
+                        let hint = match error.to_string().contains("not valid for name") {
+                            true => {
+                                " (it must name the broker as a subject alternative name; a common name is not read)"
+                            }
+                            false => "",
+                        };
                         log::warn!(
-                            "MQTT: cannot use {host}:{port}: {error}; trying again until it is back"
+                            "MQTT: cannot use {host}:{port}: {error}{hint}; trying again until it is back"
                         );
                     }
                     let lasted = connected.take().map(|since| since.elapsed()).unwrap_or_default();
@@ -146,6 +161,10 @@ impl Session {
                 }
             }
         }
+    }
+
+    fn is_connected(&self) -> bool {
+        self.bus.state().has_broker
     }
 
     fn receive(&self, packet: Packet) {
@@ -179,7 +198,7 @@ impl Session {
                 self.send("status", self.bus.status().to_json(), true);
             }
         }
-        if self.is_connected.get() {
+        if self.is_connected() {
             self.send("state", "offline".into(), true);
             // Failing that, the will says the same.
             self.client.disconnect().await.ok();
@@ -190,7 +209,7 @@ impl Session {
     /// Nothing is saved up for an absent broker: a caption would be out of date by then.
     fn send(&self, leaf: &str, text: String, is_retained: bool) {
         let topic = format!("{}/{leaf}", self.topic);
-        let is_sent = self.is_connected.get()
+        let is_sent = self.is_connected()
             && self.client.try_publish(topic, QoS::AtLeastOnce, is_retained, text).is_ok();
         if !is_sent && !is_retained {
             self.bus.metrics.drop_events("mqtt", 1);

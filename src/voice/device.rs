@@ -3,6 +3,7 @@
 //! When a sound server dies, a stream reports nothing and hangs when it is dropped. Each stream
 //! therefore lives on a thread that can be left behind, and is judged by whether samples move.
 
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -49,17 +50,17 @@ pub(super) use for_format;
 pub fn open<T: Send + 'static>(
     name: &str,
     direction: Direction,
-    build: impl FnOnce(&Device, StreamConfig, cpal::SampleFormat) -> Result<(Stream, T)>
-    + Send
-    + 'static,
+    build: impl Fn(&Device, StreamConfig, cpal::SampleFormat) -> Result<(Stream, T)> + Send + 'static,
 ) -> Result<(StreamHandle, T)> {
     let ((closer, closed), (teller, told), name) = (bounded::<()>(0), bounded(1), name.to_owned());
     std::thread::spawn(move || {
         // ALSA would print each of its attempts.
         let _complaints = alsa::Output::local_error_handler();
         let started = find(&name, direction).and_then(|(device, format)| {
+            // ALSA's dmix and dsnoop, which are the default with no sound server, take only their own period.
             let (stream, value) =
-                build(&device, with_short_buffers(&format), format.sample_format())?;
+                build(&device, with_short_buffers(&format), format.sample_format())
+                    .or_else(|_| build(&device, format.config(), format.sample_format()))?;
             stream.play()?;
             Ok((stream, value))
         });
@@ -75,10 +76,16 @@ pub fn open<T: Send + 'static>(
 
 fn find(name: &str, direction: Direction) -> Result<(Device, SupportedStreamConfig)> {
     let host = cpal::default_host();
+    let wired = name.is_empty().then(|| wired_card(direction)).flatten();
+    let name = wired.as_deref().unwrap_or(name);
     let device = match (name, direction) {
         ("" | "default", Direction::In) => host.default_input_device(),
         ("" | "default", Direction::Out) => host.default_output_device(),
-        _ => host.device_by_id(&cpal::DeviceId::new(host.id(), name)),
+        // cpal's own search adds ",DEV=0" to a name such as sysdefault:CARD=X, and so misses it.
+        _ => host
+            .devices()?
+            .find(|device| device.id().is_ok_and(|id| id.id() == name))
+            .or_else(|| host.device_by_id(&cpal::DeviceId::new(host.id(), name))),
     };
     let lister = if direction == Direction::In { "arecord" } else { "aplay" };
     let device =
@@ -89,6 +96,36 @@ fn find(name: &str, direction: Direction) -> Result<(Device, SupportedStreamConf
         device.default_output_config()
     };
     Ok((device, format?))
+}
+
+/// The name of another card, if the default is a Jetson's audio hub, to which nothing is wired.
+fn wired_card(direction: Direction) -> Option<String> {
+    static SAID: [Once; 2] = [Once::new(), Once::new()];
+    let stream = if direction == Direction::In {
+        alsa::Direction::Capture
+    } else {
+        alsa::Direction::Playback
+    };
+    let id = |card: alsa::Card| {
+        Some(alsa::Ctl::from_card(&card, false).ok()?.card_info().ok()?.get_id().ok()?.to_owned())
+    };
+    let cards: Vec<_> = alsa::card::Iter::new()
+        .flatten()
+        .filter_map(|card| Some((card.get_index(), id(card)?)))
+        .collect();
+    let (hub, _) = cards.iter().find(|(_, id)| id == "APE")?;
+    // Behind a sound server, the default has no card.
+    if alsa::PCM::new("default", stream, true).ok()?.info().ok()?.get_card() != *hub {
+        return None;
+    }
+    // HDA is its HDMI socket.
+    let others = cards.iter().filter(|(_, id)| id != "APE" && id != "HDA");
+    let name = others
+        .map(|(_, id)| format!("sysdefault:CARD={id}"))
+        .find(|name| alsa::PCM::new(name, stream, true).is_ok())?;
+    SAID[direction as usize]
+        .call_once(|| log::info!("using {name}, since nothing is wired to the default card"));
+    Some(name)
 }
 
 fn with_short_buffers(format: &SupportedStreamConfig) -> StreamConfig {

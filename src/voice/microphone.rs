@@ -31,12 +31,12 @@ impl Microphone {
     pub fn open(name: &str) -> Result<Self> {
         let (ringer, bell) = bounded(1);
         let (open, (ring, converter)) =
-            device::open(name, Direction::In, |device, config, format| {
+            device::open(name, Direction::In, move |device, config, format| {
                 let (channels, rate) = (usize::from(config.channels), config.sample_rate as usize);
                 let converter = Converter::new(channels, rate, RATE)?;
                 let (producer, ring) = HeapRb::new(RING_SECONDS * rate * channels).split();
                 Ok((
-                    for_format!(format, stream(device, config, producer, ringer))?,
+                    for_format!(format, stream(device, config, producer, ringer.clone()))?,
                     (ring, converter),
                 ))
             })?;

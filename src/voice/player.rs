@@ -67,7 +67,10 @@ impl Playback {
                 let samples = sound.at(config.sample_rate as usize)?;
                 let length =
                     samples.len() + (TAIL.as_secs_f64() * f64::from(config.sample_rate)) as usize;
-                Ok((for_format!(format, stream(device, config, samples, counter))?, length))
+                Ok((
+                    for_format!(format, stream(device, config, samples, Arc::clone(&counter)))?,
+                    length,
+                ))
             })?;
         Ok(Self { _stream: open, taken, length, moved: (Instant::now(), 0) })
     }

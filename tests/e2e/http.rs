@@ -168,3 +168,26 @@ fn with_fifty_streams_and_one_never_read_every_command_is_answered_in_flat_memor
         (least(&sizes[COMMANDS / 2 - 300..COMMANDS / 2]), least(&sizes[COMMANDS - 300..]));
     assert!(end < middle + 3.0, "{middle} MB, then {end}");
 }
+
+#[test]
+fn a_client_that_never_reads_is_dropped() {
+    let home = Home::new();
+    let (_docent, client) = serving(&home, "");
+    let mut connection = std::net::TcpStream::connect(&client.address).unwrap();
+    let request = format!("GET /openapi.json HTTP/1.1\r\n{}\r\n", client.headers);
+    std::io::Write::write_all(&mut connection, request.repeat(1000).as_bytes()).unwrap();
+    // It is reset, since the server closes it with requests unread.
+    eventually(|| connection.take_error().unwrap().is_some());
+}
+
+#[test]
+fn a_typo_in_the_config_does_not_keep_stop_from_the_daemon() {
+    let home = Home::new();
+    let (_docent, client) = serving(&home, "--set http.token=sesame");
+    let config = format!(
+        "detial = 'low'\nsource = \n[http]\ntoken = 'sesame'\nlisten = '{}'",
+        client.address
+    );
+    home.write("config/docent/docent.toml", config);
+    assert_eq!(home.docent("tell stop").expect(0).says("line 2").stdout, "Stopped.\n");
+}

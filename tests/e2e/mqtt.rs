@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use rustix::process::Signal;
 use serde_json::Value;
 
+use crate::client::Client;
 use crate::harness::{Home, Peer, Running, eventually, finish, free_port, text};
 
 struct Broker<'a> {
@@ -135,4 +136,25 @@ fn a_wrong_login_or_certificate_is_logged_and_stops_nothing_else() {
     finish(&mut broker.robot("a", "--set mqtt.ca_file=logins"))
         .expect(1)
         .says("holds no PEM certificate");
+}
+
+#[test]
+fn a_lost_broker_is_shown_and_a_huge_retained_command_does_not_keep_it_lost() {
+    let (home, client) = (Home::new(), Client::new());
+    home.draw("still.mp4", "testsrc=d=1:r=1,loop=-1:1,trim=duration=600");
+    let broker = Broker::new(&home);
+    let running = broker.start();
+    home.write("huge", vec![b'x'; 2 << 20]);
+    finish(&mut broker.client("mosquitto_pub -q 1 -r -t fleet/a/command -f huge")).expect(0);
+    let mut docent = home.logged(&mut broker.robot("a", &format!("--listen {}", client.address)));
+    docent.until("type", "caption");
+    eventually(|| home.log().matches("MQTT: connected").count() == 2);
+    assert_eq!(broker.ask("a", "more")["detail"], "high");
+    assert_eq!(client.get("/healthz").text(), "ok\n");
+
+    drop(running);
+    eventually(|| client.get("/v1/status").json()["broker"] == "lost");
+    let health = client.get("/healthz");
+    assert!(health.status == 200 && health.text() == "ok\nThe broker is lost.\n");
+    assert!(client.get("/metrics").text().contains("docent_lost{part=\"broker\"} 1"));
 }

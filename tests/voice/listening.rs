@@ -165,3 +165,17 @@ fn a_reload_keeps_it_listening_and_can_change_the_wake_word() {
         assert_eq!(kinds(&[docent.next(), docent.next()]), ["heard", "stopped"]);
     }
 }
+
+#[test]
+fn a_name_is_found_as_arecord_lists_it() {
+    let room = Room::new();
+    room.home.write(
+        "alsa.conf",
+        r#"pcm.sysdefault { @args [ CARD ] @args.CARD.type string; type pulse; device mic.monitor }
+           namehint.pcm.usb "sysdefault:CARD=USB|DESCA microphone""#,
+    );
+    let settings = ["listening.microphone=sysdefault:CARD=USB", "speech.output=off"];
+    let mut docent = room.settled_docent(&settings);
+    room.say("Robot, more detail.");
+    assert_eq!(text(&docent.until("type", "heard")), "more detail");
+}

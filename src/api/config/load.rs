@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::Config;
+use super::{Config, HttpConfig};
 use crate::api::choice;
 use crate::sys::files;
 
@@ -37,6 +37,27 @@ impl Config {
             layers.apply_override(setting).context("--set")?;
         }
         layers.config()
+    }
+
+    /// Those settings of `[http]` that are sound, so that a typo elsewhere does not keep `stop` from a daemon.
+    pub fn load_http(file: Option<&Path>, overrides: &[String]) -> Result<HttpConfig> {
+        let text =
+            file.map(|path| files::read_text(path, MAX_BYTES)).transpose()?.unwrap_or_default();
+        let (mut layers, mut section) = (Layers(DEFAULTS.parse()?), "");
+        for line in text.lines() {
+            if line.trim_start().starts_with('[') {
+                section = line;
+                continue;
+            }
+            let mut tried = Layers(layers.0.clone());
+            if tried.apply_file(&format!("{section}\n{line}"), Path::new("")).is_ok() {
+                layers = tried;
+            }
+        }
+        for setting in overrides {
+            layers.apply_override(setting).context("--set")?;
+        }
+        Ok(layers.config()?.http)
     }
 
     /// The user's config file if there is one, otherwise the system's if there is one.

@@ -17,6 +17,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
+use tokio_io_timeout::TimeoutWriter;
 
 pub use client::{present_view, tell};
 
@@ -30,7 +31,7 @@ const MAX_CONNECTIONS: usize = 256;
 const MAX_STREAMS: usize = 200;
 /// For a request's headers, and for what one connection holds unsent.
 const BUFFER_BYTES: usize = 32 << 10;
-/// For a request's headers, and again for its body.
+/// For a request's headers, again for its body, and for a client to read more of its answer.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// An address that has been bound. A reload that keeps the address keeps this, so nobody is refused meanwhile.
@@ -112,10 +113,13 @@ async fn accept(listener: tokio::net::TcpListener, router: Router, stop: StopSig
 async fn serve_connection(stream: TcpStream, router: Router, stop: StopSignal) {
     let Ok(reached) = stream.local_addr() else { return };
     stream.set_nodelay(true).ok();
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(PATIENCE));
     let service = TowerToHyperService::new(router.layer(Extension(reached)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(BUFFER_BYTES);
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
+    let mut connection =
+        std::pin::pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
     // How a client left is its own affair.
     tokio::select! {
         _ = connection.as_mut() => return,

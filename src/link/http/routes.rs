@@ -204,9 +204,11 @@ fn nothing_to_show(bus: &EventBus) -> Response {
 }
 
 async fn health(State(server): Shared) -> Response {
-    let problem = server.bus.status().problem;
-    let status = if problem.is_none() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
-    typed(status, "text/plain; charset=utf-8", problem.unwrap_or("ok".into()) + "\n")
+    let status = server.bus.status();
+    let code = if status.healthy { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    let lost = status.parts().into_iter().filter(|&(_, state)| state == "lost");
+    let lost: String = lost.map(|(part, _)| format!("The {part} is lost.\n")).collect();
+    typed(code, "text/plain; charset=utf-8", status.problem.unwrap_or("ok".into()) + "\n" + &lost)
 }
 
 async fn metrics(State(server): Shared) -> Response {
