@@ -46,3 +46,8 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         if usual.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { usual.rng_seed };
     Config { cases, rng_seed, failure_persistence: None, ..usual }
 }
+
+/// Broad bands with no edge to them, as a fast turn leaves.
+pub fn blurred() -> Picture {
+    picture((192, 192), |x, _| (128.0 + 100.0 * (x as f32 / 12.0).sin()) as u8)
+}

@@ -3,10 +3,10 @@
 use candle_core::{CpuStorage, CustomOp1, DType, Layout, Result, Shape, Tensor};
 use rayon::prelude::*;
 
-use super::{Arithmetic, Group, Page, STRIP, in_blocks, values, with_values};
+use super::{Arithmetic, Group, Page, STRIP, even_block, in_blocks, values, with_values};
 
 /// Queries whose scores are held at once, so that they stay in the cache.
-const QUERIES: usize = 64;
+const QUERIES: usize = 72;
 
 /// Keys and values, ready for any number of queries. Each head is 64 wide.
 pub enum KeyValues {
@@ -99,9 +99,10 @@ impl CustomOp1 for Fused<'_> {
         let Paged { ref pages, heads, tokens } = *self.paged;
         let ((_, count, given), width) = (layout.shape().dims3()?, heads * STRIP);
         let all: &[Group] = values(storage, layout)?.as_chunks().0;
-        let mixed = in_blocks(count * width, QUERIES * width, |block, result| {
-            let rows = all.chunks_exact(given / STRIP).skip(block * QUERIES).take(QUERIES);
-            let mask = self.mask.get(block * QUERIES * tokens..).unwrap_or_default();
+        let size = even_block(count, QUERIES);
+        let mixed = in_blocks(count * width, size * width, |block, result| {
+            let rows = all.chunks_exact(given / STRIP).skip(block * size).take(size);
+            let mask = self.mask.get(block * size * tokens..).unwrap_or_default();
             let mut scores = vec![0.0; rows.len() * Page::room(tokens)];
             let mut mixed = vec![[0.0; STRIP]; rows.len()];
             for (head, pages) in pages.chunks_exact(pages.len() / heads).enumerate() {

@@ -9,6 +9,7 @@ use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
 use rayon::prelude::*;
 
 use super::int8::Line;
+use super::quantise::peak;
 use super::tile::{self, Accumulate, Int8, Isa, ZERO};
 use super::{Group, STRIP, in_blocks, values, vectorised, with_values};
 
@@ -102,7 +103,7 @@ impl Int8Conv {
 
 impl Strip {
     fn new(filters: &[f32], bias: Group) -> Self {
-        let (depth, largest) = (filters.len() / STRIP, f32::from(Isa::chosen().largest_weight()));
+        let depth = filters.len() / STRIP;
         let mut strip = Self {
             lines: vec![[[0; 4]; STRIP]; depth / 4],
             scales: [0.0; STRIP],
@@ -110,7 +111,8 @@ impl Strip {
             bias,
         };
         for (output, filter) in filters.chunks_exact(depth).enumerate() {
-            let scale = peak(filter) / largest;
+            let steps = filter.chunks(depth / SIZE).map(|row| Isa::chosen().weight_step(row));
+            let scale = steps.fold(0.0, f32::max);
             strip.scales[output] = scale;
             for (line, weights) in strip.lines.iter_mut().zip(filter.as_chunks::<4>().0) {
                 line[output] = weights.map(|weight| (weight / scale).round() as i8);
@@ -143,15 +145,6 @@ impl Int8Image {
         );
         Self { bytes, scale, width }
     }
-}
-
-/// The largest size, and never zero.
-fn peak(values: &[f32]) -> f32 {
-    let least = f32::MIN_POSITIVE.sqrt().to_bits();
-    f32::from_bits(vectorised(
-        #[inline(always)]
-        || values.iter().fold(least, |peak, value| peak.max(value.abs().to_bits())),
-    ))
 }
 
 impl CustomOp1 for Int8Conv {

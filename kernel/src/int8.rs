@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytemuck::{cast, cast_mut, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::quantise::quantise;
+use super::quantise::{input_step, quantise};
 use super::tile::{self, Accumulate, Int8, Isa, ZERO};
 use super::{Group, STRIP, vectorised};
 
@@ -48,7 +48,7 @@ impl Int8Matrix {
             let (lines, mut steps) = (cast_slice_mut::<u8, Line>(strip), vec![0; inputs]);
             for (column, row) in rows.chunks_exact(inputs).enumerate() {
                 let mut row = row.as_chunks().0.to_vec();
-                let scale = quantise(&mut row, 0, Isa::chosen().largest_weight(), &mut steps);
+                let scale = quantise(&mut row, 0, |row| Isa::chosen().weight_step(row), &mut steps);
                 let sum: i32 = steps.iter().map(|&step| i32::from(step as i8)).sum();
                 let head = [cast(scale / STRIP as f32), cast(sum)];
                 for (line, &word) in lines.iter_mut().zip(head.iter().chain(cast_slice(&steps))) {
@@ -140,7 +140,7 @@ impl Int8Rows {
         self.resize(rows.len() / width, width);
         let rows = rows.chunks_exact_mut(width).zip(self.steps.chunks_exact_mut(width));
         for ((row, steps), scale) in rows.zip(&mut self.scales) {
-            *scale = quantise(row.as_chunks_mut().0, ZERO, i8::MAX, steps);
+            *scale = quantise(row.as_chunks_mut().0, ZERO, input_step, steps);
         }
     }
 
@@ -154,7 +154,7 @@ impl Int8Rows {
         rows.zip(&mut self.scales).enumerate().with_min_len(ROWS_FOR_A_THREAD).for_each(
             |(index, ((row, steps), scale))| {
                 write(index, row);
-                *scale = quantise(row, ZERO, i8::MAX, steps);
+                *scale = quantise(row, ZERO, input_step, steps);
             },
         );
     }

@@ -76,6 +76,11 @@ fn in_blocks(len: usize, block: usize, write: impl Fn(usize, &mut [f32]) + Sync)
     all
 }
 
+/// The size, up to `most`, of blocks that share `rows` evenly among the threads.
+fn even_block(rows: usize, most: usize) -> usize {
+    rows.div_ceil(rows.div_ceil(most).max(1).next_multiple_of(threads::count())).max(1)
+}
+
 /// Runs `work`, which must be `#[inline(always)]`, compiled for this processor's widest vectors.
 #[inline(always)]
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {

@@ -2,10 +2,12 @@
 
 use candle_core::{CpuStorage, CustomOp1, DType, Layout, Result, Shape, Tensor, bail};
 
-use super::{Int8Matrix, Int8Rows, STRIP, add, gather, in_blocks, is_tuned_for, values};
+use super::{
+    Int8Matrix, Int8Rows, STRIP, add, even_block, gather, in_blocks, is_tuned_for, values,
+};
 
 /// Rows in one product: few enough that its results stay in the cache.
-pub const ROWS: usize = 64;
+pub const ROWS: usize = 72;
 /// Up to this many rows, the time is that of reading the matrix, so the threads share that out.
 pub const FEW_ROWS: usize = 16;
 
@@ -90,7 +92,7 @@ impl CustomOp1 for Int8Linear {
         if (1..=FEW_ROWS).contains(&rows) {
             return Ok((CpuStorage::F32(self.apply_by_strip(x)), (rows, outputs).into()));
         }
-        let block = rows.div_ceil(super::threads::count()).clamp(1, ROWS);
+        let block = even_block(rows, ROWS);
         let result = in_blocks(rows * outputs, block * outputs, |index, result| {
             let rows = &x[index * block * inputs..][..result.len() / outputs * inputs];
             self.apply(&mut rows.to_vec(), result);

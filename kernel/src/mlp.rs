@@ -5,8 +5,10 @@ use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor};
 use rten_simd::SimdUnaryOp;
 
 use super::linear::{FEW_ROWS, Int8Linear, ROWS};
-use super::reduce::sum_of;
-use super::{Linear, WeightSource, add, in_blocks, is_tuned_for, values, vectorised, with_values};
+use super::reduce::{gelu, sum_of};
+use super::{
+    Linear, WeightSource, add, even_block, in_blocks, is_tuned_for, values, vectorised, with_values,
+};
 
 /// Layer normalisation.
 pub struct Norm {
@@ -50,7 +52,7 @@ impl Gelu {
 
     fn apply(self, values: &mut [f32]) {
         match self {
-            Self::Tanh => rten_vecmath::ApproxGelu {}.map_mut(values),
+            Self::Tanh => gelu(values),
             Self::Erf => rten_vecmath::Gelu {}.map_mut(values),
         }
     }
@@ -119,9 +121,10 @@ impl CustomOp1 for Fused<'_> {
         let (rows, x) = (self.first.check(layout)?, values(storage, layout)?);
         let inputs = self.first.matrix.inputs;
         let outputs = self.second.map_or(self.first, |(_, second)| second).matrix.outputs();
-        let result = in_blocks(rows * outputs, ROWS * outputs, |block, result| {
+        let size = even_block(rows, ROWS);
+        let result = in_blocks(rows * outputs, size * outputs, |block, result| {
             let count = result.len() / outputs;
-            let mut x = x[block * ROWS * inputs..][..count * inputs].to_vec();
+            let mut x = x[block * size * inputs..][..count * inputs].to_vec();
             if let Some((gain, bias, epsilon)) = &self.norm {
                 x.chunks_exact_mut(inputs).for_each(|row| normalise(row, gain, bias, *epsilon));
             }
@@ -133,7 +136,7 @@ impl CustomOp1 for Fused<'_> {
             } else {
                 self.first.apply(&mut x, result);
             }
-            add(result, self.residual.get(block * ROWS * outputs..).unwrap_or_default());
+            add(result, self.residual.get(block * size * outputs..).unwrap_or_default());
         });
         Ok((CpuStorage::F32(result), (rows, outputs).into()))
     }

@@ -61,9 +61,9 @@ struct Entry {
 }
 
 impl Packed {
-    /// Processors that need narrower weights have a file of their own.
-    pub fn file_name() -> String {
-        format!("model.int{}", Isa::chosen().largest_weight().ilog2() + 2)
+    /// Processors that need smaller weights have a file of their own.
+    pub fn file_name() -> &'static str {
+        if Isa::chosen().has_narrow_sums { "model.int8-avx2" } else { "model.int8" }
     }
 
     /// Converts a safetensors file of f32, whose checksum is `sha256`.
@@ -130,10 +130,10 @@ impl Packed {
     /// Fails unless `write` made it whole, from that source, for this processor.
     pub fn open(file: File, sha256: &str) -> Result<Self> {
         let Some(end) = (file.metadata()?.len() as usize).checked_sub(16) else {
-            bail!("it is empty")
+            bail!("it is cut short")
         };
         if read_number(&file, end + 8)? != checksum(&file, end + 8)? as usize {
-            bail!("it is damaged")
+            bail!("it is cut short or damaged")
         }
         let index = read(&file, end.saturating_sub(read_number(&file, end)?)..end)?;
         let Index { key: found, entries } = serde_json::from_slice(&index).map_err(Error::wrap)?;
@@ -184,7 +184,8 @@ impl Packed {
 }
 
 fn key(sha256: &str) -> String {
-    format!("{FORMAT_VERSION} {sha256} {}", Isa::chosen().largest_weight())
+    let limit = if Isa::chosen().has_narrow_sums { "narrow sums" } else { "127" };
+    format!("{FORMAT_VERSION} {sha256} {limit}")
 }
 
 fn read(file: &File, range: Range<usize>) -> Result<Vec<u8>> {

@@ -9,8 +9,14 @@ use super::{Group, STRIP, vectorised};
 /// Bits with no pattern. Without them a constant offset would gather in one channel.
 const SIGNS: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Rotates `row` where it is, and rounds it to `zero ± largest`. Returns the size of a step.
-pub fn quantise(row: &mut [Group], zero: i32, largest: i8, steps: &mut [u8]) -> f32 {
+/// Rotates `row` where it is, and rounds it to steps from `zero`. Returns the size of a step, which
+/// `step_for` chooses for the rotated row.
+pub fn quantise(
+    row: &mut [Group],
+    zero: i32,
+    step_for: impl Fn(&[f32]) -> f32,
+    steps: &mut [u8],
+) -> f32 {
     // Adding this leaves the nearest whole number in a float's lowest bits.
     let round = ((3 << 22) + zero) as f32;
     vectorised(
@@ -19,17 +25,27 @@ pub fn quantise(row: &mut [Group], zero: i32, largest: i8, steps: &mut [u8]) -> 
             for group in row.iter_mut() {
                 *group = rotate(group);
             }
-            let mut peak = f32::MIN_POSITIVE.sqrt().to_bits();
-            for value in row.as_flattened() {
-                peak = peak.max(value.abs().to_bits());
-            }
-            let gain = f32::from(largest) / f32::from_bits(peak);
+            let gain = step_for(row.as_flattened()).recip();
             for (step, value) in steps.iter_mut().zip(row.as_flattened()) {
                 *step = (value * gain + round).to_bits() as u8;
             }
             1.0 / gain
         },
     )
+}
+
+/// The step with which `inputs` fill the range of a byte.
+pub fn input_step(inputs: &[f32]) -> f32 {
+    peak(inputs) / f32::from(i8::MAX)
+}
+
+/// The largest size, and never zero.
+pub fn peak(values: &[f32]) -> f32 {
+    let least = f32::MIN_POSITIVE.sqrt().to_bits();
+    f32::from_bits(vectorised(
+        #[inline(always)]
+        || values.iter().fold(least, |peak, value| peak.max(value.abs().to_bits())),
+    ))
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Sums and softmax of one row, as loops that the compiler vectorises. rten-vecmath's reductions
+//! Sums, softmax and GELU of one row, as loops that the compiler vectorises. rten-vecmath's reductions
 //! are not always inlined into their instruction set, and then call a function for each operation.
 
 use super::vectorised;
@@ -60,6 +60,20 @@ fn exp(x: f32) -> f32 {
             * (1.0
                 + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
     series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// GELU in its form with tanh, which is `x` times a sigmoid.
+pub fn gelu(row: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for x in row.iter_mut() {
+                let logit = *x * (1.595_769_1 + 0.071_354_82 * *x * *x);
+                let odds = exp(-logit.abs());
+                *x *= if logit < 0.0 { odds } else { 1.0 } / (1.0 + odds);
+            }
+        },
+    );
 }
 
 /// Softmax, all but the division by the sum, which is returned.

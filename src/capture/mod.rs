@@ -5,6 +5,7 @@ mod camera;
 mod feed;
 mod ffmpeg;
 mod file;
+mod focus;
 mod gstreamer;
 mod http;
 mod motion;

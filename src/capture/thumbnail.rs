@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Picture;
+use super::focus::focus;
 use crate::api::event::State;
 
 pub(super) const GRID: usize = 32;
@@ -25,6 +26,8 @@ const MOST_BANDING: f32 = 1.25;
 /// Shares of the cells: something moved, and it is another view.
 const MOVED: f32 = 0.01;
 const CUT: f32 = 0.6;
+/// The focus of a picture that is smeared over about a thirtieth of its side.
+const BLURRED_BELOW: f32 = 0.31;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thumbnail {
@@ -33,6 +36,7 @@ pub struct Thumbnail {
     /// With a chessboard laid on each cell, the mean of its white squares less that of its black.
     /// Noise moves this as much as it moves the mean, and things that move do so far less.
     grains: Vec<[i16; 3]>,
+    focus: f32,
 }
 
 impl Thumbnail {
@@ -71,7 +75,7 @@ impl Thumbnail {
                 grains.push([0, 1, 2].map(|c| (mean(0, c) - mean(1, c)) as i16));
             }
         }
-        Self { means, grains }
+        Self { means, grains, focus: focus(picture) }
     }
 
     /// Why there is nothing to describe, if there is not.
@@ -111,7 +115,11 @@ impl Thumbnail {
 
     /// Higher for the crisper of two frames of one view.
     pub fn sharpness(&self) -> f32 {
-        self.edges(0..CELLS).map(|edge| (edge * edge) as f32).sum::<f32>().sqrt()
+        self.focus
+    }
+
+    pub fn is_blurred(&self) -> bool {
+        self.focus < BLURRED_BELOW
     }
 
     /// The share of cells that differ, by more than noise, once a change of light is taken out.

@@ -7,6 +7,12 @@ use std::time::{Duration, Instant, SystemTime};
 use super::{Picture, Thumbnail};
 use crate::api::event::SourceTime;
 
+/// Frames that differ in this share of their cells would be blended into a place that is neither.
+const ELSEWHERE_FROM: f32 = 0.25;
+/// A frame is taken in place of the newest if it is at most this much older, and this many times as sharp.
+const SHARPER_WITHIN: Duration = Duration::from_millis(400);
+const CLEARLY_SHARPER: f32 = 1.25;
+
 /// When something was true: for measuring delays, and by the wall clock for reporting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timestamp {
@@ -68,9 +74,24 @@ impl Window {
 
     /// Without the frames of other places, which a moving camera has passed.
     pub fn of_present_place(&self) -> Self {
-        let is_elsewhere = |frame: &Frame| frame.thumbnail.is_cut_from(&self.newest().thumbnail);
+        let is_elsewhere =
+            |frame: &Frame| frame.thumbnail.change_from(&self.newest().thumbnail) >= ELSEWHERE_FROM;
         let start = self.frames().iter().rposition(is_elsewhere).map_or(0, |last| last + 1);
         Self(self.0[start..].to_vec())
+    }
+
+    /// Without its last frames, if those are blurred and the one before them is not.
+    pub fn ending_sharp(mut self) -> Self {
+        let newest = self.newest();
+        let is_better = |frame: &Frame| {
+            frame.picture.is_some()
+                && newest.taken.instant <= frame.taken.instant + SHARPER_WITHIN
+                && frame.thumbnail.sharpness() >= CLEARLY_SHARPER * newest.thumbnail.sharpness()
+        };
+        if let Some(last) = self.0.iter().rposition(is_better) {
+            self.0.truncate(last + 1);
+        }
+        self
     }
 
     pub fn newest(&self) -> &Frame {
@@ -99,6 +120,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::testing::{blurred, view};
 
     proptest! {
         #![proptest_config(crate::testing::seeded(1024))]
@@ -109,6 +131,17 @@ mod tests {
             let parts = chosen.len();
             prop_assert!(parts == count.min(len) && chosen.is_sorted_by(|a, b| a < b));
             prop_assert!(chosen.iter().enumerate().all(|(part, &at)| part * len < (at + 1) * parts && at * parts < (part + 1) * len));
+        }
+    }
+
+    #[test]
+    fn a_recent_sharp_frame_is_taken_over_a_blurred_one_and_an_old_one_is_not() {
+        for (gap, length) in [(300, 1), (500, 2)] {
+            let taken = Timestamp::now();
+            let later = Timestamp { instant: taken.instant + Duration::from_millis(gap), ..taken };
+            let frames =
+                vec![Frame::new(view(1, 0), taken, None), Frame::new(blurred(), later, None)];
+            assert_eq!(Window(frames).ending_sharp().frames().len(), length);
         }
     }
 

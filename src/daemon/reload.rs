@@ -28,7 +28,11 @@ impl Loading {
         let ((sender, skills), config) = (bounded(1), setup.config.clone());
         heartbeat::spawn("loading", move |heartbeat| {
             // If nobody is waiting, the daemon is already ending.
-            sender.send(heartbeat.loading(|| Skills::load(&config))).ok();
+            sender
+                .send(
+                    heartbeat.loading(|| Skills::load(&config).inspect(Skills::prepare_to_narrate)),
+                )
+                .ok();
         });
         Self { setup, ring, skills }
     }

@@ -8,7 +8,8 @@ use anyhow::Result;
 use crate::api::answer::{Detection, Reason};
 use crate::api::command::Query;
 use crate::api::config::Config;
-use crate::capture::{Picture, Ring};
+use crate::api::detail::Detail;
+use crate::capture::{Picture, Ring, Window};
 use crate::engine::question::{Outcome, Question, Reply};
 use crate::engine::things::{self, Detector, Evidence, Quantity};
 use crate::engine::{Engine, SharedScene, open, reading};
@@ -69,6 +70,13 @@ impl Skills {
         })
     }
 
+    /// Narration uses the detector once it is there, and never waits for its download.
+    pub fn prepare_to_narrate(&self) {
+        if self.engine.has_dialogue {
+            self.detector.fetch_in_background();
+        }
+    }
+
     pub fn run(
         &self,
         job: Job<SharedScene>,
@@ -87,6 +95,9 @@ impl Skills {
             Job::Look => JobResult::Looked(view.observe(&self.engine, self.budget, yield_now)?),
             Job::Ask { scene, question } => {
                 JobResult::Replied(context.ask(&scene, &question, yield_now)?)
+            }
+            Job::Narrate { scene, detail } => {
+                JobResult::Replied(context.narrate(&scene, detail, yield_now)?)
             }
             Job::Interpret { words, topic } => {
                 JobResult::Interpreted(match self.interpreter.get(yield_now)? {
@@ -135,6 +146,16 @@ impl JobContext<'_> {
         })
     }
 
+    fn narrate(&mut self, scene: &SharedScene, detail: Detail, yield_now: Yield) -> Result<Reply> {
+        Ok(match (scene.ask(&Question::Caption(detail), yield_now)?, scene.dialogue()) {
+            (Reply::Sentence { text, unsure }, Some(dialogue)) => {
+                let text = things::for_narration(text, (dialogue, detail), self, yield_now)?;
+                Reply::Sentence { text, unsure }
+            }
+            (reply, _) => reply,
+        })
+    }
+
     fn query(&mut self, query: &Query, yield_now: Yield) -> Result<Outcome> {
         let Skills { engine, wording, .. } = self.skills;
         match query {
@@ -164,6 +185,10 @@ impl JobContext<'_> {
 }
 
 impl Evidence for JobContext<'_> {
+    fn has_detector(&self) -> bool {
+        self.skills.detector.is_present()
+    }
+
     fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
         let Some(detector) = self.skills.detector.get(yield_now)? else { return Ok(None) };
         if self.picture.is_none() {
@@ -190,7 +215,7 @@ impl View for Ring {
         budget: Duration,
         yield_now: Yield,
     ) -> Result<Option<Observation<SharedScene>>> {
-        let Some(window) = self.window() else { return Ok(None) };
+        let Some(window) = self.window().map(Window::ending_sharp) else { return Ok(None) };
         let scene = engine.look(&window, budget, yield_now)?;
         let encoded = scene.encoded();
         log::debug!("looked at {encoded} of {} frames", window.frames().len());

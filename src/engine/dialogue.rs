@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
+use crate::api::detail::Detail;
 use crate::nn::Yield;
 
 /// Log-odds from the presence check. A thing below the first is absent, and one below the second is doubtful.
@@ -26,6 +27,9 @@ pub trait Dialogue {
 
     /// The same for one subject, in the left, middle and right of the view.
     fn odds_by_side(&self, subject: &str, yield_now: Yield) -> Result<[f32; 3]>;
+
+    /// The caption, written again with none of these words. The other levels then do without them too.
+    fn caption_without(&self, banned: &[&str], detail: Detail, yield_now: Yield) -> Result<String>;
 
     /// Gives `take` the text and the probability of each token of the reply, until it breaks.
     /// Returns whether the reply came to its own end.

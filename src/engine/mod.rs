@@ -41,6 +41,11 @@ pub trait Encoder: Send + Sync {
     /// Of one batch, on the CPU: (pictures, features).
     fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor>;
 
+    /// The same for a part of one picture, in as much detail as it can take in.
+    fn close_up(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Tensor> {
+        self.features(&[&picture.part(bounds, self.side(), self.side())?], yield_now)
+    }
+
     /// The same for any number of pictures.
     fn features_of_all(&self, pictures: &[Arc<Picture>]) -> Result<Tensor> {
         let pictures: Vec<&Picture> = pictures.iter().map(Arc::as_ref).collect();
@@ -149,7 +154,10 @@ pub fn required_model(config: &Config) -> Option<ModelName> {
 pub fn load_encoder(config: &Config) -> Result<Box<dyn Encoder>> {
     let device = device::open(config.device)?;
     Ok(match config.engine {
-        EngineKind::Vlm => Box::new(vlm::Base::open(config, &device)?.tower()?),
+        EngineKind::Vlm => {
+            let side = vlm::Adapter::load(config)?.side(config);
+            Box::new(vlm::Base::open(config, &device)?.tower(side)?)
+        }
         EngineKind::Scvc => Box::new(scvc::load_backbone(config, &device)?),
     })
 }

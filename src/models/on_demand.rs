@@ -50,6 +50,23 @@ impl<T> OnDemand<T> {
         }
     }
 
+    pub fn is_present(&self) -> bool {
+        Store::new(&self.config.models).is_ok_and(|store| store.has(&Model::of(self.name)))
+    }
+
+    pub fn fetch_in_background(&self) {
+        let (models, model) = (self.config.models.clone(), Model::of(self.name));
+        if models.download && !self.is_present() {
+            std::thread::spawn(move || {
+                if let Err(error) =
+                    Store::new(&models).and_then(|store| store.fetch_missing(&model))
+                {
+                    log::warn!("cannot fetch {}: {error:#}", model.name);
+                }
+            });
+        }
+    }
+
     /// The download has its own thread, so that the job can yield, and it outlasts a cancelled job.
     fn fetch(&self, yield_now: Yield) -> Result<Result<()>> {
         let (models, model) = (self.config.models.clone(), Model::of(self.name));

@@ -11,6 +11,8 @@ use crate::capture::{MotionTracker, Thumbnail};
 const CONFIRM: Duration = Duration::from_millis(500);
 /// One kind of blank must follow another for this long before it is announced.
 const CONFIRM_ANOTHER: Duration = Duration::from_secs(3);
+/// A turn blurs the view for a moment, so it is said to be blurred only after this long.
+const CONFIRM_BLUR: Duration = Duration::from_secs(3);
 /// A live view is no longer the present once its next frame is this late, and two of its usual gaps.
 const OVERDUE: Duration = Duration::from_secs(1);
 const MAX_GAP: Duration = Duration::from_secs(5);
@@ -35,6 +37,7 @@ struct View {
     /// Since when the pixels have been the very same, and how long those before them lasted.
     new_at: Instant,
     gap: Duration,
+    blurred_since: Option<Instant>,
     /// Why it cannot be described.
     blank: Option<State>,
     /// Since when it has been blank, or has not been.
@@ -100,13 +103,18 @@ impl CameraMonitor {
             None => (now, Duration::ZERO),
         };
         let is_frozen = self.freezes_after.is_some_and(|after| now >= new_at + after);
+        let was_blurred = self.view.as_ref().and_then(|before| before.blurred_since);
+        let blurred_since = thumbnail.is_blurred().then(|| was_blurred.unwrap_or(now));
+        let is_blurred = blurred_since.is_some_and(|since| now >= since + CONFIRM_BLUR);
         let blank = thumbnail.blank().or(is_frozen.then_some(State::Frozen));
+        let blank = blank.or(is_blurred.then_some(State::Blurred));
         let mut view = View {
             anchor: (Arc::clone(&thumbnail), now),
             thumbnail,
             at: now,
             new_at,
             gap,
+            blurred_since,
             blank,
             since: now,
             same_since: now,

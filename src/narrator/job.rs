@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::api::command::{Command, Query, Subject};
+use crate::api::detail::Detail;
 use crate::api::event::Timing;
 use crate::capture::{Thumbnail, Timestamp, Window};
 use crate::engine::question::{Outcome, Question, Reply};
@@ -27,6 +28,11 @@ pub enum Job<S> {
     Ask {
         scene: S,
         question: Question,
+    },
+    /// Write a caption that nobody asked for.
+    Narrate {
+        scene: S,
+        detail: Detail,
     },
     /// Find the command that these words mean. `topic` is what "it" would be.
     Interpret {
@@ -89,7 +95,7 @@ pub struct Observation<S> {
 impl<S> Job<S> {
     pub fn scene(&self) -> Option<&S> {
         match self {
-            Self::Ask { scene, .. } => Some(scene),
+            Self::Ask { scene, .. } | Self::Narrate { scene, .. } => Some(scene),
             Self::Query { scene, .. } | Self::Watch { scene, .. } => scene.as_ref(),
             Self::Look | Self::Interpret { .. } | Self::LookUp { .. } | Self::Recognise => None,
         }

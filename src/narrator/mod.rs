@@ -9,6 +9,7 @@ mod camera;
 mod facts;
 mod history;
 mod job;
+mod mentions;
 mod narration;
 mod questions;
 mod speech;
@@ -35,6 +36,7 @@ use crate::voice::VoiceEvent;
 use camera::CameraMonitor;
 use history::{History, HistoryEntry};
 pub use job::{Job, JobId, JobResult, JobUpdate, Observation, Priority};
+use mentions::Mentions;
 use questions::PendingQuery;
 use speech::SpeechQueue;
 pub use state::Restarted;
@@ -113,6 +115,7 @@ pub struct Narrator<S> {
     deafness: Option<Kind>,
     can_speak: bool,
     history: History<S>,
+    mentions: Mentions,
     waiting: VecDeque<Request>,
     /// When each command of the last second came.
     received: VecDeque<Instant>,
@@ -159,6 +162,7 @@ impl<S: Clone> Narrator<S> {
             deafness: (config.listening.mode == ListeningMode::Off).then(voice::listening_is_off),
             can_speak: true,
             history: History::new(),
+            mentions: Mentions::default(),
             waiting: VecDeque::new(),
             received: VecDeque::new(),
             looking: None,
@@ -268,6 +272,7 @@ impl<S: Clone> Narrator<S> {
             self.outputs.extend(self.watches.interrupt().map(Output::Cancel));
             self.tour.interrupt(now);
             (self.history, self.latest, self.last_answer) = (History::new(), None, None);
+            self.mentions = Mentions::default();
             self.say(Kind::status(state));
         }
     }
@@ -370,6 +375,7 @@ impl<S: Clone> Narrator<S> {
         since: Instant,
         now: Instant,
     ) -> HistoryEntry<S> {
+        self.mentions.add(&text, now);
         let caption = Caption {
             id: self.next_id(),
             text,

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use super::history::MUCH_CHANGED;
 use super::{Job, Narration, Narrator, Observation, Priority};
 use crate::api::detail::Detail;
 use crate::api::event::Kind;
-use crate::engine::question::{Question, Reply};
+use crate::engine::question::Reply;
 
 /// For `auto` detail, a view holds still once nothing has moved for this long.
 const HOLDS_STILL: Duration = Duration::from_secs(2);
@@ -38,7 +39,7 @@ impl<S: Clone> Narrator<S> {
             self.ask_to_narrate(observation, detail);
         } else if has_rested && self.looking.is_none() {
             match self.current().cloned() {
-                None if self.is_something_entering(now) => {}
+                None if self.is_something_entering(now) || self.is_blurred() => {}
                 None => {
                     // It goes first, so that an exhibit never gets a caption.
                     self.check_exhibits(Priority::Narration, now);
@@ -72,15 +73,28 @@ impl<S: Clone> Narrator<S> {
             (self.unread, self.was_held) = (self.unread.take().or(Some(observation)), true);
             return;
         }
-        let is_first = self.described.replace((observation.clone(), detail)).is_none();
+        let before = self.described.replace((observation.clone(), detail));
+        let is_first = before.is_none();
+        // A view that moves gets one more look when it comes to rest, so nothing true is lost here.
+        let is_moving = observation.has_movement
+            || self.camera.view().is_some_and(|view| view.has_moved_from(&observation.thumbnail));
+        let is_travelling = before.is_some_and(|(before, _)| {
+            is_moving && observation.thumbnail.change_from(&before.thumbnail) >= MUCH_CHANGED
+        });
         let is_repeat = self.history.confirm(&text, &observation)
-            || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now));
+            || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
+            || (is_travelling && !self.mentions.is_news(&text, now));
         if is_first || !is_repeat {
             let since = observation.taken.instant;
             let entry = self.caption(observation, detail, text, since, now);
             self.say(Kind::Caption(entry.caption.clone()));
             self.history.push(entry);
         }
+    }
+
+    /// A file's last frame gets no better, so it is described as it is.
+    fn is_blurred(&self) -> bool {
+        !self.has_ended && self.camera.view().is_some_and(|view| view.is_blurred())
     }
 
     fn is_something_entering(&self, now: Instant) -> bool {
@@ -92,8 +106,7 @@ impl<S: Clone> Narrator<S> {
     }
 
     fn ask_to_narrate(&mut self, observation: Observation<S>, detail: Detail) {
-        let job =
-            Job::Ask { scene: observation.scene.clone(), question: Question::Caption(detail) };
+        let job = Job::Narrate { scene: observation.scene.clone(), detail };
         let id = self.start(Priority::Narration, job);
         self.narrating = Some((id, Narration { observation, detail, was_preempted: false }));
     }

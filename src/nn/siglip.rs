@@ -3,7 +3,7 @@
 use candle_core::{Result, Tensor};
 
 use super::Yield;
-use super::patches::{PatchEmbedding, squares};
+use super::patches::{PatchEmbedding, resampled, squares};
 use docent_kernel::{Arithmetic, FusedMlp, Gelu, Linear, Norm, WeightSource, self_attention};
 
 const LAYERS: usize = 12;
@@ -29,6 +29,7 @@ struct Layer {
 }
 
 impl Siglip {
+    /// That of the pictures that it was trained on.
     pub const SIDE: usize = 512;
     /// The language model's tokens for one picture.
     pub const TOKENS: usize = (GRID / SHUFFLE).pow(2);
@@ -51,7 +52,8 @@ impl Siglip {
         })
     }
 
-    /// (batch, SIDE, SIDE, 3), from -1 to 1, to (batch, TOKENS * token width).
+    /// (batch, side, side, 3), from -1 to 1, to (batch, TOKENS * token width). A side below `SIDE`
+    /// costs less, and its patches' features are stretched to the usual grid at the end.
     pub fn forward(&self, images: Tensor, yield_now: Yield) -> Result<Tensor> {
         let batch = images.dim(0)?;
         let mut x = self.patches.forward(images)?;
@@ -66,7 +68,8 @@ impl Siglip {
             yield_now()?;
             x = layer.mlp.forward(&x, Some(&x))?;
         }
-        let tokens = squares(&self.norm.forward(&x)?, batch, GRID / SHUFFLE, SHUFFLE)?;
+        let patches = resampled(&self.norm.forward(&x)?, batch, GRID)?;
+        let tokens = squares(&patches, batch, GRID / SHUFFLE, SHUFFLE)?;
         self.connector.forward(&tokens)?.reshape((batch, ()))
     }
 }

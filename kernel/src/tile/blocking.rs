@@ -27,10 +27,16 @@ pub struct Gemm<'a> {
 /// Its functions may be called only where its instruction set is present.
 pub trait Lanes: Copy {
     const WORDS: usize = size_of::<Self>() / 4;
+    /// Whether `add_bytes_of_two` is faster than `add_bytes` twice.
+    const TAKES_TWO_LINES: bool = false;
 
     unsafe fn splat(word: u32) -> Self;
     unsafe fn add_floats(self, input: Self, weights: Self) -> Self;
     unsafe fn add_bytes(self, input: Self, weights: Self) -> Self;
+    /// For an even line of the strip, and the next.
+    unsafe fn add_bytes_of_two(self, inputs: [Self; 2], weights: [Self; 2]) -> Self {
+        unsafe { self.add_bytes(inputs[0], weights[0]).add_bytes(inputs[1], weights[1]) }
+    }
     /// Asks for the cache line at any address, valid or not.
     unsafe fn prefetch(_: *const u32) {}
 }
@@ -43,7 +49,7 @@ pub trait Lanes: Copy {
 pub unsafe fn run<L: Lanes, const IS_FLOAT: bool, const ROWS: usize, const VECTORS: usize>(
     gemm: Gemm,
 ) {
-    let block = gemm.depth.div_ceil(gemm.depth.div_ceil(DEPTH).max(1));
+    let block = gemm.depth.div_ceil(gemm.depth.div_ceil(DEPTH).max(1)).next_multiple_of(2);
     for first in (0..gemm.depth).step_by(block.max(1)) {
         let depth = block.min(gemm.depth - first);
         let (strip, mut pass) = (gemm.strip.wrapping_add(first * STRIP), 0);
@@ -101,17 +107,40 @@ impl Tile<'_> {
                     }
                 }
             }
-            for at in 0..gemm.depth {
+            let fetch = |at: usize| {
                 for quarter in 0..if fetches_all { 4 } else { 1 } {
                     L::prefetch(ahead.wrapping_add((quarter * gemm.depth + at) * CACHE_LINE));
                 }
-                let line = gemm.strip.add(at * STRIP + column).cast::<L>();
-                let mut weights = [L::splat(0); VECTORS];
+            };
+            let load = |at: usize, vector| {
+                gemm.strip.add(at * STRIP + column).cast::<L>().add(vector).read_unaligned()
+            };
+            let word = |row: usize, at| rows[row].words.add(first + at).read_unaligned();
+            let paired = if !IS_FLOAT && L::TAKES_TWO_LINES { gemm.depth / 2 } else { 0 };
+            for pair in 0..paired {
+                let at = 2 * pair;
+                fetch(at);
+                fetch(at + 1);
+                let mut weights = [[L::splat(0); 2]; VECTORS];
                 for vector in 0..VECTORS {
-                    weights[vector] = line.add(vector).read_unaligned();
+                    weights[vector] = [load(at, vector), load(at + 1, vector)];
                 }
                 for row in 0..ROWS {
-                    let input = L::splat(rows[row].words.add(first + at).read_unaligned());
+                    let inputs = [L::splat(word(row, at)), L::splat(word(row, at + 1))];
+                    for vector in 0..VECTORS {
+                        let sum = &mut sums[row][vector];
+                        *sum = sum.add_bytes_of_two(inputs, weights[vector]);
+                    }
+                }
+            }
+            for at in 2 * paired..gemm.depth {
+                fetch(at);
+                let mut weights = [L::splat(0); VECTORS];
+                for vector in 0..VECTORS {
+                    weights[vector] = load(at, vector);
+                }
+                for row in 0..ROWS {
+                    let input = L::splat(word(row, at));
                     for vector in 0..VECTORS {
                         let sum = &mut sums[row][vector];
                         *sum = if IS_FLOAT {

@@ -6,6 +6,7 @@ use super::blocking::Gemm;
 use super::portable;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
+use crate::quantise::peak;
 
 /// Names a slower instruction set than the best, to measure it.
 const VARIABLE: &str = "DOCENT_KERNELS";
@@ -18,7 +19,8 @@ pub struct Isa {
     pub name: &'static str,
     floats: Kernel,
     bytes: Kernel,
-    largest_weight: i8,
+    /// Whether its 8-bit products are summed in 16 bits, which limits the weights.
+    pub has_narrow_sums: bool,
 }
 
 impl Isa {
@@ -39,9 +41,9 @@ impl Isa {
     /// Best first.
     pub(super) fn present() -> Vec<Self> {
         let mut present = Vec::new();
-        let mut offer = |is_present, name, floats: Kernel, bytes: Kernel, largest_weight| {
+        let mut offer = |is_present, name, floats: Kernel, bytes: Kernel, has_narrow_sums| {
             if is_present {
-                present.push(Self { name, floats, bytes, largest_weight });
+                present.push(Self { name, floats, bytes, has_narrow_sums });
             }
         };
         #[cfg(target_arch = "x86_64")]
@@ -49,24 +51,29 @@ impl Isa {
             let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
             let has_avx512 = has_avx2 && is_x86_feature_detected!("avx512f");
             let has_vnni = has_avx512 && is_x86_feature_detected!("avx512vnni");
-            offer(has_vnni, "avx512-vnni", avx512::floats, avx512::bytes, i8::MAX);
-            offer(has_avx512, "avx512", avx512::floats, avx2::bytes, avx2::LARGEST_WEIGHT);
-            offer(has_avx2, "avx2", avx2::floats, avx2::bytes, avx2::LARGEST_WEIGHT);
+            offer(has_vnni, "avx512-vnni", avx512::floats, avx512::bytes, false);
+            offer(has_avx512, "avx512", avx512::floats, avx2::bytes, true);
+            offer(has_avx2, "avx2", avx2::floats, avx2::bytes, true);
         }
         #[cfg(target_arch = "aarch64")]
         {
             use super::neon;
             let has_dotprod = std::arch::is_aarch64_feature_detected!("dotprod");
-            offer(has_dotprod, "neon-dotprod", neon::floats, neon::bytes_by_dotprod, i8::MAX);
-            offer(true, "neon", neon::floats, neon::bytes, i8::MAX);
+            offer(has_dotprod, "neon-dotprod", neon::floats, neon::bytes_by_dotprod, false);
+            offer(true, "neon", neon::floats, neon::bytes, false);
         }
-        offer(true, "portable", portable::floats, portable::bytes, i8::MAX);
+        offer(true, "portable", portable::floats, portable::bytes, false);
         present
     }
 
-    /// Larger 8-bit weights, of either sign, could overflow.
-    pub fn largest_weight(self) -> i8 {
-        self.largest_weight
+    /// The size of a step in which to round one output's weights, from the first line of a strip on.
+    /// With a smaller one they could overflow. It is never zero.
+    pub(crate) fn weight_step(self, weights: &[f32]) -> f32 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_narrow_sums {
+            return avx2::weight_step(weights).max(f32::MIN_POSITIVE.sqrt());
+        }
+        peak(weights) / f32::from(i8::MAX)
     }
 
     /// # Safety

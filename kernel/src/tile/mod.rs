@@ -112,14 +112,16 @@ mod tests {
     fn check<W: Word<Accumulator: PartialEq + std::fmt::Debug>>(
         isa: Isa,
         word: impl Fn(&mut Rng) -> W,
-        weight: impl Fn(&mut Rng) -> W::Weight,
+        weights: impl Fn(&mut Rng, usize) -> Vec<W::Weight>,
         before: W::Accumulator,
         add: impl Fn(W::Accumulator, W, W::Weight) -> W::Accumulator,
     ) {
         let rng = &mut Rng::with_seed(1);
         for (count, depth) in CASES {
             let rows: Vec<W> = (0..count * depth).map(|_| word(rng)).collect();
-            let strip: Vec<_> = (0..depth).map(|_| [(); STRIP].map(|()| weight(rng))).collect();
+            let columns = [(); STRIP].map(|()| weights(rng, depth));
+            let strip: Vec<_> =
+                (0..depth).map(|at| columns.each_ref().map(|one| one[at])).collect();
             for (mode, start) in
                 [(Accumulate::Replace, bytemuck::Zeroable::zeroed()), (Accumulate::AddTo, before)]
             {
@@ -142,15 +144,20 @@ mod tests {
         for isa in Isa::present() {
             // Small whole numbers, whose sum is exact in any order.
             let float = |rng: &mut Rng| f32::from(rng.i8(-50..50));
-            check(isa, float, float, 7.0, |sum, a, b| sum + a * b);
+            let floats = |rng: &mut Rng, depth| (0..depth).map(|_| float(rng)).collect();
+            check(isa, float, floats, 7.0, |sum, a, b| sum + a * b);
 
-            let most = isa.largest_weight();
-            let extreme =
-                |rng: &mut Rng, most: i8| [-most, most, rng.i8(-most..=most)][rng.usize(..3)];
+            let extreme = |rng: &mut Rng| [-127, 127, rng.i8(-127..)][rng.usize(..3)];
+            let rounded = |rng: &mut Rng, depth| {
+                let weights: Vec<f32> = (0..4 * depth).map(|_| extreme(rng).into()).collect();
+                let step = isa.weight_step(&weights);
+                let round = |word: &[f32; 4]| word.map(|weight| (weight / step).round() as i8);
+                weights.as_chunks().0.iter().map(round).collect()
+            };
             check(
                 isa,
-                |rng| [(); 4].map(|()| (i32::from(extreme(rng, 127)) + ZERO) as Int8),
-                |rng| [(); 4].map(|()| extreme(rng, most)),
+                |rng| [(); 4].map(|()| (i32::from(extreme(rng)) + ZERO) as Int8),
+                rounded,
                 7,
                 |sum, a, b| (0..4).fold(sum, |sum, at| sum + i32::from(a[at]) * i32::from(b[at])),
             );

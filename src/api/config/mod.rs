@@ -141,6 +141,7 @@ pub struct ScvcConfig {
 pub struct VlmConfig {
     pub model: VlmSize,
     weights: PathBuf,
+    side: u32,
     pub frames: usize,
     pub precision: Precision,
     pub lettering: bool,
@@ -233,6 +234,9 @@ impl Config {
         }
         within(self.listening.echo_seconds, 0.0..=10.0)?;
         within(self.speech.quiet_seconds, 0.0..=3600.0)?;
+        if self.vlm.side().is_some_and(|side| !VlmConfig::SIDES.contains(&side)) {
+            return Err(format!("{} is not 0, 384, 448 or 512", self.vlm.side));
+        }
         within(self.vlm.frames, 1..=16)?;
         within(self.scvc.beams, 1..=16)?;
         within(self.scvc.frames, 1..=1000)
@@ -268,6 +272,12 @@ impl ListeningConfig {
 }
 
 impl VlmConfig {
+    pub const SIDES: [u32; 3] = [384, 448, 512];
+
+    pub fn side(&self) -> Option<u32> {
+        (self.side > 0).then_some(self.side)
+    }
+
     pub fn weights(&self) -> Option<PathBuf> {
         given(&self.weights)
     }

@@ -35,13 +35,11 @@ pub fn read(
     speak: &mut dyn FnMut(String),
     yield_now: Yield,
 ) -> Result<Outcome> {
-    let side = engine.encoder.side();
     for place in crops::places(picture) {
         let (mut lines, mut is_whole) = (Vec::new(), place.crops.len() <= MOST_CROPS);
         for &crop in place.crops.iter().take(MOST_CROPS) {
             log::debug!("reading at {crop:.2?}");
-            let features =
-                engine.encoder.features(&[&picture.part(crop, side, side)?], yield_now)?;
+            let features = engine.encoder.close_up(picture, crop, yield_now)?;
             let scene = engine.scene(Clip::evenly(features)?, yield_now)?;
             let Some(dialogue) = scene.dialogue() else { return Ok(Reason::Unsupported.into()) };
             let transcript = match dialogue.odds(&["any text".into()], yield_now)?[0] {

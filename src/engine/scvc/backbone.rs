@@ -120,7 +120,7 @@ impl Encoder for Backbone {
     fn identity(&self) -> String {
         let is_rounded = matches!(self.network, Network::Vgg(_)) && self.arithmetic.is_tuned();
         let rounding =
-            if is_rounded { format!(" {}", Isa::chosen().largest_weight()) } else { String::new() };
+            if is_rounded { format!(" {}", Isa::chosen().has_narrow_sums) } else { String::new() };
         let framing = if self.id.framing.is_centre() { "" } else { " whole" };
         format!(
             "{} {} {:?}{rounding}{framing}",

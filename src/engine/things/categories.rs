@@ -18,13 +18,16 @@ pub const NAMES: [&str; 91] = [
     "teddy bear", "hair drier", "toothbrush",
 ];
 
+pub const ANIMALS: &[&str] =
+    &["bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"];
+
 #[rustfmt::skip]
 const OTHER_WORDS: &[(&[&str], &[&str])] = &[
     (&["human", "individual", "visitor"], &["person"]),
     (&["bike"], &["bicycle", "motorcycle"]), (&["motorbike"], &["motorcycle"]),
     (&["plane", "aeroplane", "jet", "aircraft"], &["airplane"]), (&["lorry"], &["truck"]), (&["ship"], &["boat"]),
     (&["vehicle"], &["car", "truck", "bus", "motorcycle"]), (&["hydrant"], &["fire hydrant"]),
-    (&["animal"], &["bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"]),
+    (&["animal"], ANIMALS),
     (&["puppy"], &["dog"]), (&["kitten"], &["cat"]), (&["cattle"], &["cow"]),
     (&["rucksack"], &["backpack"]), (&["purse"], &["handbag"]), (&["bag"], &["backpack", "handbag", "suitcase"]),
     (&["luggage"], &["suitcase"]), (&["ball"], &["sports ball"]), (&["racket", "racquet"], &["tennis racket"]),

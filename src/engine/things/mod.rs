@@ -4,11 +4,13 @@
 mod categories;
 mod count;
 mod detector;
+mod narration;
 
 use anyhow::Result;
 
 pub use count::{Quantity, check_quantity, count};
 pub use detector::{Detector, area};
+pub use narration::for_narration;
 
 use super::SharedScene;
 use super::dialogue::Presence;
@@ -38,6 +40,9 @@ const LEAST_LISTED_AREA: f32 = 0.003;
 
 /// What is known of the present view. Each is worked out only when it is asked for.
 pub trait Evidence {
+    /// Whether `detections` needs no download.
+    fn has_detector(&self) -> bool;
+
     /// `None` if the detector cannot be had.
     fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>>;
 

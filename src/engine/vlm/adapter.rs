@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::api::config::{Config, VlmSize};
+use super::tower::{FULL_SIDE, USUAL_SIDE};
+use crate::api::config::{Config, VlmConfig, VlmSize};
 use crate::models::weights::{self, NetworkKind, Weights};
 
 const BUILT_IN_256M: &[u8] = include_bytes!("../../../weights/film-256m.safetensors");
@@ -19,15 +20,33 @@ pub struct BaseId {
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     base: BaseId,
+    /// That of the frames that it was trained on. A file without it was trained at the full side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    side: Option<u32>,
 }
 
-impl weights::Header for Header {}
+impl weights::Header for Header {
+    fn is_sound(&self, _: usize) -> bool {
+        self.side.is_none_or(|side| VlmConfig::SIDES.contains(&side))
+    }
+
+    fn format_version(&self) -> u64 {
+        if self.side.is_some() { 3 } else { 1 }
+    }
+}
 
 pub type Adapter = Weights<Header>;
 
 impl Adapter {
-    pub fn of(base: BaseId, tensors: weights::Tensors) -> Self {
-        Self { network: NetworkKind::Film, header: Header { base }, tensors }
+    pub fn of(base: BaseId, side: u32, tensors: weights::Tensors) -> Self {
+        let header = Header { base, side: (side != FULL_SIDE).then_some(side) };
+        Self { network: NetworkKind::Film, header, tensors }
+    }
+
+    /// The side to which frames are scaled. A user's adapter keeps its own, unless the config names one.
+    pub fn side(&self, config: &Config) -> u32 {
+        let own = config.vlm.weights().map(|_| self.header.side.unwrap_or(FULL_SIDE));
+        config.vlm.side().or(own).unwrap_or(USUAL_SIDE)
     }
 
     /// Refuses an adapter for the other model, which can be known before any download.
@@ -55,6 +74,25 @@ impl Adapter {
             "the adapter was trained on another {name}: its file's checksum was {sha256}, and this one's is {}",
             loaded.sha256
         );
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::fixture;
+
+    #[test]
+    fn a_released_adapter_keeps_the_tower_that_it_was_trained_on() -> Result<()> {
+        let side = |file: Option<&std::path::Path>, settings: &[String]| {
+            let config = Config::load(file, settings)?;
+            Adapter::load(&config).map(|adapter| adapter.side(&config))
+        };
+        let released = fixture("ff7466f/vlm.toml");
+        assert_eq!(side(None, &[])?, 384);
+        assert_eq!(side(Some(&released), &[])?, 512);
+        assert_eq!(side(Some(&released), &["vlm.side=448".into()])?, 448);
         Ok(())
     }
 }

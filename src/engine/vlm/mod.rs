@@ -18,7 +18,7 @@ use candle_core::Device;
 pub use adapter::{Adapter, BaseId};
 pub use chat::Chat;
 pub use grammar::MAX_TOKENS;
-pub use tower::Tower;
+pub use tower::{Tower, USUAL_SIDE};
 
 use super::{Captioner, Encoder};
 use crate::api::config::{Config, VlmSize};
@@ -42,7 +42,7 @@ pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<d
     let base = Base::open(config, device)?;
     adapter.check(&base.id)?;
     let captioner = VlmCaptioner::new(base.chat()?, &adapter, config)?;
-    Ok((Box::new(base.tower()?), Arc::new(captioner)))
+    Ok((Box::new(base.tower(adapter.side(config))?), Arc::new(captioner)))
 }
 
 impl Base {
@@ -71,8 +71,8 @@ impl Base {
         Ok(Self { id: BaseId { name, sha256: sha256.into() }, shape, source, tokenizer })
     }
 
-    pub fn tower(&self) -> Result<Tower> {
-        Tower::load(self)
+    pub fn tower(&self, side: u32) -> Result<Tower> {
+        Tower::load(self, side)
     }
 
     pub fn chat(&self) -> Result<Chat> {

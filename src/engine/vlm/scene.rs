@@ -55,6 +55,8 @@ struct VlmScene {
     checked: Mutex<HashMap<String, f32>>,
     /// Each level's caption, once it has been written.
     captions: Mutex<[Option<String>; Detail::ALL.len()]>,
+    /// Words that its captions must do without, unless a prompt starts them.
+    banned: Mutex<Vec<String>>,
 }
 
 mod dialogue;
@@ -95,8 +97,9 @@ impl VlmCaptioner {
 
 impl Captioner for VlmCaptioner {
     fn scene(self: Arc<Self>, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {
-        let (prefix, checked, captions) = Default::default();
-        let scene = VlmScene { captioner: self, frames: clip.features, prefix, checked, captions };
+        let (prefix, checked, captions, banned) = Default::default();
+        let scene =
+            VlmScene { captioner: self, frames: clip.features, prefix, checked, captions, banned };
         scene.prefix(yield_now)?;
         Ok(Arc::new(scene))
     }
@@ -158,6 +161,9 @@ impl VlmScene {
     /// A caption without the things that the check says are not there.
     fn write_checked(&self, prompt: &[String], detail: Detail, yield_now: Yield) -> Result<String> {
         let mut wording = self.captioner.wording.clone();
+        if prompt.is_empty() {
+            self.banned.lock().iter().for_each(|word| wording.ban(&[word.as_str()]));
+        }
         for _ in 0..REWRITES {
             let caption = self.write(prompt, detail, &wording, yield_now)?;
             let invented = self

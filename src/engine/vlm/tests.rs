@@ -49,7 +49,7 @@ fn both_models_match_transformers_with_smolvlm() -> Result<()> {
             let config = Config::load(None, &settings)?;
             let device = crate::models::device::open(config.device)?;
             let base = Base::open(&config, &device)?;
-            let tokens = base.tower()?.features(&[&picture()], &mut || Ok(()))?;
+            let tokens = base.tower(tower::FULL_SIDE)?.features(&[&picture()], &mut || Ok(()))?;
             let chat = base.chat()?;
             let prefix = chat.prefill(&tokens.repeat((2, 1))?, &mut || Ok(()))?;
             let shape = &chat.shape;

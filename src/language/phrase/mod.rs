@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::inflection::{indefinite_article, is_plural, singular};
-pub use rewording::is_rewording;
+pub use rewording::{is_rewording, main_things};
 use words::{
     ADJECTIVES, COMPOUNDS, DETERMINERS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
     OTHER_VERBS, RELATED, SYNONYMS,
@@ -113,6 +113,25 @@ pub fn things(words: &[String]) -> Vec<Thing> {
     noun_phrases(words).into_iter().filter_map(thing).collect()
 }
 
+/// `caption` without its first unwanted thing and all that follows. Its subject always stays.
+pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing) -> bool) -> String {
+    let all = words(caption);
+    let ends = noun_phrases(&all).into_iter().map(|phrase| phrase.end);
+    let ends = ends.filter(|&end| is_thing(&all[end - 1]));
+    let named: Vec<(Thing, usize)> = things(&all).into_iter().zip(ends).collect();
+    let Some(pair) = named.windows(2).find(|pair| is_unwanted(&pair[1].0)) else {
+        return caption.into();
+    };
+    let starts = caption.match_indices([' ', ',']).map(|(at, _)| &caption[..at]);
+    let mut whole = starts.filter(|start| words(start).len() >= pair[0].1);
+    let kept = whole.next().unwrap_or(caption);
+    // A list that is cut after its second item has lost its "and".
+    match kept.rsplit_once(", ").filter(|(_, last)| !words(last).contains(&"and".into())) {
+        Some((first, last)) => format!("{first} and {last}."),
+        None => format!("{}.", kept.trim_end_matches('.')),
+    }
+}
+
 /// Where each run of adjectives and nouns is, without its determiner.
 pub fn noun_phrases(words: &[String]) -> Vec<std::ops::Range<usize>> {
     let (mut phrases, mut start) = (Vec::new(), 0);
@@ -169,6 +188,18 @@ pub fn is_verb(words: &[String], at: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_caption_is_cut_after_the_last_thing_that_is_wanted() {
+        for (caption, kept) in [
+            ("A long hallway lined with sofas and bins.", "A long hallway."),
+            ("A man in a T-shirt standing in front of a sofa.", "A man in a T-shirt."),
+            ("A room with a desk, a lamp, and a sofa.", "A room with a desk and a lamp."),
+            ("A sofa in a room.", "A sofa in a room."),
+        ] {
+            assert_eq!(cut_before(caption, |thing| thing.head().starts_with("sofa")), kept);
+        }
+    }
 
     #[test]
     fn things_are_found_without_their_adjectives_and_verbs() {

@@ -24,13 +24,23 @@ pub fn is_rewording(new: &str, old: &str) -> bool {
         let word = new[at].as_str();
         let describes_backdrop = is_adjective(word)
             && new.get(at + 1).is_some_and(|next| BACKDROP.contains(&&*singular(next)));
-        let is_trivial = describes_backdrop
-            || [BACKDROP, CLOTHES].iter().any(|list| list.contains(&&*singular(word)));
+        let is_trivial = describes_backdrop || is_minor(word);
         (is_content(word) || is_number(word)) && !is_trivial && !was_said(&new[at])
     };
     subject(&new) == subject(&old)
         && has_people(&new) == has_people(&old)
         && !(0..new.len()).any(is_news)
+}
+
+/// One word for each thing that `caption` names, aside from the walls, the floor and clothes.
+pub fn main_things(caption: &str) -> Vec<String> {
+    let things = things(&words(caption));
+    let heads = things.iter().map(|thing| thing.head()).filter(|head| !is_minor(head));
+    heads.map(|head| canonical(head).into_owned()).collect()
+}
+
+fn is_minor(word: &str) -> bool {
+    [BACKDROP, CLOTHES].iter().any(|list| list.contains(&&*singular(word)))
 }
 
 #[cfg(test)]

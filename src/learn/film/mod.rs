@@ -18,7 +18,7 @@ use super::parameters::Parameters;
 use super::{Schedule, Workspace, features};
 use crate::api::config::Config;
 use crate::api::detail::Detail;
-use crate::engine::vlm::{Adapter, Base, Chat};
+use crate::engine::vlm::{Adapter, Base, Chat, USUAL_SIDE};
 use crate::models::device;
 use crate::nn::{Film, Task};
 use crate::sys::files;
@@ -66,9 +66,11 @@ pub fn train(
     let device = device::open(config.device)?;
     let base = Base::open(config, &device)?;
     start.iter().try_for_each(|start| start.check(&base.id))?;
+    let side = start.as_ref().map(|start| start.side(config));
+    let side = side.or(config.vlm.side()).unwrap_or(USUAL_SIDE);
     let extracted = features::extract(
         items,
-        &base.tower()?,
+        &base.tower(side)?,
         config.vlm.frames,
         config.window,
         &workspace.cache,
@@ -124,7 +126,7 @@ pub fn train(
 
     let names = Film::names(&chat.shape);
     let tensors = names.map(|name| Ok((name.clone(), tables.get(&parameters.frozen(), &name)?)));
-    Ok(Adapter::of(base.id, tensors.collect::<Result<_>>()?))
+    Ok(Adapter::of(base.id, side, tensors.collect::<Result<_>>()?))
 }
 
 impl Tables<'_> {

@@ -150,13 +150,9 @@ impl Room {
                 let observe = |window| Observation::new(self.filmed.clone(), 1, &window);
                 (self.look_takes, JobResult::Looked(self.ring.window().map(observe)))
             }
-            Job::Ask { scene, question } => {
-                let is_narration =
-                    self.narrator.narrating.as_ref().is_some_and(|(job, _)| *job == id);
-                (
-                    if is_narration { self.narration_takes } else { FRAME },
-                    JobResult::Replied(reply(&scene, question)),
-                )
+            Job::Ask { scene, question } => (FRAME, JobResult::Replied(reply(&scene, question))),
+            Job::Narrate { scene, detail } => {
+                (self.narration_takes, JobResult::Replied(reply(&scene, Question::Caption(detail))))
             }
             Job::Interpret { words, topic } => {
                 let command = INTERPRETER.interpret(&words, topic.as_ref()).unwrap();

@@ -111,3 +111,23 @@ fn a_view_whose_frames_have_stopped_is_not_the_present() {
     assert_eq!(room.say("repeat").say("describe").wait(2.0), ["Earlier: hall, medium"]);
     assert_eq!(room.show(2, 0, "garden").wait(1.0), ["garden, medium"]);
 }
+
+#[test]
+fn a_blurred_view_is_not_described_and_is_announced_once_it_lasts() {
+    let mut room = Room::in_the_hall();
+    room.showing = Some((crate::testing::blurred(), "nonsense".into()));
+    assert_eq!(room.wait(2.5), SILENCE);
+    assert_eq!(room.wait(20.0), [Kind::status(State::Blurred).to_string()]);
+    assert_eq!(room.show(2, 0, "garden").wait(5.0), ["Ready.", "garden, medium"]);
+}
+
+#[test]
+fn a_walk_is_not_told_the_same_again_until_it_comes_to_rest_there() {
+    let (mut room, mut said) = (Room::new(&[]), Vec::new());
+    for (place, words) in (1..).zip([["hall"; 9], ["garden"; 9], ["hall"; 9]].concat()) {
+        (0..10).for_each(|spot| said.extend(room.show(place, spot, words).wait(0.2)));
+    }
+    let said: Vec<_> = said.iter().map(|text| text.trim_start_matches("Earlier: ")).collect();
+    assert_eq!(said, ["hall, medium", "garden, medium"]);
+    assert_eq!(room.wait(10.0), ["hall, medium"]);
+}

@@ -34,8 +34,8 @@ fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
             Tensor::cat(&[first, logits], 0)
         });
         let error = relative_error(&tuned?, &plain?);
-        // With 7-bit weights, one of the two roundings in each product is twice as coarse.
-        let most = if Isa::chosen().largest_weight() == i8::MAX { 0.06 } else { 0.095 };
+        // With narrow sums, one of the two roundings in each product is up to twice as coarse.
+        let most = if Isa::chosen().has_narrow_sums { 0.095 } else { 0.06 };
         assert!(error < most, "a trunk of {trunk}: {error}");
     }
     Ok(())

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use candle_core::Tensor;
 
 use super::{VlmCaptioner, VlmScene};
+use crate::api::detail::Detail;
 use crate::engine::dialogue::Dialogue;
 use crate::nn::{Siglip, Yield};
 
@@ -50,6 +51,13 @@ impl Dialogue for VlmScene {
         }
         log::debug!("log-odds of {subject} by side: {by_side:.2?}");
         Ok(by_side)
+    }
+
+    fn caption_without(&self, banned: &[&str], detail: Detail, yield_now: Yield) -> Result<String> {
+        self.banned.lock().extend(banned.iter().map(|&word| word.to_owned()));
+        let caption = self.write_checked(&[], detail, yield_now)?;
+        self.captions.lock()[detail as usize] = Some(caption.clone());
+        Ok(caption)
     }
 
     fn reply(

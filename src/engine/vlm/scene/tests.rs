@@ -25,6 +25,7 @@ fn scene() -> Result<Arc<dyn Scene>> {
     let table = |name: String| (name, noise(1, &[Task::COUNT, SMALL.width]));
     let adapter = Adapter::of(
         BaseId { name: config.vlm.model, sha256: String::new() },
+        super::super::USUAL_SIDE,
         Film::names(&SMALL).map(table).collect(),
     );
     let features = noise(2, &[1, Siglip::TOKENS * SMALL.width]);

@@ -10,6 +10,7 @@ const SILENCE_MS = 12000;
 const BLANK = {
   too_dark: "It is too dark to see.",
   too_bright: "It is too bright to see.",
+  blurred: "The picture is too blurred. Hold still, or check the lens.",
   no_detail: "I can't make anything out. The lens may be covered.",
 };
 

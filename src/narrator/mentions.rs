@@ -1,0 +1,55 @@
+//! The things that captions have lately named, so that a walk is told only what is new.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use crate::language::phrase;
+
+const REMEMBERED_FOR: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Mentions {
+    /// When each was last named.
+    things: HashMap<String, Instant>,
+    /// Whether the last caption had anybody in it.
+    had_people: bool,
+}
+
+impl Mentions {
+    pub fn add(&mut self, caption: &str, now: Instant) {
+        self.things.retain(|_, &mut at| now < at + REMEMBERED_FOR);
+        self.things.extend(phrase::main_things(caption).into_iter().map(|thing| (thing, now)));
+        self.had_people = has_people(caption);
+    }
+
+    /// Whether `caption` names something else, or people have come or gone.
+    pub fn is_news(&self, caption: &str, now: Instant) -> bool {
+        let is_new = |thing| self.things.get(thing).is_none_or(|&at| now >= at + REMEMBERED_FOR);
+        has_people(caption) != self.had_people || phrase::main_things(caption).iter().any(is_new)
+    }
+}
+
+fn has_people(caption: &str) -> bool {
+    phrase::words(caption).iter().any(|word| phrase::is_person(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_another_thing_or_a_person_is_news_within_a_minute() {
+        let (mut mentions, now) = (Mentions::default(), Instant::now());
+        mentions.add("A man in an office with a desk.", now);
+        mentions.add("A hallway with a white door.", now);
+        for (caption, is_news) in [
+            ("A long hallway with doors and a gray floor.", false),
+            ("A desk in an office.", false),
+            ("A hallway with a sofa.", true),
+            ("A man in a hallway.", true),
+        ] {
+            assert_eq!(mentions.is_news(caption, now + REMEMBERED_FOR / 2), is_news, "{caption}");
+        }
+        assert!(mentions.is_news("A desk in an office.", now + REMEMBERED_FOR));
+    }
+}
