@@ -68,7 +68,7 @@ pub fn gelu(row: &mut [f32]) {
         #[inline(always)]
         || {
             for x in row.iter_mut() {
-                let logit = *x * (1.595_769_1 + 0.071_354_82 * *x * *x);
+                let logit = *x * (1.595_769 + 0.071_354_82 * *x * *x);
                 let odds = exp(-logit.abs());
                 *x *= if logit < 0.0 { odds } else { 1.0 } / (1.0 + odds);
             }

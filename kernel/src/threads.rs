@@ -1,7 +1,7 @@
 //! The one pool of threads that computes. They sleep when there is nothing to do.
 
 /// As much as a main thread has: dropping a training graph recurses deeply.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 /// Starts `count` threads. With 0, as many as `RAYON_NUM_THREADS` says, or else one for each core.
 ///

@@ -163,6 +163,9 @@ pub enum ErrorCode {
     Busy,
 }
 
+/// How the `bad_input` error that ends a failed reload starts.
+pub const RELOAD_REFUSED: &str = "the old settings stay in force";
+
 impl Kind {
     pub fn status(state: State) -> Self {
         Self::status_on(state, None)

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use nokhwa::utils::{CameraFormat, CameraIndex, FrameFormat, RequestedFormat, RequestedFormatType};
+use v4l::FourCC;
 use v4l::buffer::{Flags, Type};
 use v4l::io::traits::CaptureStream;
 use v4l::prelude::MmapStream;
@@ -38,7 +39,7 @@ pub fn devices() -> Vec<PathBuf> {
     devices
 }
 
-/// The first of `devices` that nokhwa can open, or else the very first through ffmpeg.
+/// The first of `devices` that nokhwa can open, or else through ffmpeg the first that has any format.
 pub fn open(
     devices: &[PathBuf],
     config: &CaptureConfig,
@@ -51,16 +52,45 @@ pub fn open(
             Err(error) => log::debug!("{}: {error:#}", device.display()),
         }
     }
+    // A codec's node, or one for metadata, may come before the camera's.
+    let first = devices.iter().find(|device| !formats(device).is_empty()).unwrap_or(first);
     if let Err(error) = std::fs::File::open(first) {
         let is_forbidden = error.kind() == std::io::ErrorKind::PermissionDenied;
         bail!("{error}{}", if is_forbidden { "; add this user to the video group" } else { "" });
     }
-    Ok(Box::new(Ffmpeg::camera(first, (config.width, config.height), sampling)?))
+    let preferred = match config.format {
+        CameraFormatKind::Auto => None,
+        CameraFormatKind::Yuyv => Some((b"YUYV", "yuyv422")),
+        CameraFormatKind::Nv12 => Some((b"NV12", "nv12")),
+        CameraFormatKind::Mjpeg => Some((b"MJPG", "mjpeg")),
+    };
+    let offered = preferred.filter(|(code, _)| formats(first).contains(&FourCC::new(code)));
+    let size = (config.width, config.height);
+    Ok(Box::new(Ffmpeg::camera(first, size, offered.map(|(_, name)| name), sampling)?))
+}
+
+fn formats(device: &Path) -> Vec<FourCC> {
+    let listed = v4l::Device::with_path(device).and_then(|device| device.enum_formats());
+    listed.into_iter().flatten().map(|format| format.fourcc).collect()
+}
+
+/// nokhwa cannot open a camera that another program has left in a format such as H.264 or UYVY.
+fn leave_foreign_format(path: &Path) -> Result<()> {
+    let is_ours = |code: &FourCC| [b"YUYV", b"NV12", b"MJPG"].contains(&&code.repr);
+    let device = v4l::Device::with_path(path)?;
+    let present = device.format()?;
+    if let Some(code) =
+        formats(path).into_iter().find(is_ours).filter(|_| !is_ours(&present.fourcc))
+    {
+        device.set_format(&v4l::Format::new(present.width, present.height, code))?;
+    }
+    Ok(())
 }
 
 impl V4l2Camera {
     fn open(path: &Path, config: &CaptureConfig, sampling: Sampling) -> Result<Self> {
         let path = path.canonicalize()?;
+        leave_foreign_format(&path)?;
         let (name, mode) = set_mode(&path, config, sampling.fps)?;
         let device = v4l::Device::with_path(&path)?;
         let set = device.format()?;

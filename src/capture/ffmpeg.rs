@@ -15,7 +15,7 @@ use super::{
     Clock, FULL_SIDE, FrameMetadata, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Picture, Sampling, Source,
     Url,
 };
-use crate::sys::child::{ChildProcess, GRACE};
+use crate::sys::child::{ChildProcess, GRACE, ffmpeg_input};
 use crate::sys::secret;
 
 /// What a decoder says when it has made up part of a frame.
@@ -55,11 +55,9 @@ struct Log {
 }
 
 impl Ffmpeg {
-    /// The file goes in as standard input, so that no name is read as an option, a protocol or a
-    /// numbered sequence, and no extension decides the format.
     pub fn file(file: File, sampling: Sampling) -> Result<Self> {
         let mut command = command(MAX_FILE_PIXELS);
-        command.args(["-protocol_whitelist", "file", "-i", "file:/dev/stdin"]).stdin(file);
+        command.args(ffmpeg_input(&file)?).stdin(file);
         Self::spawn(command, sampling, Clock::File, "")
     }
 
@@ -74,8 +72,14 @@ impl Ffmpeg {
         Self::spawn(command, sampling, clock, url.with_password())
     }
 
-    pub fn camera(device: &Path, (width, height): (u32, u32), sampling: Sampling) -> Result<Self> {
+    pub fn camera(
+        device: &Path,
+        (width, height): (u32, u32),
+        format: Option<&str>,
+        sampling: Sampling,
+    ) -> Result<Self> {
         let mut command = command(MAX_LIVE_PIXELS);
+        command.args(format.iter().flat_map(|format| ["-input_format", format]));
         command.args(["-f", "v4l2", "-video_size", &format!("{width}x{height}"), "-i"]).arg(device);
         Self::spawn(command, sampling, Clock::Live, "")
     }

@@ -1,6 +1,5 @@
 //! Video files and still images.
 
-use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -12,6 +11,7 @@ use super::ffmpeg::Ffmpeg;
 use super::{Picture, Sampling, Source, Thumbnail, Timestamp, candidates, evenly_spaced, still};
 use crate::api::config::WindowConfig;
 use crate::api::event::State;
+use crate::sys::files;
 
 const MAX_STILL_BYTES: u64 = 512 << 20;
 
@@ -39,7 +39,7 @@ impl Source for Still {
 }
 
 pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
-    let mut file = File::open(path)?;
+    let mut file = files::open(path)?;
     let metadata = file.metadata()?;
     ensure!(!metadata.is_dir(), "it is a folder");
     if metadata.is_file() {

@@ -1,9 +1,9 @@
 //! Frames from a GStreamer pipeline, which `gst-launch-1.0` runs and sends as YUV4MPEG2.
 
 use std::io::{BufRead, BufReader, ErrorKind, PipeReader, Read};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -18,6 +18,8 @@ use crate::sys::secret;
 const SINK: &str = "identity sync=true ! queue leaky=downstream max-size-buffers=1 ! \
     videoconvert ! videoscale ! video/x-raw,format=I420,colorimetry=bt601,\
     width=[8,32768,8],height=[2,32768,2],pixel-aspect-ratio=1/1 ! y4menc ! fdsink fd=0 sync=false";
+/// A Jetson's camera daemon is left stuck by a pipeline that is killed while it shuts down.
+const ARGUS_GRACE: Duration = Duration::from_secs(4);
 const MAX_HEADER_BYTES: u64 = 256;
 
 pub struct Pipeline {
@@ -35,18 +37,18 @@ impl Pipeline {
     pub fn start(text: &str, sampling: Sampling) -> Result<Self> {
         let (frames, sink) = std::io::pipe()?;
         let mut command = Command::new("gst-launch-1.0");
-        command
-            .args(["--quiet", "--no-fault"])
-            .args(arguments(text))
-            .stdin(sink)
-            .stdout(Stdio::null());
+        command.args(["--quiet", "--no-fault"]).args(arguments(text)).stdin(sink);
         let is_complaint = |line: &str| {
-            line.starts_with("ERROR") || line.contains("erroneous") || line.contains("reason")
+            line.starts_with("ERROR")
+                || line.starts_with("Error generated")
+                || line.starts_with("(Argus) Error")
+                || line.contains("erroneous")
+                || line.contains("reason")
         };
         let program = Arc::new(ChildProcess::start_drained(
             command,
             frames.try_clone()?.into(),
-            GRACE,
+            if text.contains("nvargus") { ARGUS_GRACE } else { GRACE },
             is_complaint,
         )?);
         let (frames, limiter) = (BufReader::new(frames), RateLimiter::new(sampling.fps));

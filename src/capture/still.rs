@@ -7,6 +7,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageReader};
 
 use super::Picture;
+use crate::sys::memory;
 
 const JPEG: &[u8] = b"\xff\xd8\xff";
 
@@ -26,6 +27,13 @@ pub fn decode(bytes: &[u8], most_pixels: u64) -> Result<Picture> {
     let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     super::check_size(width.into(), height.into(), most_pixels)?;
+    // A failed allocation would end the process. It is held once as decoded, and once turned or converted.
+    let needed = decoder.total_bytes() + 3 * u64::from(width) * u64::from(height);
+    ensure!(
+        memory::has_room_for(needed),
+        "there is not enough memory to decode it, which takes {} MB; make it smaller",
+        needed / 1_000_000
+    );
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);

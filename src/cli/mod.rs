@@ -6,6 +6,7 @@ mod caption;
 mod completions;
 mod config;
 mod doctor;
+mod environment;
 mod eval;
 mod exhibits;
 mod extend;
@@ -85,7 +86,13 @@ pub fn main() -> ExitCode {
             writeln!(out, "docent: {level}: {}", shown(&record.args().to_string()))
         })
         .init();
-    let result = match command {
+    let is_for_the_service = matches!(
+        command,
+        Subcommands::Doctor(_) | Subcommands::Models(_) | Subcommands::Exhibits(_)
+    );
+    let adopted =
+        if is_for_the_service { environment::adopt(settings.file().as_deref()) } else { Ok(()) };
+    let result = adopted.and_then(|()| match command {
         Subcommands::Run(args) => args.run(&settings),
         Subcommands::Caption(args) => args.run(&settings),
         Subcommands::Ask(args) => args.run(&settings),
@@ -101,7 +108,7 @@ pub fn main() -> ExitCode {
         Subcommands::Eval(args) => args.run(&settings),
         Subcommands::Extend(args) => args.run(),
         Subcommands::Bench(args) => args.run(&settings),
-    };
+    });
     result.unwrap_or_else(|error| {
         let io = error.downcast_ref::<std::io::Error>();
         if io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) && error.chain().count() == 1 {

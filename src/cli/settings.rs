@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{ArgMatches, Args, Command};
 
 use crate::api::config::{Config, HttpConfig};
+use crate::sys::memory;
 use docent_kernel::threads;
 
 #[derive(Args)]
@@ -57,6 +58,12 @@ impl Settings {
     /// Call it once: it also starts the threads that compute.
     pub fn load(&self) -> Result<Config> {
         let config = self.read()?;
+        if !memory::has_room_for((config.threads * threads::STACK_BYTES) as u64) {
+            let count = config.threads;
+            return Err(usage(anyhow!(
+                "there is not enough memory for threads = {count}; lower it"
+            )));
+        }
         threads::start(config.threads).context("cannot start the threads that compute")?;
         Ok(config)
     }

@@ -11,7 +11,7 @@ use crate::sys::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A command, a prompt or a question, such as: more, a dog, where is the door
+    /// A command, a prompt or a question, such as: more, a dog, where is the door; or reload
     #[arg(required = true)]
     words: Vec<String>,
     /// Where the daemon listens, if not where the config says

@@ -1,5 +1,6 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
+mod choices;
 mod links;
 pub mod offline;
 pub mod queue;
@@ -27,6 +28,7 @@ use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
 use crate::narrator::{Input, Narrator, Output};
 use crate::voice::VoiceEvent;
+use choices::ChoicesFile;
 use links::Links;
 use queue::JobQueue;
 use reload::Loading;
@@ -48,6 +50,7 @@ struct Daemon<'a> {
     read_setup: &'a dyn Fn() -> Result<Setup>,
     service: &'a mut Service,
     narrator: Narrator<SharedScene>,
+    choices: ChoicesFile,
     queue: JobQueue,
     /// `None` until the models have loaded. The narrator starts no job before that.
     worker: Option<Worker>,
@@ -81,7 +84,8 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     }
     let (mut service, mut printer) = (Service::start()?, Printer::start(style));
     let (sender, commands) = bounded(QUEUED);
-    let narrator = Narrator::new(config, address.is_live());
+    let (mut narrator, choices) = (Narrator::new(config, address.is_live()), ChoicesFile::open());
+    narrator.restore(choices.saved.is_stopped, choices.saved.detail);
     let bus = Arc::new(EventBus::new(config.clone(), narrator.state(Instant::now())));
     let links = Links::start(&setup, Arc::clone(&bus), sender.clone())?;
     if let Some(device) = config.listening.button() {
@@ -93,6 +97,7 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     let mut daemon = Daemon {
         keyboard: terminal::listen(sender),
         narrator,
+        choices,
         voice: Voice::start(config, &queue),
         setup,
         read_setup,
@@ -241,9 +246,10 @@ impl Daemon<'_> {
         }
     }
 
-    fn post(&self, now: Instant) {
+    fn post(&mut self, now: Instant) {
         let mut state = self.bus.state();
         (state.narrator, state.at) = (self.narrator.state(now), now);
+        self.choices.save(&state.narrator, self.setup.config.detail);
         state.working_since = self.worker.as_ref().and_then(Worker::busy_since);
         state.hang = self.service.fault.map(|fault| fault.to_string());
         self.voice.input.iter().for_each(|input| input.cover(state.is_robot_heard()));

@@ -10,11 +10,14 @@ use super::voice::Voice;
 use super::worker::Worker;
 use super::{Daemon, Setup};
 use crate::api::config::Config;
-use crate::api::event::{ErrorCode, Kind, State};
+use crate::api::event::{ErrorCode, Kind, RELOAD_REFUSED, State};
 use crate::capture::{self, Address, Ring, Sampling};
 use crate::engine::SharedScene;
 use crate::narrator::{Input, Restarted};
 use crate::sys::heartbeat;
+
+const IN_PART: &str =
+    "The new settings are in force, but threads and the button change only at a restart.";
 
 /// Settings whose models are being loaded. In a reload, the old ones go on answering meanwhile.
 pub struct Loading {
@@ -83,7 +86,8 @@ impl Daemon<'_> {
         Ok(Loading::start(setup, ring))
     }
 
-    fn adopt(&mut self, Loading { setup, ring, .. }: Loading, skills: Skills) -> Result<()> {
+    fn adopt(&mut self, Loading { mut setup, ring, .. }: Loading, skills: Skills) -> Result<Kind> {
+        let is_whole = setup.config.keep_fixed_settings(&self.setup.config);
         let (side, device) = (skills.engine.encoder.side(), skills.engine.device);
         self.links.change(Some(&self.setup), &setup)?;
         let has_other_node =
@@ -95,14 +99,6 @@ impl Daemon<'_> {
                     != (&new.source, &new.capture, shape(new), side),
             voice: Voice::differs(old, new),
         };
-        let fixed = |config: &Config| {
-            (config.threads, config.listening.button(), config.listening.button_code)
-        };
-        if fixed(old) != fixed(new) {
-            log::warn!(
-                "threads, listening.button and listening.button_code change only at a restart"
-            );
-        }
         self.narrator.reload((old, new), setup.address.is_live(), &restarted, Instant::now());
         self.bus.state().config = new.clone().without_secrets();
         self.bus.state().device = Some(device);
@@ -116,16 +112,17 @@ impl Daemon<'_> {
             self.voice.close();
             self.voice = Voice::start(&self.setup.config, &self.queue);
         }
-        Ok(())
+        Ok(if is_whole {
+            Kind::status(State::Reloaded)
+        } else {
+            Kind::status_with(State::Reloaded, IN_PART)
+        })
     }
 
-    fn end_reload(&mut self, result: Result<()>) {
+    fn end_reload(&mut self, result: Result<Kind>) {
         let kind = match result {
-            Ok(()) => Kind::status(State::Reloaded),
-            Err(error) => Kind::error(
-                ErrorCode::BadInput,
-                format!("the old settings stay in force: {error:#}"),
-            ),
+            Ok(reloaded) => reloaded,
+            Err(error) => Kind::error(ErrorCode::BadInput, format!("{RELOAD_REFUSED}: {error:#}")),
         };
         self.service.show(&kind.to_string());
         self.service.ready();

@@ -18,16 +18,21 @@ const SETTLING: usize = 30;
 const SIDE: u32 = 224;
 
 pub fn ffmpeg() -> Finding {
-    let version = || -> Result<String> {
+    let words = |flag| -> Result<Vec<String>> {
         let mut command = Command::new("ffmpeg");
-        command.arg("-version").stdin(Stdio::null()).stdout(Stdio::piped());
+        command.arg(flag).stdin(Stdio::null()).stdout(Stdio::piped());
         let program = ChildProcess::start(command, Duration::ZERO, |_| false)?;
         let said = std::io::read_to_string(program.take_output()?)?;
-        Ok(said.split_whitespace().skip(1).take(2).collect::<Vec<_>>().join(" "))
+        Ok(said.split_whitespace().map(str::to_owned).collect())
     };
-    match version() {
-        Ok(version) => Check("ffmpeg").ok(version),
-        Err(error) => Check("ffmpeg").failed(&error, "sudo apt install ffmpeg"),
+    let check = Check("ffmpeg");
+    match words("-version").and_then(|version| Ok((version, words("-protocols")?))) {
+        Ok((_, protocols)) if !protocols.contains(&"tls".into()) => check.warning(
+            "it has no TLS, so it cannot read https:// or rtsps://",
+            "for those, install the distribution's own ffmpeg in place of NVIDIA's",
+        ),
+        Ok((version, _)) => check.ok(version.get(1..3).unwrap_or_default().join(" ")),
+        Err(error) => check.failed(&error, "sudo apt install ffmpeg"),
     }
 }
 

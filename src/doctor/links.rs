@@ -1,4 +1,4 @@
-//! What the links need of this machine. Nothing is sent to the broker, where it would oust a running docent.
+//! What the links need of this machine.
 
 use std::net::TcpListener;
 
@@ -21,9 +21,14 @@ pub fn check(Setup { config, address }: &Setup) -> Vec<Finding> {
             ),
         });
     }
-    if let Err(error) = mqtt::Connector::new(&config.mqtt) {
-        findings.push(Check("mqtt").failed(&error, "correct that setting"));
-    }
+    let check = Check("mqtt");
+    findings.extend(match mqtt::Connector::new(&config.mqtt) {
+        Err(error) => Some(check.failed(&error, "correct that setting")),
+        Ok(connector) => connector.map(|connector| match connector.probe() {
+            Ok(()) => check.ok("the broker takes this login"),
+            Err(error) => check.failed(&error, "check the broker, and the settings in [mqtt]"),
+        }),
+    });
     let allowed = std::fs::read_to_string("/proc/sys/net/core/rmem_max")
         .ok()
         .and_then(|text| text.trim().parse::<u64>().ok());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::Sender;
 use rumqttc::{
     AsyncClient, ConnectionError, EventLoop, LastWill, MqttOptions, Outgoing, Packet, QoS,
@@ -26,8 +26,9 @@ use crate::sys::files;
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 /// Not every change of the status comes with an event.
 const STATUS_WITHIN: Duration = Duration::from_secs(1);
-/// Messages that may wait for the broker. Beyond that, new ones are dropped.
-const UNSENT: usize = 512;
+/// Messages that may wait for the broker. Beyond that, new ones are dropped. In a flood of commands
+/// the broker's acknowledgements queue behind them, so as many again may be unacknowledged.
+const UNSENT: u16 = 8192;
 /// A larger message ends the connection, where a smaller one that is too long is answered.
 const MAX_PACKET_BYTES: usize = 1 << 20;
 
@@ -58,7 +59,7 @@ impl Connector {
         let mut options =
             MqttOptions::new(format!("docent{}", &files::sha256(&topic)[..16]), host, port);
         options.set_keep_alive(KEEP_ALIVE).set_max_packet_size(MAX_PACKET_BYTES, MAX_PACKET_BYTES);
-        options.set_last_will(LastWill::new(
+        options.set_inflight(UNSENT).set_last_will(LastWill::new(
             format!("{topic}/state"),
             "offline",
             QoS::AtLeastOnce,
@@ -81,10 +82,27 @@ impl Connector {
         Ok(Some(Self { options, topic }))
     }
 
+    /// Logs in and leaves. With an id of its own and no will, it does not oust a running docent.
+    pub fn probe(self) -> Result<()> {
+        let (host, port) = self.options.broker_address();
+        let mut options =
+            MqttOptions::new(format!("docentcheck{}", std::process::id()), &host, port);
+        options.set_transport(self.options.transport());
+        if let Some(login) = self.options.credentials() {
+            options.set_credentials(login.username, login.password);
+        }
+        let (_client, mut connection) = AsyncClient::new(options, 1);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let connected = runtime.block_on(connection.poll());
+        connected
+            .map(drop)
+            .map_err(|error| anyhow!("cannot use {host}:{port}: {}", explained(&error)))
+    }
+
     pub fn start(self, bus: Arc<EventBus>, commands: Sender<Request>) -> Result<LinkThread> {
         LinkThread::start("mqtt", async move |stop| {
             bus.state().has_broker = false;
-            let (client, connection) = AsyncClient::new(self.options, UNSENT);
+            let (client, connection) = AsyncClient::new(self.options, UNSENT.into());
             let events = bus.subscribe("mqtt", stop);
             let session = Session { client, topic: self.topic, bus, commands };
             // Side by side, since a connection's turn cannot be broken off and taken up again.
@@ -93,6 +111,17 @@ impl Connector {
                 () = session.forward(events) => {}
             }
         })
+    }
+}
+
+fn explained(error: &ConnectionError) -> String {
+    let text = error.to_string();
+    // An old kind of certificate, which has no extensions, cannot name the broker that way either.
+    match text.contains("not valid for name") || text.contains("UnsupportedCertVersion") {
+        true => {
+            text + " (it must name the broker as a subject alternative name; a common name is not read)"
+        }
+        false => text,
     }
 }
 
@@ -134,7 +163,11 @@ impl Session {
                     self.send("state", "online".into(), true);
                     self.send("status", self.bus.status().to_json(), true);
                 }
-                Ok(rumqttc::Event::Incoming(packet)) => self.receive(packet),
+                Ok(rumqttc::Event::Incoming(packet)) => {
+                    self.receive(packet);
+                    // Or a flood would keep the answers from being forwarded.
+                    tokio::task::yield_now().await;
+                }
                 Ok(rumqttc::Event::Outgoing(Outgoing::Disconnect)) => return,
                 Ok(rumqttc::Event::Outgoing(_)) => {}
                 Err(error) => {
@@ -146,14 +179,9 @@ impl Session {
                         ))
                     );
                     if std::mem::replace(&mut last_reason, error.to_string()) != error.to_string() {
-                        let hint = match error.to_string().contains("not valid for name") {
-                            true => {
-                                " (it must name the broker as a subject alternative name; a common name is not read)"
-                            }
-                            false => "",
-                        };
                         log::warn!(
-                            "MQTT: cannot use {host}:{port}: {error}{hint}; trying again until it is back"
+                            "MQTT: cannot use {host}:{port}: {}; trying again until it is back",
+                            explained(&error)
                         );
                     }
                     let lasted = connected.take().map(|since| since.elapsed()).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! Where the networks run.
 
 use anyhow::{Context, Result, ensure};
-use candle_core::Device;
+use candle_core::{Device, Tensor};
 
 use crate::api::config::{DeviceKind, Precision};
 use docent_kernel::{Arithmetic, Isa, threads};
@@ -28,7 +28,11 @@ pub fn find(kind: DeviceKind) -> Result<Device> {
     }
     ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
     // The usual stream is another for each thread, and work moves between the threads of the pool.
-    Device::new_cuda_with_stream(0).context("cannot use CUDA (set device = \"cpu\" to do without)")
+    let tried = Device::new_cuda_with_stream(0).and_then(|device| {
+        // A context opens even with a driver that cannot load this build's kernels.
+        Tensor::new(&[1f32, 2.0], &device)?.sqr()?.to_vec1::<f32>().map(|_| device)
+    });
+    tried.context("cannot use CUDA (set device = \"cpu\" to do without)")
 }
 
 pub fn arithmetic(precision: Precision, device: &Device) -> Arithmetic {

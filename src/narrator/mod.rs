@@ -187,7 +187,13 @@ impl<S: Clone> Narrator<S> {
         self.camera.age(now);
         self.is_loaded |= matches!(input, Input::Loaded(_) | Input::Frame(_));
         match input {
-            Input::Loaded(device) => self.say(Kind::ready(device)),
+            Input::Loaded(device) => {
+                self.say(Kind::ready(device));
+                // Or its silence would pass for an empty view.
+                if self.is_stopped {
+                    self.say(Kind::status(State::Stopped));
+                }
+            }
             Input::Voice(event) => self.on_voice(event, now),
             Input::Frame(thumbnail) => {
                 self.history.compare_with(&thumbnail, now);

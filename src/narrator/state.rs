@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::{HistoryEntry, Narrator};
 use crate::api::config::Config;
-use crate::api::detail::Detail;
+use crate::api::detail::{Detail, DetailMode};
 use crate::api::event::{Caption, Kind, Refined};
 use crate::api::state::NarratorState;
 
@@ -32,6 +32,11 @@ impl<S: Clone> Narrator<S> {
             watches: self.watches.names(),
             caption: self.history.last().map(latest).or_else(|| self.latest_exhibit(now)),
         }
+    }
+
+    /// Takes up what the listener chose before a restart.
+    pub fn restore(&mut self, is_stopped: bool, detail: Option<DetailMode>) {
+        (self.is_stopped, self.mode) = (is_stopped, detail.unwrap_or(self.mode));
     }
 
     /// Starts on a file that is described only when asked. Ids go on from those of the last file.

@@ -1,6 +1,7 @@
 //! Child processes, which end with docent however it ends.
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
@@ -17,11 +18,22 @@ pub const GRACE: Duration = Duration::from_millis(1200);
 /// docent is killed. The kernel's parent-death signal would miss grandchildren. Meanwhile it drains
 /// the pipe that it may have been given as descriptor 1.
 const GUARD: &str =
-    "trap '' INT HUP; read -r _; cat <&1 >/dev/null & kill -INT 0; sleep 2; kill -KILL 0";
+    "trap '' INT HUP; read -r _; cat <&1 >/dev/null & kill -INT 0; sleep $0; kill -KILL 0";
+/// The guard waits for the child's grace, or for this if it is longer.
+const LEAST_GUARD_SECONDS: u64 = 2;
 const POLL: Duration = Duration::from_millis(2);
 /// How many of a program's last complaints are kept for quoting, and how much of each.
 const COMPLAINTS: usize = 3;
 const LINE_BYTES: u64 = 8192;
+
+/// ffmpeg's arguments for reading `file` as its standard input, so that no name is read as an option,
+/// a protocol or a numbered sequence, and no extension decides the format.
+pub fn ffmpeg_input(file: &File) -> Result<[&'static str; 4]> {
+    // A file is opened again, so that ffmpeg can seek. A named pipe would wait there for another writer.
+    let (protocol, name) =
+        if file.metadata()?.is_file() { ("file", "file:/dev/stdin") } else { ("pipe", "pipe:0") };
+    Ok(["-protocol_whitelist", protocol, "-i", name])
+}
 
 /// Dropping it ends the child, and any that it started.
 pub struct ChildProcess {
@@ -41,34 +53,52 @@ impl ChildProcess {
         grace: Duration,
         is_complaint: impl FnMut(&str) -> bool + Send + 'static,
     ) -> Result<Self> {
-        Self::start_drained(command, Stdio::null(), grace, is_complaint)
+        Self::start_with(command, None, grace, is_complaint)
     }
 
     /// For a program that a closed pipe would kill and a full one would hang: `output` is read until it has ended.
+    /// What it prints to standard output is read with its standard error.
     pub fn start_drained(
-        mut command: Command,
+        command: Command,
         output: Stdio,
         grace: Duration,
         is_complaint: impl FnMut(&str) -> bool + Send + 'static,
     ) -> Result<Self> {
+        Self::start_with(command, Some(output), grace, is_complaint)
+    }
+
+    fn start_with(
+        mut command: Command,
+        drained: Option<Stdio>,
+        grace: Duration,
+        is_complaint: impl FnMut(&str) -> bool + Send + 'static,
+    ) -> Result<Self> {
         let name = command.get_program().to_string_lossy().into_owned();
+        let (said, complaints) = std::io::pipe()?;
+        if drained.is_some() {
+            command.stdout(complaints.try_clone()?);
+        }
         let mut guard = Command::new("/bin/sh");
         // In a group of its own, Ctrl-C reaches the child through us and is not mistaken for a fault.
-        guard.args(["-c", GUARD]).process_group(0);
-        guard.stdin(Stdio::piped()).stdout(output).stderr(Stdio::null());
+        guard
+            .args(["-c", GUARD, &grace.as_secs().max(LEAST_GUARD_SECONDS).to_string()])
+            .process_group(0);
+        guard
+            .stdin(Stdio::piped())
+            .stdout(drained.unwrap_or_else(Stdio::null))
+            .stderr(Stdio::null());
         let mut guard = guard.spawn().context("cannot start /bin/sh")?;
         // Under qemu, `spawn` can return before the guard has made its group. This fails if it has.
         setpgid(Some(Pid::from_child(&guard)), None).ok();
-        command.process_group(guard.id() as i32).stderr(Stdio::piped()).env_remove("NOTIFY_SOCKET");
+        command.process_group(guard.id() as i32).stderr(complaints).env_remove("NOTIFY_SOCKET");
         let spawned = command.spawn().inspect_err(|_| end_group(&mut guard));
-        let mut child = match spawned {
+        let child = match spawned {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bail!("{name} is not installed{}", remedy(&name))
             }
             spawned => spawned.with_context(|| format!("cannot start {name}"))?,
         };
-        let reader =
-            child.stderr.take().map(|said| thread::spawn(|| last_lines(said, is_complaint)));
+        let reader = Some(thread::spawn(|| last_lines(said, is_complaint)));
         Ok(Self {
             name,
             child: child.into(),
@@ -163,4 +193,18 @@ fn last_lines(said: impl Read, mut is_complaint: impl FnMut(&str) -> bool) -> Ve
         bytes.clear();
     }
     lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_drained_program_is_heard_on_standard_output_too() -> Result<()> {
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo no camera; echo failed >&2"]);
+        let program = ChildProcess::start_drained(command, Stdio::null(), GRACE, |_| true)?;
+        assert_eq!(program.finish()?.1, "no camera; failed");
+        Ok(())
+    }
 }

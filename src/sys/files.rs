@@ -2,16 +2,36 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{OFlags, fcntl_setfl};
 use sha2::{Digest, Sha256};
+
+/// For another program to open the far end of a named pipe.
+const PIPE_PATIENCE: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
+
+/// As `File::open`, which would wait for ever on a named pipe that nothing writes to.
+pub fn open(path: &Path) -> io::Result<File> {
+    let mut file =
+        File::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path)?;
+    let is_silent = file.metadata()?.file_type().is_fifo()
+        && poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&PIPE_PATIENCE))? == 0;
+    // With a writer that is only slow, the read would block.
+    if is_silent && file.read(&mut [0]).is_ok() {
+        return Err(io::Error::other("it is a named pipe, and nothing is writing to it"));
+    }
+    fcntl_setfl(&file, OFlags::empty())?;
+    Ok(file)
+}
 
 /// Reads text saved as UTF-8, as UTF-16 with a byte-order mark, or as Windows-1252.
 /// Every line comes back ending in `\n`.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)
+    open(path)
         .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(
@@ -88,7 +108,7 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 
 pub fn sha256_of_file(path: &Path) -> Result<String> {
     let mut hasher = Sha256::new();
-    File::open(path)
+    open(path)
         .and_then(|mut file| io::copy(&mut file, &mut hasher))
         .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(format!("{:x}", hasher.finalize()))

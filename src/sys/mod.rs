@@ -4,6 +4,7 @@ pub mod backoff;
 pub mod child;
 pub mod files;
 pub mod heartbeat;
+pub mod memory;
 pub mod progress;
 pub mod secret;
 pub mod table;

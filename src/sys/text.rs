@@ -1,8 +1,15 @@
 //! Words and sentences.
 
+use unicode_normalization::UnicodeNormalization;
+
+/// In lower case, and with each accent composed with its letter, which macOS stores apart.
+pub fn folded(text: &str) -> String {
+    text.to_lowercase().nfc().collect()
+}
+
 /// Lower-case words without punctuation. An apostrophe inside a word stays.
 pub fn words(text: &str) -> Vec<String> {
-    text.to_lowercase()
+    folded(text)
         .replace('\u{2019}', "'")
         .split(|c: char| !c.is_alphanumeric() && c != '\'')
         .map(|word| word.trim_matches('\''))
@@ -55,6 +62,7 @@ mod tests {
     #[test]
     fn words_lose_case_and_punctuation() {
         assert_eq!(words(" A man\u{2019}s 'T-shirt' ."), ["a", "man's", "t", "shirt"]);
+        assert_eq!(words("Cre\u{300}me bru\u{302}le\u{301}e"), ["crème", "brûlée"]);
         assert_eq!(sentence(&["élan", "runs"]), "Élan runs.");
     }
 

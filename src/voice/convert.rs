@@ -4,12 +4,15 @@ use anyhow::{Context, Result, ensure};
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{Fft, FixedSync, Resampler};
 
+use super::mixer::Mixer;
+
 const RATES: std::ops::RangeInclusive<usize> = 4_000..=768_000;
 
 /// To one channel at another rate.
 pub struct Converter {
     resampler: Option<Fft<f32>>,
     channels: usize,
+    mixer: Mixer,
     /// What has not made up a whole sample of each channel, and then a whole chunk.
     unmixed: Vec<f32>,
     mixed: Vec<f32>,
@@ -21,16 +24,20 @@ impl Converter {
         let resampler = (from != to).then(|| Fft::new(from, to, from / 100, 1, FixedSync::Both));
         let resampler =
             resampler.transpose().with_context(|| format!("cannot resample {from} Hz"))?;
-        Ok(Self { resampler, channels, unmixed: Vec::new(), mixed: Vec::new() })
+        Ok(Self {
+            resampler,
+            channels,
+            mixer: Mixer::new(channels),
+            unmixed: Vec::new(),
+            mixed: Vec::new(),
+        })
     }
 
     /// Adds to `converted` all that `interleaved` completes.
     pub fn push(&mut self, interleaved: &[f32], converted: &mut Vec<f32>) -> Result<()> {
         let sound = |&sample: &f32| if sample.is_finite() { sample.clamp(-1.0, 1.0) } else { 0.0 };
         self.unmixed.extend(interleaved.iter().map(sound));
-        let whole = self.unmixed.chunks_exact(self.channels);
-        self.mixed
-            .extend(whole.map(|channels| channels.iter().sum::<f32>() / self.channels as f32));
+        self.mixer.mix(&self.unmixed, &mut self.mixed);
         self.unmixed.drain(..self.unmixed.len() / self.channels * self.channels);
         let Some(resampler) = &mut self.resampler else {
             converted.append(&mut self.mixed);

@@ -14,6 +14,7 @@ mod event;
 mod input;
 mod listener;
 mod microphone;
+mod mixer;
 mod player;
 mod recogniser;
 mod recording;

@@ -1,6 +1,5 @@
 //! Passing a sound file through the listening path.
 
-use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use super::convert::Converter;
 use super::wav::Wav;
 use super::{FRAME, Listener, RATE, Recogniser, duration};
-use crate::sys::child::ChildProcess;
+use crate::sys::child::{ChildProcess, ffmpeg_input};
+use crate::sys::files;
 use crate::voice::VoiceEvent;
 
 /// The inner error is this file's fault, and comes after all that could be heard of it.
@@ -39,11 +39,10 @@ pub fn hear_file(
 
 /// Gives `take` whole frames, and then enough silence to end any utterance.
 fn decode(path: &Path, mut take: impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
-    let file = File::open(path)?;
+    let file = files::open(path)?;
     ensure!(!file.metadata()?.is_dir(), "it is a folder");
     let mut command = Command::new("ffmpeg");
-    // As standard input, so that no name is read as an option or a protocol.
-    command.args("-nostdin -v error -protocol_whitelist file -i file:/dev/stdin".split(' '));
+    command.args(["-nostdin", "-v", "error"]).args(ffmpeg_input(&file)?);
     command.args("-map 0:a:0 -c:a pcm_f32le -f wav -".split(' '));
     command.stdin(file).stdout(Stdio::piped());
     let program = ChildProcess::start(command, Duration::ZERO, |_| true)?;

@@ -105,3 +105,31 @@ fn a_picture_reads_like_its_twin_in_another_format_or_the_format_is_named_with_s
     assert_eq!(kinds(&["jpeg.tiff", "anim.webp"].map(caption)), ["caption"; 2]);
     assert!(text(&caption("p.heic")).contains("HEIC is not supported"));
 }
+
+#[test]
+fn a_named_pipe_is_read_or_refused() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    finish(Command::new("mkfifo").arg(home.path("pipe"))).expect(0);
+    for command in ["caption pipe", "hear pipe", "config --config pipe"] {
+        assert_ne!(home.docent(command).says("nothing is writing to it").code, Some(0));
+    }
+    let (card, pipe) = (std::fs::read(home.path("card.png")).unwrap(), home.path("pipe"));
+    std::thread::spawn(move || std::fs::write(pipe, card));
+    assert_eq!(kinds(&home.docent("caption --json pipe").expect(0).events()), ["caption"]);
+}
+
+#[test]
+fn what_would_not_fit_under_a_memory_cap_is_refused() {
+    let home = Home::new();
+    let huge = image::GrayImage::new(15_700, 15_700);
+    huge.save(home.path("huge.png")).unwrap();
+    let capped = |arguments: &str| {
+        let (docent, mut capped) = (home.command(arguments), Command::new("prlimit"));
+        capped.arg("--data=900000000").arg(docent.get_program()).args(docent.get_args());
+        capped.envs(docent.get_envs().map(|(name, value)| (name, value.unwrap())));
+        finish(capped.current_dir(home.path("")))
+    };
+    capped("caption huge.png --set scvc.backbone=resnet50").expect(1).says("not enough memory");
+    capped("caption huge.png --set threads=1024").expect(2).says("threads = 1024");
+}

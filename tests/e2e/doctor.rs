@@ -64,3 +64,16 @@ fn models_are_copied_from_a_folder_and_a_damaged_copy_is_refused() {
     home.draw("card.png", "testsrc=d=1:r=1");
     home.docent("caption card.png --set models.dir=own").expect(0);
 }
+
+#[test]
+fn the_service_s_variables_are_used_unless_they_are_set() {
+    let home = Home::new();
+    home.write("config/docent/docent.toml", "");
+    home.write(
+        "config/default/docent",
+        "# XDG_CACHE_HOME=/no\n\n XDG_CACHE_HOME = \"/srv/a $b\"\n",
+    );
+    let listed = finish(home.command("models list").env_remove("XDG_CACHE_HOME")).expect(0);
+    assert!(listed.stdout.contains(" /srv/a $b/docent/models"), "{}", listed.stdout);
+    assert!(!home.docent("models list").expect(0).stdout.contains("/srv"));
+}

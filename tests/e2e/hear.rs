@@ -20,6 +20,7 @@ fn a_recording_is_heard_in_any_form_and_a_bad_one_is_named() {
         ("phone.wav", "-ar 8000 -c:a pcm_u8"),
         ("studio.flac", "-ar 96000 -ac 2 -sample_fmt s32"),
         ("array.wav", "-ar 44100 -af pan=5.1|c3=c0"),
+        ("opposed.wav", "-af pan=stereo|c0=c0|c1=-1*c0"),
         ("-quiet: one.opus", "-af volume=0.03 -strict experimental"),
     ];
     for (name, flags) in forms {
@@ -38,7 +39,7 @@ fn a_recording_is_heard_in_any_form_and_a_bad_one_is_named() {
     home.write("empty.wav", "");
     let mut command = home.command("hear --json -- empty.wav silent.mp4 absent.wav hiss.wav");
     let events = finish(command.args(forms.map(|(name, _)| name))).expect(1).events();
-    assert_eq!(events.len(), 7, "{events:?}");
+    assert_eq!(events.len(), 8, "{events:?}");
     for (event, reason) in events.iter().zip(["not a recording", "no sound", "No such file"]) {
         assert!(event["code"] == "bad_input" && text(event).contains(reason), "{event}");
     }
@@ -67,4 +68,11 @@ fn nothing_is_heard_in_any_noise() {
         std::fs::read_dir(data("noise")).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(noises.len() > 10);
     assert_eq!(finish(Home::new().command("hear").args(noises)).expect(0).stdout, "");
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn a_word_with_no_silence_round_it_is_heard() {
+    let heard = finish(Home::new().command("hear").arg(data("awkward/trimmed-help.wav")));
+    assert_eq!(heard.expect(0).stdout, "help\n");
 }

@@ -1,5 +1,6 @@
 //! Against a real mosquitto, with its own command-line clients.
 
+use std::collections::HashSet;
 use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
@@ -157,4 +158,53 @@ fn a_lost_broker_is_shown_and_a_huge_retained_command_does_not_keep_it_lost() {
     let health = client.get("/healthz");
     assert!(health.status == 200 && health.text() == "ok\nThe broker is lost.\n");
     assert!(client.get("/metrics").text().contains("docent_lost{part=\"broker\"} 1"));
+}
+
+#[test]
+fn every_command_of_a_flood_is_answered() {
+    const COMMANDS: usize = 3000;
+    let home = Home::new();
+    home.draw("still.mp4", "testsrc=d=1:r=1,loop=-1:1,trim=duration=600");
+    let broker = Broker::new(&home);
+    let settings = std::fs::read_to_string(home.path("mosquitto.conf")).unwrap();
+    home.write("mosquitto.conf", settings + "max_queued_messages 0\n");
+    let _running = broker.start();
+    let _docent = Running::start(&mut broker.robot("a", ""));
+    let mut events =
+        Running::start(&mut broker.client("mosquitto_sub -t fleet/a/events -t fleet/a/status"));
+    events.until("camera", "ok");
+    let line = |number| format!("{{\"text\":\"help\",\"request_id\":{number}}}\n");
+    home.write("flood", (0..COMMANDS).map(line).collect::<String>());
+    let flood = std::fs::File::open(home.path("flood")).unwrap();
+    finish(broker.client("mosquitto_pub -l -t fleet/a/command").stdin(flood)).expect(0);
+    let answers = std::iter::repeat_with(|| events.next()["request_id"].as_u64()).flatten();
+    assert_eq!(answers.take(COMMANDS).collect::<HashSet<_>>().len(), COMMANDS);
+}
+
+#[test]
+fn doctor_tries_the_broker_and_explains_a_certificate_with_only_a_common_name() {
+    let home = Home::new();
+    let broker = Broker::new(&home);
+    let verdict = |password: &str| {
+        home.configure(&format!(
+            "source = 'absent'\nmqtt.broker = 'mqtts://127.0.0.1:{}'\nmqtt.ca_file = {:?}\nmqtt.username = 'robot'\nmqtt.password = '{password}'",
+            broker.port,
+            home.path("ca.pem")
+        ));
+        let findings = home.docent("doctor --json").events();
+        findings.iter().find(|finding| finding["check"] == "mqtt").unwrap().to_string()
+    };
+    let running = broker.start();
+    assert!(verdict("p@ss#/1").contains("takes this login"));
+    assert!(verdict("wrong").contains("NotAuthorized"));
+    drop(running);
+    for line in [
+        "openssl req -new -key own.key -subj /CN=127.0.0.1 -out own.csr",
+        "openssl x509 -req -in own.csr -CA ca.pem -CAkey ca.key -out own.pem",
+    ] {
+        finish(&mut broker.command(line)).expect(0);
+    }
+    let _running = broker.start();
+    let refusal = verdict("p@ss#/1");
+    assert!(refusal.contains("a common name is not read"), "{refusal}");
 }

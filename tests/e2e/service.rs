@@ -243,3 +243,35 @@ fn completions_and_man_pages_cover_the_flags() {
         std::fs::read_to_string(home.path("man/docent-run.1")).unwrap().contains(r"\-\-source")
     );
 }
+
+#[test]
+fn tell_reload_says_what_took_effect_and_what_did_not() {
+    let (home, client) = (Home::new(), Client::new());
+    let base = format!("source = '{BARS}'\nhttp.listen = '{}'\n", client.address);
+    home.configure(&base);
+    let mut docent = Running::start(&mut home.command("run --json"));
+    docent.until("type", "caption");
+    home.configure(&format!("{base}detail = 'low'\nthreads = 1"));
+    assert!(home.docent("tell reload").expect(0).stdout.contains("only at a restart"));
+    assert_eq!(docent.ask("describe")["detail"], "low");
+    home.configure(&format!("{base}detial = 'high'"));
+    assert!(home.docent("tell reload").expect(1).stdout.contains("the old settings stay"));
+}
+
+#[test]
+fn a_restart_keeps_stop_and_the_level_and_says_so() {
+    let home = Home::new();
+    let start = || {
+        let mut command = home.command("run --json --source");
+        Running::start(command.arg(BARS).env("RUNTIME_DIRECTORY", home.path("run")))
+    };
+    let mut docent = start();
+    docent.ask("less");
+    docent.ask("stop");
+    drop(docent);
+    let mut docent = start();
+    docent.until("state", "ready");
+    assert_eq!(docent.next()["state"], "stopped");
+    assert!(docent.during(3.0).is_empty());
+    assert_eq!(docent.ask("describe")["detail"], "low");
+}

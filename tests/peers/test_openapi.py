@@ -48,6 +48,7 @@ class Description:
         return {
             path: self.check(path, "help" if "post" in paths[path] else None, headers)
             for path in paths
+            if path != "/v1/reload" or headers != KEY
         }
 
 
@@ -76,10 +77,11 @@ def test_every_route_and_event_is_as_described(docent, still):
                 break
     checked = {"not_seen"} if ENGINE == "vlm" else set()
     assert types == {"caption", "refined", "status", "help", "error"} | checked
+    assert description.check("/v1/reload", "{}") == 200
 
 
 def test_a_lost_camera_is_as_described(docent):
     docent("/dev/v4l/by-id/absent", "engine=scvc")
     eventually(lambda: status()["camera"] == "lost")
     failing = {path for path, code in Description().check_all().items() if code == 503}
-    assert failing == {"/healthz", "/v1/caption", "/v1/frame.jpg"}
+    assert failing == {"/healthz", "/v1/caption", "/v1/frame.jpg", "/v1/full-frame.jpg"}

@@ -14,6 +14,8 @@ import rclpy
 from conftest import NAMES_THE_BIRD, call, eventually, status
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Bool, String
@@ -199,3 +201,28 @@ def test_it_does_not_listen_to_the_robot(robot, docent, still, sound):
         say(words)
     eventually(lambda: any(event["text"] == "describe" for event in events))
     assert all(event["text"] != "stop" for event in events)
+
+
+def test_the_level_is_a_parameter(robot, docent, still):
+    docent(still, "ros.enabled=true", "ros.namespace=museum", "engine=scvc", **HERE)
+    client = AsyncParameterClient(robot.node, "/museum/docent")
+    assert client.wait_for_services(90)
+
+    def answer(future):
+        return eventually(future.result)
+
+    def level():
+        return answer(client.get_parameters(["detail"])).values[0].string_value
+
+    assert answer(client.list_parameters()).result.names == ["detail"]
+    assert (
+        "auto"
+        in answer(client.describe_parameters(["detail"])).descriptors[0].additional_constraints
+    )
+    assert list(answer(client.get_parameter_types(["detail", "other"])).types) == [4, 0]
+    assert level() == "medium"
+    wanted = [Parameter("detail", value="hihg"), Parameter("detail", value="low")]
+    assert not answer(client.set_parameters_atomically(wanted)).result.successful
+    refused, taken = answer(client.set_parameters(wanted)).results
+    assert "did you mean" in refused.reason and taken.successful
+    eventually(lambda: level() == "low" and status()["detail"] == "low")

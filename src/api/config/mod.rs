@@ -200,6 +200,16 @@ impl Config {
         Self { source: crate::sys::secret::hidden_source(&self.source), ..self }
     }
 
+    /// Takes from `running` those settings that only a restart can change. Returns whether they were the same.
+    pub fn keep_fixed_settings(&mut self, running: &Self) -> bool {
+        let fixed = |config: &Self| {
+            (config.threads, config.listening.button.clone(), config.listening.button_code)
+        };
+        let are_same = fixed(self) == fixed(running);
+        (self.threads, self.listening.button, self.listening.button_code) = fixed(running);
+        are_same
+    }
+
     /// Each limit concerns one key, so that the loader can name the line that broke it.
     fn check(&self) -> Result<(), String> {
         if self.version != VERSION {

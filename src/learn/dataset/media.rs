@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::sys::text::folded;
+
 const FORMATS: &[&str] = &["avi", "jpeg", "jpg", "mkv", "mov", "mp4", "png", "webm"];
 const MAX_DEPTH: usize = 3;
 /// Files that share a clip's name and are not the clip.
@@ -61,7 +63,7 @@ impl Media {
         if let Some(path) = plain.map(|root| root.path.join(&name)).find(|path| path.is_file()) {
             return Ok(Some(path));
         }
-        let last = name.rsplit('/').next().unwrap_or_default().to_lowercase();
+        let last = folded(name.rsplit('/').next().unwrap_or_default());
         let mut found = self.0.iter().find_map(|root| root.named(&last)).into_iter().flatten();
         match (found.next(), found.next()) {
             (Some(one), Some(other)) => {
@@ -84,7 +86,7 @@ impl Root {
     fn add(&mut self, folder: &Path, depth: usize) {
         for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let lower = |part: Option<&std::ffi::OsStr>| {
-                part.unwrap_or_default().to_string_lossy().to_lowercase()
+                folded(&part.unwrap_or_default().to_string_lossy())
             };
             if path.is_dir() {
                 if depth > 0 {
@@ -111,4 +113,21 @@ fn without_format(name: &str) -> &str {
     name.rsplit_once('.')
         .filter(|(_, format)| FORMATS.contains(format))
         .map_or(name, |(stem, _)| stem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_however_its_accents_are_stored() -> Result<()> {
+        for [stored, typed] in [["cafe\u{301}.jpg", "Café.jpg"], ["café.jpg", "cafe\u{301}.jpg"]]
+        {
+            let folder = tempfile::tempdir()?;
+            fs::write(folder.path().join(stored), "")?;
+            let found = Media::index(folder.path(), Files::Media(&[]))?.find(typed)?;
+            assert!(found.is_some_and(|path| path.ends_with(stored)));
+        }
+        Ok(())
+    }
 }

@@ -17,7 +17,9 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(120);
 /// Returns the event that answers it.
 pub fn tell(config: &HttpConfig, words: &str) -> Result<Value> {
     let body = json!({ "text": words }).to_string();
-    let (address, answer) = call(config, Method::POST, "/v1/command", &body)?;
+    let is_reload = crate::sys::text::words(words) == ["reload"];
+    let path = if is_reload { "/v1/reload" } else { "/v1/command" };
+    let (address, answer) = call(config, Method::POST, path, &body)?;
     event(address, &answer)
 }
 

@@ -64,6 +64,7 @@ pub fn router(
         .iter()
         .fold(Router::new(), add_file)
         .route("/v1/command", post(command))
+        .route("/v1/reload", post(reload))
         .route("/v1/events", get(events))
         .route("/v1/caption", get(caption))
         .route("/v1/status", get(status))
@@ -140,6 +141,27 @@ async fn command(State(server): Shared, body: Body) -> Response {
         _ => StatusCode::OK,
     };
     event_with(status, answer)
+}
+
+async fn reload(State(server): Shared) -> Response {
+    let mut events = server.bus.subscribe("http", server.stop.clone());
+    if let Err(error) = signal_hook::low_level::raise(signal_hook::consts::SIGHUP) {
+        return refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string());
+    }
+    while let Some(event) = events.next().await {
+        let status = match &event.kind {
+            Kind::Status { state: event::State::Reloaded, .. } => StatusCode::OK,
+            Kind::Error { text, .. } if text.starts_with(event::RELOAD_REFUSED) => {
+                StatusCode::BAD_REQUEST
+            }
+            _ => continue,
+        };
+        return event_with(status, event.kind.clone());
+    }
+    refusal(
+        StatusCode::SERVICE_UNAVAILABLE,
+        "The server is ending, or starting again with its new settings.",
+    )
 }
 
 async fn events(State(server): Shared) -> Response {

@@ -22,8 +22,6 @@ messages! {
     Image = "sensor_msgs::msg::dds_::Image_";
     CompressedImage = "sensor_msgs::msg::dds_::CompressedImage_";
     Diagnostics = "diagnostic_msgs::msg::dds_::DiagnosticArray_";
-    TriggerRequest = "std_srvs::srv::dds_::Trigger_Request_";
-    TriggerResponse = "std_srvs::srv::dds_::Trigger_Response_";
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,43 +66,31 @@ pub struct Diagnosis {
     pub values: Vec<(String, String)>,
 }
 
-/// Cyclone DDS starts a request with 16 bytes that name it, and wants them back. Fast DDS and
-/// Connext name it beside the message.
-#[derive(Deserialize)]
-pub struct TriggerRequest(pub Head);
-
 #[derive(Serialize)]
 pub struct TriggerResponse {
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "bare")]
-    pub name: Option<[u8; 16]>,
     pub success: bool,
     pub message: String,
 }
 
-/// A message's first bytes, as many as it has up to 24, for those whose layout depends on the sender.
-pub struct Head(pub Vec<u8>);
+/// A message's first bytes, as many as it has up to `MOST`, for those whose layout depends on the sender.
+pub struct Head<const MOST: usize = 24>(pub Vec<u8>);
 
-impl<'de> Deserialize<'de> for Head {
+impl<'de, const MOST: usize> Deserialize<'de> for Head<MOST> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Bytes;
 
         impl<'de> de::Visitor<'de> for Bytes {
-            type Value = Head;
+            type Value = Vec<u8>;
 
             fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
                 f.write_str("bytes")
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, mut bytes: A) -> Result<Head, A::Error> {
-                Ok(Head(std::iter::from_fn(|| bytes.next_element::<u8>().ok()?).collect()))
+            fn visit_seq<A: SeqAccess<'de>>(self, mut bytes: A) -> Result<Vec<u8>, A::Error> {
+                Ok(std::iter::from_fn(|| bytes.next_element::<u8>().ok()?).collect())
             }
         }
 
-        deserializer.deserialize_tuple(24, Bytes)
+        deserializer.deserialize_tuple(MOST, Bytes).map(Self)
     }
-}
-
-/// Without the mark that CDR gives an optional value.
-fn bare<S: serde::Serializer>(name: &Option<[u8; 16]>, serializer: S) -> Result<S::Ok, S::Error> {
-    name.unwrap_or_default().serialize(serializer)
 }

@@ -4,6 +4,8 @@ mod camera;
 mod graph;
 mod messages;
 mod node;
+mod parameters;
+mod service;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -12,8 +14,8 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use crossbeam_channel::Sender;
 use futures_util::StreamExt;
-use rustdds::no_key::{DataWriterCdr, DeserializedCacheChange, SimpleDataReaderCdr};
-use rustdds::{SampleIdentity, SequenceNumber, Timestamp, WriteOptionsBuilder};
+use rustdds::Timestamp;
+use rustdds::no_key::{DataWriterCdr, SimpleDataReaderCdr};
 use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -28,10 +30,13 @@ use crate::api::command::Command;
 use crate::api::event::{Event, Kind, SourceTime, State};
 use crate::api::request::Request;
 use graph::Graph;
-use messages::{Diagnosis, Diagnostics, Head, Header, TriggerRequest, TriggerResponse};
+use messages::{Diagnosis, Diagnostics, Header, TriggerResponse};
 use node::{NAME, Qos};
+use parameters::Parameters;
+use service::{Caller, Service};
 
 const DIAGNOSE_EVERY: Duration = Duration::from_secs(1);
+const PARAMETERS_EVERY: Duration = Duration::from_millis(100);
 const KEPT: Qos = Qos::Reliable(256);
 
 /// Its topics have been made, and nothing is done with them until it is started.
@@ -40,15 +45,12 @@ pub struct Link {
     graph: Graph,
     commands: SimpleDataReaderCdr<String>,
     robot_speaking: SimpleDataReaderCdr<bool>,
-    requests: SimpleDataReaderCdr<TriggerRequest>,
-    responses: DataWriterCdr<TriggerResponse>,
+    describe: Service<TriggerResponse>,
+    parameters: Parameters,
     captions: DataWriterCdr<String>,
     events: DataWriterCdr<String>,
     diagnostics: DataWriterCdr<Diagnostics>,
 }
-
-/// Both ways in which a service's caller may know its answer.
-type Caller = (SampleIdentity, Option<[u8; 16]>);
 
 impl Link {
     pub fn new(node: Arc<Node>) -> Result<Self> {
@@ -57,8 +59,8 @@ impl Link {
             graph: Graph::new(&node)?,
             commands: node.reader(&own("rt", "command"), KEPT)?,
             robot_speaking: node.reader(&own("rt", "robot_speaking"), KEPT)?,
-            requests: node.reader(&own("rq", "describeRequest"), KEPT)?,
-            responses: node.writer(&own("rr", "describeReply"), KEPT)?,
+            describe: Service::new(&node, "describe", "std_srvs::srv::dds_::Trigger_")?,
+            parameters: Parameters::new(&node)?,
             captions: node.writer(&own("rt", "caption"), KEPT)?,
             events: node.writer(&own("rt", "events"), KEPT)?,
             diagnostics: node.writer("rt/diagnostics", Qos::Reliable(10))?,
@@ -75,9 +77,11 @@ impl Link {
     async fn serve(mut self, mut events: Subscription, bus: &EventBus, commands: &Sender<Request>) {
         let mut lines = pin!(self.commands.as_async_stream());
         let mut speaking = pin!(self.robot_speaking.as_async_stream());
-        let mut requests = pin!(self.requests.as_async_stream());
+        let mut requests = pin!(self.describe.requests.as_async_stream());
         let (mut calls, mut ticks) = (JoinSet::new(), tokio::time::interval(DIAGNOSE_EVERY));
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut polls = tokio::time::interval(PARAMETERS_EVERY);
+        polls.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 event = events.next() => match event {
@@ -91,9 +95,13 @@ impl Link {
                 }
                 Some(said) = speaking.next() => said.into_iter().for_each(|said| bus.set_robot_speaking(said.into_value())),
                 Some(request) = requests.next() => {
-                    request.into_iter().for_each(|request| drop(calls.spawn(describe(caller(request), commands.clone()))));
+                    request.into_iter().for_each(|request| drop(calls.spawn(describe(Caller::of(request), commands.clone()))));
                 }
                 Some(Ok((caller, answer))) = calls.join_next() => self.respond(caller, answer),
+                _ = polls.tick() => {
+                    let detail = bus.state().narrator.detail;
+                    self.parameters.answer_all(detail, commands);
+                }
                 _ = ticks.tick() => {
                     self.graph.update(&self.node);
                     write(&self.diagnostics, diagnose(bus, &self.node.namespace));
@@ -118,42 +126,17 @@ impl Link {
         }
     }
 
-    fn respond(&self, (identity, name): Caller, answer: Option<Event>) {
+    fn respond(&self, caller: Caller, answer: Option<Event>) {
         let success = answer
             .as_ref()
             .is_some_and(|answer| matches!(answer.kind, Kind::Caption(_) | Kind::Exhibit(_)));
         let message = answer.map_or("docent is ending.".into(), |answer| answer.kind.to_string());
-        let options = WriteOptionsBuilder::new()
-            .source_timestamp(Timestamp::now())
-            .related_sample_identity(identity);
-        if self
-            .responses
-            .write_with_options(TriggerResponse { name, success, message }, options.build())
-            .is_err()
-        {
-            log::warn!("ROS 2: an answer to the describe service could not be sent");
-        }
+        self.describe.respond(caller, TriggerResponse { success, message });
     }
 }
 
 fn write<M: Serialize>(writer: &DataWriterCdr<M>, message: M) -> bool {
     writer.write(message, Some(Timestamp::now())).is_ok()
-}
-
-fn caller(request: DeserializedCacheChange<TriggerRequest>) -> Caller {
-    let own = SampleIdentity {
-        writer_guid: request.writer_guid,
-        sequence_number: request.sequence_number,
-    };
-    // Fast DDS names the reader that awaits the answer, and leaves the number out.
-    let identity = match request.related_sample_identity() {
-        Some(named) if named.sequence_number == SequenceNumber::UNKNOWN => {
-            SampleIdentity { writer_guid: named.writer_guid, ..own }
-        }
-        named => named.unwrap_or(own),
-    };
-    let TriggerRequest(Head(head)) = request.into_value();
-    (identity, head.first_chunk().copied())
 }
 
 async fn describe(caller: Caller, commands: Sender<Request>) -> (Caller, Option<Event>) {

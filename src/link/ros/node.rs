@@ -117,7 +117,17 @@ impl Node {
         name: &str,
         qos: Qos,
     ) -> Result<SimpleDataReaderCdr<M>> {
-        let topic = self.topic::<M>(name, qos)?;
+        self.reader_as(name, M::TYPE, qos)
+    }
+
+    /// For a message that is read as bytes, and so does not name its own type.
+    pub fn reader_as<M: DeserializeOwned + 'static>(
+        &self,
+        name: &str,
+        kind: &str,
+        qos: Qos,
+    ) -> Result<SimpleDataReaderCdr<M>> {
+        let topic = self.topic(name, kind, qos)?;
         let reader =
             self.subscriber.create_simple_datareader_no_key(&topic, Some(qos.policies()))?;
         self.endpoints().readers.push(reader.guid());
@@ -125,16 +135,25 @@ impl Node {
     }
 
     pub fn writer<M: Message + Serialize>(&self, name: &str, qos: Qos) -> Result<DataWriterCdr<M>> {
-        let topic = self.topic::<M>(name, qos)?;
+        self.writer_as(name, M::TYPE, qos)
+    }
+
+    pub fn writer_as<M: Serialize>(
+        &self,
+        name: &str,
+        kind: &str,
+        qos: Qos,
+    ) -> Result<DataWriterCdr<M>> {
+        let topic = self.topic(name, kind, qos)?;
         let writer = self.publisher.create_datawriter_no_key_cdr(&topic, Some(qos.policies()))?;
         self.endpoints().writers.push(writer.guid());
         Ok(writer)
     }
 
-    fn topic<M: Message>(&self, name: &str, qos: Qos) -> Result<Topic> {
+    fn topic(&self, name: &str, kind: &str, qos: Qos) -> Result<Topic> {
         Ok(self.participant.create_topic(
             name.into(),
-            M::TYPE.into(),
+            kind.into(),
             &qos.policies(),
             TopicKind::NoKey,
         )?)

@@ -12,6 +12,7 @@ use super::folder;
 use super::label::{self, Label};
 use crate::sys::files;
 use crate::sys::progress::Progress;
+use crate::sys::text::folded;
 use plan::Planned;
 
 const MAX_SHEET_BYTES: u64 = 32 << 20;
@@ -42,8 +43,7 @@ pub fn import(venue: &Path, pictures: &Path, sheet: &Path) -> Result<Report> {
         plan::plan(rows, pictures, &pictures_under(pictures, MAX_DEPTH)?).with_context(in_sheet)?;
     let (before, mut new) = (edit::open(venue)?, (0, 0));
     for Planned { name, line, label, pictures } in &mut plan.exhibits {
-        let known =
-            before.exhibits.iter().find(|known| known.name.to_lowercase() == name.to_lowercase());
+        let known = before.exhibits.iter().find(|known| folded(&known.name) == folded(name));
         known.iter().for_each(|known| name.clone_from(&known.name));
         let is_sound = edit::exhibit_path(venue, name).and_then(|_| label.to_toml());
         is_sound.with_context(|| format!("{}: line {line}", in_sheet()))?;

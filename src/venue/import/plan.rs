@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::sheet::Row;
 use crate::sys::text;
+use crate::sys::text::folded;
 use crate::venue::{Label, folder};
 
 pub struct Plan {
@@ -58,7 +59,7 @@ pub fn plan(rows: Vec<Row>, root: &Path, files: &[PathBuf]) -> Result<Plan> {
                     .map(|file| file.path.clone()),
             );
         }
-        match exhibits.iter_mut().find(|known| known.name.to_lowercase() == name.to_lowercase()) {
+        match exhibits.iter_mut().find(|known| folded(&known.name) == folded(&name)) {
             None => exhibits.push(Planned { name, line, label, pictures }),
             // A further row may add a picture.
             Some(known) if label == known.label || label == Label::default() => {
@@ -93,7 +94,7 @@ struct File {
 impl File {
     fn new(path: &Path, root: &Path, taken: &HashSet<String>) -> Self {
         let relative =
-            PathBuf::from(path.strip_prefix(root).unwrap_or(path).to_string_lossy().to_lowercase());
+            PathBuf::from(folded(&path.strip_prefix(root).unwrap_or(path).to_string_lossy()));
         let stem = key(&relative.file_stem().unwrap_or_default().to_string_lossy());
         let parent = relative
             .parent()
@@ -111,7 +112,7 @@ impl File {
 
 /// The picture that `wanted` names, with or without its folders and its extension, or those of the folder that it names.
 fn named(wanted: &str, files: &[File]) -> Result<Vec<PathBuf>> {
-    let path = PathBuf::from(wanted.to_lowercase().replace('\\', "/"));
+    let path = PathBuf::from(folded(wanted).replace('\\', "/"));
     let those = |is_it: &dyn Fn(&Path) -> bool| -> Vec<PathBuf> {
         files.iter().filter(|file| is_it(&file.relative)).map(|file| file.path.clone()).collect()
     };
