@@ -13,7 +13,8 @@ use crate::venue::edit::{self, NewPicture};
 use crate::venue::{Folder, check, import};
 use docent_kernel::threads::compute;
 
-const TO_TAKE_EFFECT: &str = "A running docent takes this up at its next reload: `docent tell reload`.";
+const TO_TAKE_EFFECT: &str =
+    "A running docent takes this up at its next reload: `docent tell reload`.";
 
 #[derive(clap::Subcommand)]
 pub enum Action {

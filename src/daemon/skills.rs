@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::api::answer::{Detection, Reason};
 use crate::api::command::Query;
@@ -11,7 +11,7 @@ use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::capture::{Picture, Ring, Window};
 use crate::engine::question::{Outcome, Question, Reply};
-use crate::engine::things::{self, Detector, Evidence, Quantity};
+use crate::engine::things::{self, Detector, Draft, Evidence, Quantity};
 use crate::engine::{Engine, SharedScene, open, reading};
 use crate::language::wording::Wording;
 use crate::language::{self, Interpreter};
@@ -97,7 +97,7 @@ impl Skills {
                 JobResult::Replied(context.ask(&scene, &question, yield_now)?)
             }
             Job::Narrate { scene, detail } => {
-                JobResult::Replied(context.narrate(&scene, detail, yield_now)?)
+                JobResult::Drafted(context.narrate(&scene, detail, yield_now)?)
             }
             Job::Interpret { words, topic } => {
                 JobResult::Interpreted(match self.interpreter.get(yield_now)? {
@@ -146,14 +146,13 @@ impl JobContext<'_> {
         })
     }
 
-    fn narrate(&mut self, scene: &SharedScene, detail: Detail, yield_now: Yield) -> Result<Reply> {
-        Ok(match (scene.ask(&Question::Caption(detail), yield_now)?, scene.dialogue()) {
-            (Reply::Sentence { text, unsure }, Some(dialogue)) => {
-                let text = things::for_narration(text, (dialogue, detail), self, yield_now)?;
-                Reply::Sentence { text, unsure }
-            }
-            (reply, _) => reply,
-        })
+    fn narrate(&mut self, scene: &SharedScene, detail: Detail, yield_now: Yield) -> Result<Draft> {
+        let reply = scene.ask(&Question::Caption(detail), yield_now)?;
+        let text = reply.into_sentence().context("the engine gave no caption")?;
+        match scene.dialogue() {
+            Some(dialogue) => things::for_narration(text, (dialogue, detail), self, yield_now),
+            None => Ok(Draft { text, ..Draft::default() }),
+        }
     }
 
     fn query(&mut self, query: &Query, yield_now: Yield) -> Result<Outcome> {

@@ -9,7 +9,7 @@ use crate::api::detail::Detail;
 use crate::api::event::Timing;
 use crate::capture::{Thumbnail, Timestamp, Window};
 use crate::engine::question::{Outcome, Question, Reply};
-use crate::engine::things::Sighting;
+use crate::engine::things::{Draft, Sighting};
 use crate::venue::{Exhibit, Recognised};
 
 pub type JobId = u64;
@@ -62,6 +62,7 @@ pub enum JobResult<S> {
     /// `None` if there were no frames.
     Looked(Option<Observation<S>>),
     Replied(Reply),
+    Drafted(Draft),
     Interpreted(Command),
     /// A part of an answer that can be spoken before the rest is known.
     Part(String),

@@ -1,16 +1,21 @@
-//! The things that captions have lately named, so that a walk is told only what is new.
+//! The things that captions have lately named, so that a walk is told only what is new, and
+//! only what is certain or has been seen twice.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use crate::engine::things::Draft;
 use crate::language::phrase;
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(60);
+const SEEN_AGAIN_WITHIN: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Mentions {
     /// When each was last named.
     things: HashMap<String, Instant>,
+    /// The same for drafts, said or not.
+    drafted: HashMap<String, Instant>,
     /// Whether the last caption had anybody in it.
     had_people: bool,
 }
@@ -20,6 +25,20 @@ impl Mentions {
         self.things.retain(|_, &mut at| now < at + REMEMBERED_FOR);
         self.things.extend(phrase::main_things(caption).into_iter().map(|thing| (thing, now)));
         self.had_people = has_people(caption);
+    }
+
+    /// `draft`, up to its first uncertain thing that no recent one named. `None` if that is its subject.
+    pub fn confirmed_part(&mut self, draft: &Draft, now: Instant) -> Option<String> {
+        self.drafted.retain(|_, &mut at| now < at + SEEN_AGAIN_WITHIN);
+        let is_guess = |thing: &phrase::Thing| {
+            let name = phrase::canonical(thing.head()).into_owned();
+            draft.uncertain.contains(&name) && !self.drafted.contains_key(&name)
+        };
+        let has_subject =
+            !phrase::things(&phrase::words(&draft.text)).first().is_some_and(is_guess);
+        let part = has_subject.then(|| phrase::cut_before(&draft.text, is_guess));
+        self.drafted.extend(phrase::main_things(&draft.text).into_iter().map(|thing| (thing, now)));
+        part
     }
 
     /// Whether `caption` names something else, or people have come or gone.
@@ -51,5 +70,21 @@ mod tests {
             assert_eq!(mentions.is_news(caption, now + REMEMBERED_FOR / 2), is_news, "{caption}");
         }
         assert!(mentions.is_news("A desk in an office.", now + REMEMBERED_FOR));
+    }
+
+    #[test]
+    fn an_uncertain_thing_is_said_at_its_second_sighting() {
+        let (mut mentions, start) = (Mentions::default(), Instant::now());
+        for (seconds, text, said) in [
+            (0, "A store with a cart.", None),
+            (2, "A hallway with a sofa.", Some("A hallway.")),
+            (4, "A hallway with a sofa.", Some("A hallway with a sofa.")),
+            (30, "A hallway with a sofa.", Some("A hallway.")),
+        ] {
+            let draft =
+                Draft { text: text.into(), uncertain: phrase::main_things("A store and a sofa") };
+            let part = mentions.confirmed_part(&draft, start + Duration::from_secs(seconds));
+            assert_eq!(part.as_deref(), said);
+        }
     }
 }

@@ -314,10 +314,13 @@ impl<S: Clone> Narrator<S> {
                     (self.unread, self.was_held) = (observation, false);
                 }
             }
-            JobResult::Replied(reply) => {
+            JobResult::Drafted(draft) => {
                 if let Some((_, narration)) = self.narrating.take_if(|(job, _)| *job == id) {
-                    self.narrate(narration, reply, now);
-                } else if let Some((_, purpose)) = self.answering.take_if(|(job, _)| *job == id) {
+                    self.narrate(narration, draft, now);
+                }
+            }
+            JobResult::Replied(reply) => {
+                if let Some((_, purpose)) = self.answering.take_if(|(job, _)| *job == id) {
                     self.answer_with(purpose, reply, now);
                 }
             }

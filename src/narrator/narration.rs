@@ -6,7 +6,7 @@ use super::history::MUCH_CHANGED;
 use super::{Job, Narration, Narrator, Observation, Priority};
 use crate::api::detail::Detail;
 use crate::api::event::Kind;
-use crate::engine::question::Reply;
+use crate::engine::things::Draft;
 
 /// For `auto` detail, a view holds still once nothing has moved for this long.
 const HOLDS_STILL: Duration = Duration::from_secs(2);
@@ -65,9 +65,8 @@ impl<S: Clone> Narrator<S> {
             .then_some(described)
     }
 
-    pub(super) fn narrate(&mut self, narration: Narration<S>, reply: Reply, now: Instant) {
+    pub(super) fn narrate(&mut self, narration: Narration<S>, draft: Draft, now: Instant) {
         let Narration { observation, detail, was_preempted } = narration;
-        let Reply::Sentence { text, .. } = reply else { return };
         // It is asked for again at its turn, if it still holds, and the scene then remembers it.
         if was_preempted || !self.speech.is_free(self.has_ended, now) {
             (self.unread, self.was_held) = (self.unread.take().or(Some(observation)), true);
@@ -75,12 +74,14 @@ impl<S: Clone> Narrator<S> {
         }
         let before = self.described.replace((observation.clone(), detail));
         let is_first = before.is_none();
-        // A view that moves gets one more look when it comes to rest, so nothing true is lost here.
-        let is_moving = observation.has_movement
+        // A view that moves gets another look, so what is left out here is only put off.
+        let is_moving = (self.has_ended && observation.has_movement)
             || self.camera.view().is_some_and(|view| view.has_moved_from(&observation.thumbnail));
         let is_travelling = before.is_some_and(|(before, _)| {
             is_moving && observation.thumbnail.change_from(&before.thumbnail) >= MUCH_CHANGED
         });
+        let confirmed = self.mentions.confirmed_part(&draft, now);
+        let Some(text) = (if is_travelling { confirmed } else { Some(draft.text) }) else { return };
         let is_repeat = self.history.confirm(&text, &observation)
             || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
             || (is_travelling && !self.mentions.is_news(&text, now));

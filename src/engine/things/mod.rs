@@ -10,7 +10,7 @@ use anyhow::Result;
 
 pub use count::{Quantity, check_quantity, count};
 pub use detector::{Detector, area};
-pub use narration::for_narration;
+pub use narration::{Draft, for_narration};
 
 use super::SharedScene;
 use super::dialogue::Presence;

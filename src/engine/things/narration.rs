@@ -9,12 +9,20 @@ use crate::api::detail::Detail;
 use crate::engine::dialogue::{Dialogue, Presence};
 use crate::language::phrase::{self, FEMALE, MALE, PEOPLE, PRONOUNS, Thing};
 use crate::nn::Yield;
+use crate::sys::text;
 
-/// A person or an animal with these log-odds needs no detector, which takes a third as long as a look.
+/// A thing with these log-odds needs no second opinion, from the detector or from another look.
 const CERTAIN_FROM: f32 = 4.5;
 const REWRITES: usize = 2;
 /// A camera shows a place. The model takes one with overlays or an odd lens for these.
-const MEDIA: [&str; 4] = ["game", "character", "screenshot", "cartoon"];
+const MEDIA: &[&str] = &["video", "game", "virtual", "screenshot", "cartoon"];
+
+/// A caption for narration, and the things in it that are less than certain, as `main_things` names them.
+#[derive(Default)]
+pub struct Draft {
+    pub text: String,
+    pub uncertain: Vec<String>,
+}
 
 /// `caption`, written again without the people and animals that the detector does not see, and then
 /// cut short before any doubtful thing.
@@ -23,7 +31,7 @@ pub fn for_narration(
     (scene, detail): (&dyn Dialogue, Detail),
     evidence: &mut dyn Evidence,
     yield_now: Yield,
-) -> Result<String> {
+) -> Result<Draft> {
     for _ in 0..REWRITES {
         let unfounded = unfounded(&phrase::words(&caption), scene, evidence, yield_now)?;
         if unfounded.is_empty() {
@@ -33,15 +41,22 @@ pub fn for_narration(
         caption = scene.caption_without(&unfounded, detail, yield_now)?;
     }
     let mut things = phrase::things(&phrase::words(&caption));
-    things.retain(|thing| !phrase::is_person(thing.head()));
+    things.retain(|thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head()));
     let odds = scene.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>(), yield_now)?;
-    let is_doubtful = |thing: &Thing| {
+    let those = |is_one: &dyn Fn(f32) -> bool| -> Vec<&Thing> {
         things
             .iter()
             .zip(&odds)
-            .any(|(one, &odds)| one == thing && Presence::of(odds) != Presence::Sure)
+            .filter(|&(_, &odds)| is_one(odds))
+            .map(|(thing, _)| thing)
+            .collect()
     };
-    Ok(phrase::cut_before(&caption, is_doubtful))
+    let doubtful = those(&|odds| Presence::of(odds) != Presence::Sure);
+    let uncertain = those(&|odds| odds < CERTAIN_FROM).into_iter();
+    Ok(Draft {
+        text: phrase::cut_before(&caption, |thing| doubtful.contains(&thing)),
+        uncertain: uncertain.map(|thing| phrase::canonical(thing.head()).into_owned()).collect(),
+    })
 }
 
 /// The words that a caption of these `words` must do without.
@@ -51,18 +66,21 @@ fn unfounded(
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Vec<&'static str>> {
-    let things = phrase::things(words);
-    if things.first().is_some_and(|subject| MEDIA.contains(&subject.head())) {
-        return Ok([&MEDIA[..], &["video"]].concat());
+    // Somebody may well be playing or watching one.
+    if text::has_any(words, MEDIA) && !words.iter().any(|word| phrase::is_person(word)) {
+        return Ok(MEDIA.into());
     }
     let mut claims = Vec::new();
-    for thing in things {
-        let Some(Category { names, .. }) = Category::of(&Subject(vec![thing.head().into()])) else {
+    for (at, word) in words.iter().enumerate() {
+        if at > 0 && ["hot", "teddy"].contains(&words[at - 1].as_str()) {
             continue;
-        };
-        let claim = if names == ["person"] { Thing::person() } else { thing };
+        }
+        let noun = vec![word.trim_end_matches("'s").to_owned()];
+        let Some(Category { names, .. }) = Category::of(&Subject(noun.clone())) else { continue };
+        let claim =
+            if names == ["person"] { "a person".into() } else { phrase::with_article(&noun) };
         let is_alive = names == ["person"] || ANIMALS.contains(&names[0]);
-        if is_alive && scene.odds(&[claim.to_string()], yield_now)?[0] < CERTAIN_FROM {
+        if is_alive && scene.odds(&[claim], yield_now)?[0] < CERTAIN_FROM {
             claims.push(names);
         }
     }

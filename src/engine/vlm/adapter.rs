@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::tower::{FULL_SIDE, USUAL_SIDE};
+use super::tower::FULL_SIDE;
 use crate::api::config::{Config, VlmConfig, VlmSize};
 use crate::models::weights::{self, NetworkKind, Weights};
 
@@ -43,10 +43,9 @@ impl Adapter {
         Self { network: NetworkKind::Film, header, tensors }
     }
 
-    /// The side to which frames are scaled. A user's adapter keeps its own, unless the config names one.
+    /// The side to which frames are scaled. It is the one that it was trained on, unless the config names another.
     pub fn side(&self, config: &Config) -> u32 {
-        let own = config.vlm.weights().map(|_| self.header.side.unwrap_or(FULL_SIDE));
-        config.vlm.side().or(own).unwrap_or(USUAL_SIDE)
+        config.vlm.side().or(self.header.side).unwrap_or(FULL_SIDE)
     }
 
     /// Refuses an adapter for the other model, which can be known before any download.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::inflection::{indefinite_article, is_plural, singular};
-pub use rewording::{is_rewording, main_things};
+pub use rewording::{is_minor, is_rewording, main_things};
 use words::{
     ADJECTIVES, COMPOUNDS, DETERMINERS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
     OTHER_VERBS, RELATED, SYNONYMS,

@@ -39,7 +39,7 @@ pub fn main_things(caption: &str) -> Vec<String> {
     heads.map(|head| canonical(head).into_owned()).collect()
 }
 
-fn is_minor(word: &str) -> bool {
+pub fn is_minor(word: &str) -> bool {
     [BACKDROP, CLOTHES].iter().any(|list| list.contains(&&*singular(word)))
 }
 

@@ -16,7 +16,7 @@ use crate::api::command::Query;
 use crate::capture::{Frame, Picture, Ring, Timestamp};
 use crate::engine::dialogue::Presence;
 use crate::engine::question::{Outcome, Question, Reply};
-use crate::engine::things::Sighting;
+use crate::engine::things::{Draft, Sighting};
 use crate::language::Interpreter;
 use crate::link::wire;
 use crate::testing::{picture, view};
@@ -152,7 +152,8 @@ impl Room {
             }
             Job::Ask { scene, question } => (FRAME, JobResult::Replied(reply(&scene, question))),
             Job::Narrate { scene, detail } => {
-                (self.narration_takes, JobResult::Replied(reply(&scene, Question::Caption(detail))))
+                let text = reply(&scene, Question::Caption(detail)).into_sentence().unwrap();
+                (self.narration_takes, JobResult::Drafted(Draft { text, ..Draft::default() }))
             }
             Job::Interpret { words, topic } => {
                 let command = INTERPRETER.interpret(&words, topic.as_ref()).unwrap();
