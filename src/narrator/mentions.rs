@@ -27,8 +27,12 @@ impl Mentions {
         self.had_people = has_people(caption);
     }
 
-    /// `draft`, up to its first uncertain thing that no recent one named. `None` if that is its subject.
+    /// `draft`, up to its first uncertain thing that no recent one named. `None` if that is its subject,
+    /// or if it had to be rewritten.
     pub fn confirmed_part(&mut self, draft: &Draft, now: Instant) -> Option<String> {
+        if draft.was_rewritten {
+            return None;
+        }
         self.drafted.retain(|_, &mut at| now < at + SEEN_AGAIN_WITHIN);
         let is_guess = |thing: &phrase::Thing| {
             let name = phrase::canonical(thing.head()).into_owned();
@@ -81,8 +85,11 @@ mod tests {
             (4, "A hallway with a sofa.", Some("A hallway with a sofa.")),
             (30, "A hallway with a sofa.", Some("A hallway.")),
         ] {
-            let draft =
-                Draft { text: text.into(), uncertain: phrase::main_things("A store and a sofa") };
+            let draft = Draft {
+                text: text.into(),
+                uncertain: phrase::main_things("A store and a sofa"),
+                was_rewritten: false,
+            };
             let part = mentions.confirmed_part(&draft, start + Duration::from_secs(seconds));
             assert_eq!(part.as_deref(), said);
         }

@@ -60,3 +60,18 @@ fn both_models_see_people_where_there_are_some_and_nowhere_else_with_smolvlm() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn a_walk_through_an_empty_office_has_nobody_in_it_and_no_repeat_with_smolvlm() {
+    let home = Home::new();
+    let (_, events) = home.run(&data("scenes/office.mp4"), "--engine vlm").end();
+    let captions = events.iter().filter(|event| event["type"] == "caption");
+    let said: Vec<_> = captions.map(|event| text(event).to_lowercase()).collect();
+    assert!(said[0].contains("hallway") || said[0].contains("office"), "{said:?}");
+    for (at, caption) in said.iter().enumerate() {
+        let is_somebody = |word| ["person", "people", "man", "woman"].contains(&word);
+        assert!(!caption.split([' ', '.']).any(is_somebody), "{said:?}");
+        assert!(!said[..at].contains(caption), "{said:?}");
+    }
+}

@@ -11,7 +11,7 @@ use crate::language::phrase::{self, FEMALE, MALE, PEOPLE, PRONOUNS, Thing};
 use crate::nn::Yield;
 use crate::sys::text;
 
-/// A thing with these log-odds needs no second opinion, from the detector or from another look.
+/// A thing with these log-odds needs no second look to confirm it, and the detector need not be sure of it.
 const CERTAIN_FROM: f32 = 4.5;
 const REWRITES: usize = 2;
 /// A camera shows a place. The model takes one with overlays or an odd lens for these.
@@ -22,6 +22,8 @@ const MEDIA: &[&str] = &["video", "game", "virtual", "screenshot", "cartoon"];
 pub struct Draft {
     pub text: String,
     pub uncertain: Vec<String>,
+    /// Whether the first attempt was unfounded, which shows a view that the model misreads.
+    pub was_rewritten: bool,
 }
 
 /// `caption`, written again without the people and animals that the detector does not see, and then
@@ -32,12 +34,14 @@ pub fn for_narration(
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Draft> {
+    let mut was_rewritten = false;
     for _ in 0..REWRITES {
         let unfounded = unfounded(&phrase::words(&caption), scene, evidence, yield_now)?;
         if unfounded.is_empty() {
             break;
         }
         log::debug!("narrating without {}: {caption}", unfounded[0]);
+        was_rewritten = true;
         caption = scene.caption_without(&unfounded, detail, yield_now)?;
     }
     let mut things = phrase::things(&phrase::words(&caption));
@@ -54,6 +58,7 @@ pub fn for_narration(
     let doubtful = those(&|odds| Presence::of(odds) != Presence::Sure);
     let uncertain = those(&|odds| odds < CERTAIN_FROM).into_iter();
     Ok(Draft {
+        was_rewritten,
         text: phrase::cut_before(&caption, |thing| doubtful.contains(&thing)),
         uncertain: uncertain.map(|thing| phrase::canonical(thing.head()).into_owned()).collect(),
     })
@@ -80,24 +85,27 @@ fn unfounded(
         let claim =
             if names == ["person"] { "a person".into() } else { phrase::with_article(&noun) };
         let is_alive = names == ["person"] || ANIMALS.contains(&names[0]);
-        if is_alive && scene.odds(&[claim], yield_now)?[0] < CERTAIN_FROM {
-            claims.push(names);
+        if is_alive {
+            claims.push((names, scene.odds(&[claim], yield_now)?[0] >= CERTAIN_FROM));
         }
     }
     // A still animal is taken for a toy, however sure the check is.
     if words.iter().any(|word| word == "stuffed") {
-        claims.push(vec!["teddy bear"]);
+        claims.push((vec!["teddy bear"], false));
     }
     if claims.is_empty() || !evidence.has_detector() {
         return Ok(Vec::new());
     }
     let Some(found) = evidence.detections(yield_now)? else { return Ok(Vec::new()) };
-    let is_seen = |name: &&str| found.iter().any(|thing| thing.name == *name && is_sure(thing));
-    let ban = |names: &Vec<&str>| match names[0] {
+    let is_seen = |name: &str, is_certain: bool| {
+        found.iter().any(|thing| thing.name == name && (is_certain || is_sure(thing)))
+    };
+    claims.retain(|(names, is_certain)| !names.iter().any(|name| is_seen(name, *is_certain)));
+    let ban = |(names, _): &(Vec<&str>, bool)| match names[0] {
         "person" => [MALE, FEMALE, PEOPLE, PRONOUNS].concat(),
         "teddy bear" => vec!["stuffed", "plush", "toy"],
         // Or the next guess would be another animal.
-        _ => ANIMALS.iter().copied().filter(|name| !is_seen(name)).collect(),
+        _ => ANIMALS.iter().copied().filter(|name| !is_seen(name, false)).collect(),
     };
-    Ok(claims.iter().filter(|names| !names.iter().any(is_seen)).flat_map(ban).collect())
+    Ok(claims.iter().flat_map(ban).collect())
 }
