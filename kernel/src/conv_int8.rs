@@ -111,17 +111,37 @@ impl Strip {
             bias,
         };
         for (output, filter) in filters.chunks_exact(depth).enumerate() {
-            let steps = filter.chunks(depth / SIZE).map(|row| Isa::chosen().weight_step(row));
-            let scale = steps.fold(0.0, f32::max);
+            let (scale, rounded) = round_filter(filter);
             strip.scales[output] = scale;
-            for (line, weights) in strip.lines.iter_mut().zip(filter.as_chunks::<4>().0) {
-                line[output] = weights.map(|weight| (weight / scale).round() as i8);
+            for (line, weights) in strip.lines.iter_mut().zip(rounded.as_chunks::<4>().0) {
+                line[output] = *weights;
                 strip.offsets[output] +=
                     LOWEST * line[output].into_iter().map(i32::from).sum::<i32>();
             }
         }
         strip
     }
+}
+
+/// One output's weights in whole steps, after the size of a step.
+fn round_filter(filter: &[f32]) -> (f32, Vec<i8>) {
+    let (isa, inputs) = (Isa::chosen(), filter.len() / (SIZE * SIZE));
+    let steps = filter.chunks(SIZE * inputs).map(|row| isa.weight_step(row));
+    // With narrow sums a weight may be rounded the other way below, which needs a little more room.
+    let step = steps.fold(0.0, f32::max) * if isa.has_narrow_sums { 1.02 } else { 1.0 };
+    let mut rounded: Vec<i8> = filter.iter().map(|weight| (weight / step).round() as i8).collect();
+    // Those steps are coarse. Neighbouring pixels are alike, so the errors of an input's nine taps are made to cancel.
+    for input in (0..inputs).filter(|_| isa.has_narrow_sums) {
+        let taps = (input..filter.len()).step_by(inputs);
+        let mut errors: Vec<_> =
+            taps.map(|at| (filter[at] / step - f32::from(rounded[at]), at)).collect();
+        let missing = errors.iter().map(|(error, _)| error).sum::<f32>().round();
+        errors.sort_by(|a, b| (missing * b.0).total_cmp(&(missing * a.0)));
+        for &(_, at) in errors.iter().take(missing.abs() as usize) {
+            rounded[at] += missing.signum() as i8;
+        }
+    }
+    (step, rounded)
 }
 
 impl Int8Image {
@@ -207,7 +227,9 @@ mod tests {
             assert!(matches!(int8, ReluConv::Int8(_)));
             let image = (noise(3, &[1, height, width, inputs]).relu()? * 40.0)?;
             let error = relative_error(&int8.forward(&image)?, &plain.forward(&image)?);
-            assert!(error < 0.012, "{height}x{width}x{inputs}: {error}");
+            // Narrow sums leave these evenly spread weights a quarter of the steps.
+            let most = if Isa::chosen().has_narrow_sums { 0.02 } else { 0.012 };
+            assert!(error < most, "{height}x{width}x{inputs}: {error}");
             let zeros = image.zeros_like()?;
             assert_eq!(largest_difference(&int8.forward(&zeros)?, &plain.forward(&zeros)?), 0.0);
         }

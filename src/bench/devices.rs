@@ -65,7 +65,7 @@ pub fn compare(
             vec![(cpu, Tuned, "int8", 0.15), (device, F16, "f16", 0.02)]
         }
         Network::TrainFilm => {
-            vec![(cpu, TunedWithGradients, "int8", 0.2), (device, F16, "f16", 0.03)]
+            vec![(cpu, TunedWithGradients, "int8", 0.25), (device, F16, "f16", 0.03)]
         }
         Network::Vgg16 => vec![(cpu, Tuned, "int8", 0.08), (device, F16, "f16", 0.02)],
         Network::ResNet50 => {

@@ -43,7 +43,7 @@ pub use state::Restarted;
 use tour::Tour;
 use watches::Watches;
 
-/// Commands that may wait for an answer. One more is told that docent is busy.
+/// Commands that may wait for an answer. The next one is told that docent is busy.
 const MAX_WAITING: usize = 64;
 /// So is one more than this in a second, unless it is `stop`.
 const MAX_IN_A_SECOND: usize = 200;

@@ -185,7 +185,7 @@ fn the_8_bit_copy_is_made_once_and_again_when_it_is_damaged() {
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let [copy] = &files.filter(|path| !path.is_symlink()).collect::<Vec<_>>()[..] else { panic!() };
     File::options().write(true).open(copy).unwrap().write_all_at(b"damage", 10_000_000).unwrap();
-    assert_eq!(hear().says("it is damaged").says("rounding").stdout, first.stdout);
+    assert_eq!(hear().says("cut short or damaged").says("rounding").stdout, first.stdout);
 
     // Even root cannot write a file where a folder is.
     std::fs::remove_file(copy).unwrap();

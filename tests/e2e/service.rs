@@ -153,7 +153,7 @@ fn a_reload_takes_good_settings_whole_and_bad_ones_not_at_all() {
     docent.signal(Signal::HUP);
     docent.until("state", "reloaded");
     assert_eq!(docent.ask("describe")["engine"], engine);
-    assert_eq!(client.frame().dimensions(), if engine == "vlm" { (512, 683) } else { (224, 299) });
+    assert_eq!(client.frame().dimensions(), if engine == "vlm" { (384, 512) } else { (224, 299) });
     children.retain(|&(id, _)| !is_gone(id));
     assert_eq!(children, []);
 }
