@@ -61,7 +61,7 @@ def test_it_works_by_keyboard_and_passes_axe(docent, still, page):
     caption, note = page.locator("#caption[aria-live=polite]"), page.locator("#note")
     expect(caption).to_contain_text(re.compile(NAMES_THE_BIRD))
     first = caption.inner_text()
-    side = 512 if ENGINE == "vlm" else 224
+    side = 384 if ENGINE == "vlm" else 224
     eventually(lambda: page.get_by_role("img").evaluate("it => it.naturalHeight") == side)
     expect(page.locator("#parts dd")).to_have_text(["OK", "off", "off", "CPU"])
 

@@ -59,7 +59,7 @@ def test_the_service_and_the_graph_take_humbles_form(docent, still):
     announcer, nodes = DataWriter(peer, graph, latched), DataReader(peer, graph, latched)
     announcer.write(Participant(Gid(bytes(range(16)) + bytes(8)), [Node("/", "peer", [], [])]))
     (node,) = eventually(nodes.take)[0].nodes
-    assert (node.namespace, node.name, len(node.readers)) == ("/", "docent", 4)
+    assert (node.namespace, node.name, len(node.readers)) == ("/", "docent", 10)
 
     requests = DataWriter(peer, Topic(peer, "rq/docent/describeRequest", Request), Qos(*RELIABLE))
     responses = DataReader(peer, Topic(peer, "rr/docent/describeReply", Response), Qos(*RELIABLE))
