@@ -38,6 +38,8 @@ def measure(docent: str, clip: Path, venue: str) -> str:
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as daemon:
         events = map(json.loads, daemon.stdout or [])
         next(event for event in events if event.get("state") == "ready")
+        # Narration may or may not load the detector, so every run is made to.
+        urllib.request.urlopen(f"http://{address}/v1/command", b'{"prompt": "two chairs"}').read()
         time.sleep(SECONDS)
         metrics = urllib.request.urlopen(f"http://{address}/metrics").read().decode()
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())
@@ -47,7 +49,7 @@ def measure(docent: str, clip: Path, venue: str) -> str:
     check = 1000 * float(sums[0]) / float(sums[1]) if sums else 0
     return (
         f"a check {check:.0f} ms, frame to caption {statistics.median(delays):.0f} ms, "
-        f"{int(peak[0]) // 1024} MB"
+        f"{int(peak[0]) * 1024 // 10**6} MB"
     )
 
 
@@ -57,7 +59,7 @@ def main() -> None:
     for count, solid in VENUES:
         venue = out / f"{count}-{solid}"
         make_venue(venue, pictures[:: len(pictures) // count][:count] if count else [], solid)
-        result = measure(docent, data / "scenes/corridor.mp4", str(venue) if count else "")
+        result = measure(docent, data / "scenes/office.mp4", str(venue) if count else "")
         print(f"{count} exhibits, {solid} of them solid: {result}", flush=True)
 
 

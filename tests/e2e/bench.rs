@@ -1,4 +1,4 @@
-use crate::harness::{Home, default_engine, text};
+use crate::harness::{Home, default_engine, models, text};
 
 #[test]
 fn it_times_each_stage_of_either_engine() {
@@ -45,4 +45,18 @@ fn every_path_agrees_with_the_reference_and_nothing_is_downloaded() {
     );
     assert!(!home.path("empty").exists());
     home.docent("bench --devices --set device=cuda").expect(1).says("without --features cuda");
+}
+
+#[test]
+fn an_encoder_that_no_weights_were_trained_on_is_timed() {
+    let home = Home::new();
+    home.draw("card.png", "testsrc=d=1:r=1");
+    let mut own = std::fs::read(models().join("timm/resnet50.a1_in1k/model.safetensors")).unwrap();
+    own[1 << 20] ^= 1;
+    home.write("own.safetensors", own);
+    let flags = "--encoder --json --runs 1 --set scvc.backbone_file=own.safetensors";
+    assert_eq!(
+        home.docent(&format!("bench card.png {flags}")).expect(0).events()[0]["stage"],
+        "encode"
+    );
 }

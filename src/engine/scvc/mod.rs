@@ -27,13 +27,11 @@ pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<d
     Ok((Box::new(backbone), Arc::new(captioner)))
 }
 
-/// The backbone that `load` would give, or, if none of the weights fit it, the one that is set.
+/// The backbone that `load` would give, but also one that none of the weights fit.
 pub fn load_backbone(config: &Config, device: &Device) -> Result<Backbone> {
-    let captioner = ScvcCaptioner::load(config, &Device::Cpu)?;
-    match config.scvc.backbone.filter(|&kind| kind != captioner.backbone().name) {
-        Some(kind) => Backbone::load(kind, Framing::default(), config, device),
-        None => backbone_for(&captioner, config, device),
-    }
+    let BackboneId { name, framing, .. } = *ScvcCaptioner::load(config, &Device::Cpu)?.backbone();
+    let kind = config.scvc.backbone.unwrap_or(name);
+    Backbone::load(kind, if kind == name { framing } else { Framing::default() }, config, device)
 }
 
 /// The backbone that is set, or else the one that the weights record. Nothing is downloaded, and
