@@ -138,11 +138,14 @@ impl JobContext<'_> {
         if let Quantity::Settled(reply) = quantity {
             return Ok(reply);
         }
-        Ok(match scene.ask(question, yield_now)? {
-            Reply::Sentence { text, unsure } => {
+        Ok(match (scene.ask(question, yield_now)?, question) {
+            (Reply::NotSeen(claim), Question::Refine { prompt, .. }) => {
+                things::second_opinion(prompt, claim, self, yield_now)?
+            }
+            (Reply::Sentence { text, unsure }, _) => {
                 Reply::Sentence { text, unsure: unsure || matches!(quantity, Quantity::Doubtful) }
             }
-            other => other,
+            (other, _) => other,
         })
     }
 

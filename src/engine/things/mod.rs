@@ -15,9 +15,9 @@ pub use narration::{Draft, for_narration};
 use super::SharedScene;
 use super::dialogue::Presence;
 use super::open::brief_answer;
-use super::question::Outcome;
+use super::question::{Outcome, Reply};
 use crate::api::answer::{AnswerContent, Detection, Reason, Side};
-use crate::api::command::Subject;
+use crate::api::command::{Prompt, Subject};
 use crate::language::wording::Wording;
 use crate::language::{phrase, sentence, subject};
 use crate::nn::Yield;
@@ -118,6 +118,26 @@ pub fn sight(
     let side =
         (lead >= LEAD_TO_NAME).then_some(ranked[0].0).or(fills_the_view.then_some(Side::Ahead));
     Ok(Ok(Sighting { presence, side, is_side_sure: lead >= LEAD_TO_BE_SURE, things: Vec::new() }))
+}
+
+/// The reply to `prompt` once the presence check has denied `claim`, such as "a dog". That check
+/// misses small things, so the detector may still make it a possibility.
+pub fn second_opinion(
+    prompt: &Prompt,
+    claim: String,
+    evidence: &mut dyn Evidence,
+    yield_now: Yield,
+) -> Result<Reply> {
+    let mut words = text::words(&claim);
+    words.retain(|word| !["a", "an"].contains(&word.as_str()));
+    let is_whole_prompt = words.last() == prompt.words().last();
+    let category = Category::of(&Subject(words)).filter(|category| category.is_exact);
+    if let Some(category) = category.filter(|_| is_whole_prompt && evidence.has_detector())
+        && detected(&category, evidence, yield_now)?.is_some_and(|all| all.iter().any(is_sure))
+    {
+        return Ok(Reply::Sentence { text: text::sentence(prompt.words()), unsure: true });
+    }
+    Ok(Reply::NotSeen(claim))
 }
 
 pub fn find(subject: &Subject, evidence: &mut dyn Evidence, yield_now: Yield) -> Result<Outcome> {
