@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytemuck::{cast, cast_mut, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::quantise::{input_step, quantise};
+use super::quantise::{full_range_step, quantise};
 use super::tile::{self, Accumulate, Int8, Isa, ZERO};
 use super::{Group, STRIP, vectorised};
 
@@ -140,7 +140,7 @@ impl Int8Rows {
         self.resize(rows.len() / width, width);
         let rows = rows.chunks_exact_mut(width).zip(self.steps.chunks_exact_mut(width));
         for ((row, steps), scale) in rows.zip(&mut self.scales) {
-            *scale = quantise(row.as_chunks_mut().0, ZERO, input_step, steps);
+            *scale = quantise(row.as_chunks_mut().0, ZERO, full_range_step, steps);
         }
     }
 
@@ -154,7 +154,7 @@ impl Int8Rows {
         rows.zip(&mut self.scales).enumerate().with_min_len(ROWS_FOR_A_THREAD).for_each(
             |(index, ((row, steps), scale))| {
                 write(index, row);
-                *scale = quantise(row, ZERO, input_step, steps);
+                *scale = quantise(row, ZERO, full_range_step, steps);
             },
         );
     }

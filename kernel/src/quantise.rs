@@ -34,9 +34,9 @@ pub fn quantise(
     )
 }
 
-/// The step with which `inputs` fill the range of a byte.
-pub fn input_step(inputs: &[f32]) -> f32 {
-    peak(inputs) / f32::from(i8::MAX)
+/// The step with which `values` fill the range of a byte.
+pub fn full_range_step(values: &[f32]) -> f32 {
+    peak(values) / f32::from(i8::MAX)
 }
 
 /// The largest size, and never zero.

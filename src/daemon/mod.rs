@@ -247,9 +247,11 @@ impl Daemon<'_> {
     }
 
     fn post(&mut self, now: Instant) {
+        let narrator = self.narrator.state(now);
+        // Before the lock, so that no link waits for the write.
+        self.choices.save(&narrator, self.setup.config.detail);
         let mut state = self.bus.state();
-        (state.narrator, state.at) = (self.narrator.state(now), now);
-        self.choices.save(&state.narrator, self.setup.config.detail);
+        (state.narrator, state.at) = (narrator, now);
         state.working_since = self.worker.as_ref().and_then(Worker::busy_since);
         state.hang = self.service.fault.map(|fault| fault.to_string());
         self.voice.input.iter().for_each(|input| input.cover(state.is_robot_heard()));

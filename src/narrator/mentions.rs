@@ -24,7 +24,7 @@ impl Mentions {
     pub fn add(&mut self, caption: &str, now: Instant) {
         self.things.retain(|_, &mut at| now < at + REMEMBERED_FOR);
         self.things.extend(phrase::main_things(caption).into_iter().map(|thing| (thing, now)));
-        self.had_people = has_people(caption);
+        self.had_people = phrase::has_people(&phrase::words(caption));
     }
 
     /// `draft`, up to its first uncertain thing that no recent one named. `None` if that is its subject,
@@ -48,12 +48,9 @@ impl Mentions {
     /// Whether `caption` names something else, or people have come or gone.
     pub fn is_news(&self, caption: &str, now: Instant) -> bool {
         let is_new = |thing| self.things.get(thing).is_none_or(|&at| now >= at + REMEMBERED_FOR);
-        has_people(caption) != self.had_people || phrase::main_things(caption).iter().any(is_new)
+        phrase::has_people(&phrase::words(caption)) != self.had_people
+            || phrase::main_things(caption).iter().any(is_new)
     }
-}
-
-fn has_people(caption: &str) -> bool {
-    phrase::words(caption).iter().any(|word| phrase::is_person(word))
 }
 
 #[cfg(test)]

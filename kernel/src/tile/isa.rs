@@ -6,7 +6,7 @@ use super::blocking::Gemm;
 use super::portable;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
-use crate::quantise::peak;
+use crate::quantise::full_range_step;
 
 /// Names a slower instruction set than the best, to measure it.
 const VARIABLE: &str = "DOCENT_KERNELS";
@@ -73,7 +73,7 @@ impl Isa {
         if self.has_narrow_sums {
             return avx2::weight_step(weights).max(f32::MIN_POSITIVE.sqrt());
         }
-        peak(weights) / f32::from(i8::MAX)
+        full_range_step(weights)
     }
 
     /// # Safety

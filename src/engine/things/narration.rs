@@ -7,7 +7,7 @@ use super::{Evidence, is_sure};
 use crate::api::command::Subject;
 use crate::api::detail::Detail;
 use crate::engine::dialogue::{Dialogue, Presence};
-use crate::language::phrase::{self, FEMALE, MALE, PEOPLE, PRONOUNS, Thing};
+use crate::language::phrase::{self, Thing};
 use crate::nn::Yield;
 use crate::sys::text;
 
@@ -72,7 +72,7 @@ fn unfounded(
     yield_now: Yield,
 ) -> Result<Vec<&'static str>> {
     // Somebody may well be playing or watching one.
-    if text::has_any(words, MEDIA) && !words.iter().any(|word| phrase::is_person(word)) {
+    if text::has_any(words, MEDIA) && !phrase::has_people(words) {
         return Ok(MEDIA.into());
     }
     let mut claims = Vec::new();
@@ -102,7 +102,7 @@ fn unfounded(
     };
     claims.retain(|(names, is_certain)| !names.iter().any(|name| is_seen(name, *is_certain)));
     let ban = |(names, _): &(Vec<&str>, bool)| match names[0] {
-        "person" => [MALE, FEMALE, PEOPLE, PRONOUNS].concat(),
+        "person" => phrase::words_for_people(),
         "teddy bear" => vec!["stuffed", "plush", "toy"],
         // Or the next guess would be another animal.
         _ => ANIMALS.iter().copied().filter(|name| !is_seen(name, false)).collect(),

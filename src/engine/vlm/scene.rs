@@ -18,7 +18,7 @@ use crate::engine::dialogue::{Dialogue, Presence};
 use crate::engine::question::{Question, Reply};
 use crate::engine::search::{self, Search};
 use crate::engine::{Captioner, Scene};
-use crate::language::phrase::{self, FEMALE, MALE, PEOPLE, PRONOUNS, Thing};
+use crate::language::phrase::{self, Thing};
 use crate::language::wording::Wording;
 use crate::nn::{Clip, Film, Task, Yield};
 use crate::sys::text;
@@ -174,7 +174,7 @@ impl VlmScene {
             log::debug!("writing again without {invented:?}: {caption}");
             for thing in invented {
                 if thing == Thing::person() {
-                    wording.ban(&[MALE, FEMALE, PEOPLE, PRONOUNS].concat());
+                    wording.ban(&phrase::words_for_people());
                 }
                 wording.ban(&[thing.head()]);
             }

@@ -51,6 +51,15 @@ pub fn is_person(word: &str) -> bool {
         .any(|list| list.contains(&word) || list.contains(&&*singular(word)))
 }
 
+pub fn has_people(words: &[String]) -> bool {
+    words.iter().any(|word| is_person(word))
+}
+
+/// All that a caption must do without if it is to speak of nobody.
+pub fn words_for_people() -> Vec<&'static str> {
+    [MALE, FEMALE, PEOPLE, PRONOUNS].concat()
+}
+
 /// The article that `noun` needs to start a sentence, if it needs one.
 pub fn article(noun: &str) -> Option<&'static str> {
     let needs_none = is_plural(noun)

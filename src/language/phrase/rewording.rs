@@ -1,7 +1,7 @@
 //! Whether a caption has anything to add to an earlier one.
 
 use super::{
-    canonical, is_adjective, is_content, is_number, is_person, is_plural, singular, things, words,
+    canonical, has_people, is_adjective, is_content, is_number, is_plural, singular, things, words,
 };
 
 /// A captioner names and renames these from look to look, while nothing changes.
@@ -15,7 +15,6 @@ pub fn is_rewording(new: &str, old: &str) -> bool {
         let subject = things(words).into_iter().next();
         subject.map(|thing| (canonical(thing.head()).into_owned(), is_plural(thing.head())))
     };
-    let has_people = |words: &[String]| words.iter().any(|word| is_person(word));
     let was_said = |word: &String| {
         let is_vaguer = canonical(word) == "person" && has_people(&old);
         is_vaguer || word == "group" || old.iter().any(|other| canonical(other) == canonical(word))
