@@ -36,7 +36,7 @@ pub use page::Page;
 pub use pool::{Pool, max_pool};
 pub use random::Random;
 pub use reduce::log_softmax;
-pub use rows::{RowOp, inverse_root_mean_square, swiglu};
+pub use rows::{RowOp, inverse_root_mean_square, rms_norm, swiglu};
 pub use source::{Arithmetic, GRADIENT_SCALE, Table, WeightSource};
 pub use tile::{Isa, STRIP};
 

@@ -28,7 +28,8 @@ impl RowOp {
 
     fn plain(self, x: &Tensor) -> Result<Tensor> {
         match self {
-            Self::Softmax => candle_nn::ops::softmax(x, D::Minus1),
+            Self::Softmax if x.track_op() => candle_nn::ops::softmax(x, D::Minus1),
+            Self::Softmax => candle_nn::ops::softmax_last_dim(&x.contiguous()?),
             Self::Normalise => {
                 x.broadcast_div(&(x.sqr()?.mean_keepdim(D::Minus1)? + f64::from(EPSILON))?.sqrt()?)
             }
@@ -85,6 +86,14 @@ impl RowOp {
                 }
             }
         }
+    }
+}
+
+/// `RowOp::Normalise` times `gain`: in one operation, unless a gradient has to pass.
+pub fn rms_norm(x: &Tensor, gain: &Tensor) -> Result<Tensor> {
+    match x.track_op() || gain.track_op() {
+        true => RowOp::Normalise.of(x)?.broadcast_mul(gain),
+        false => candle_nn::ops::rms_norm(&x.contiguous()?, gain, EPSILON),
     }
 }
 

@@ -9,6 +9,7 @@ use fastrand::Rng;
 use crate::{Arithmetic, Random, WeightSource};
 
 thread_local! {
+    static LARGE_ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -20,6 +21,7 @@ pub struct CountingAllocator;
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        LARGE_ALLOCATIONS.set(LARGE_ALLOCATIONS.get() + usize::from(layout.size() >= 1024));
         unsafe { System.alloc(layout) }
     }
 
@@ -31,6 +33,11 @@ unsafe impl GlobalAlloc for CountingAllocator {
 /// How many this thread has made.
 pub fn allocations() -> usize {
     ALLOCATIONS.get()
+}
+
+/// The same for those of 1 KiB or more, which in a network are the results of its operations.
+pub fn large_allocations() -> usize {
+    LARGE_ALLOCATIONS.get()
 }
 
 /// Random layers, the same in every arithmetic.

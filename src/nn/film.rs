@@ -1,10 +1,10 @@
 //! FiLM for a frozen language model: a scale and a shift after each of its norms, for each task.
 
-use candle_core::{Result, Tensor};
+use candle_core::{Device, Result, Tensor};
 
-use super::LlamaConfig;
+use super::{LlamaConfig, Token};
 use crate::api::detail::Detail;
-use docent_kernel::{vectorised, with_values};
+use docent_kernel::{RowOp, rms_norm, vectorised, with_values};
 
 /// What the language model is being set to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +16,23 @@ pub enum Task {
 
 /// γ and β for each norm, each (tasks, width).
 pub struct Film(Vec<Tensor>);
+
+/// The task of each token that is being read.
+pub(super) enum Tasks {
+    /// They all have this row of the tables, as they do in use.
+    Alike(usize),
+    Rows(Tensor),
+}
+
+impl Tasks {
+    pub fn of(tokens: &[Token], device: &Device) -> Result<Self> {
+        let rows: Vec<u32> = tokens.iter().map(|token| token.task.row()).collect();
+        Ok(match rows[..] {
+            [first, ..] if rows.iter().all(|&row| row == first) => Self::Alike(first as usize),
+            _ => Self::Rows(Tensor::new(rows, device)?),
+        })
+    }
+}
 
 impl Task {
     pub const COUNT: usize = Detail::ALL.len() + 1;
@@ -39,17 +56,24 @@ impl Film {
         Self::names(config).map(|name| table(&name)).collect::<Result<_>>().map(Self)
     }
 
-    /// `h·(1+γ)+β`, where `h` is `x·gain`, and each row of `x` has its own task.
-    pub(super) fn apply(
+    /// `h·(1+γ)+β`, where `h` is `x`, normalised, times `gain`.
+    pub(super) fn normalise(
         &self,
         norm: usize,
         x: &Tensor,
         gain: &Tensor,
-        tasks: &Tensor,
+        tasks: &Tasks,
     ) -> Result<Tensor> {
         let (scale, shift) = (&self.0[2 * norm], &self.0[2 * norm + 1]);
-        let scale = (scale + 1.0)?.broadcast_mul(gain)?.index_select(tasks, 0)?;
-        (x * scale)? + shift.index_select(tasks, 0)?
+        match tasks {
+            &Tasks::Alike(row) => {
+                rms_norm(x, &((scale.get(row)? + 1.0)? * gain)?)?.broadcast_add(&shift.get(row)?)
+            }
+            Tasks::Rows(rows) => {
+                let scale = (scale + 1.0)?.broadcast_mul(gain)?.index_select(rows, 0)?;
+                (RowOp::Normalise.of(x)? * scale)? + shift.index_select(rows, 0)?
+            }
+        }
     }
 
     /// Lends `work` a function that turns one row `h` into `h·(1+γ)+β`. Only on the CPU.

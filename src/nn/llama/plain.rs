@@ -1,29 +1,33 @@
 //! The language model in candle's operations: the reference, the path of a GPU, and of training.
+//!
+//! On a GPU a token's time is that of launching its kernels, so candle's fused operations are used
+//! wherever no gradient has to pass. They would stop one without an error.
 
 use std::sync::Arc;
 
-use candle_core::{D, Result, Tensor};
+use candle_core::{Result, Tensor};
+use candle_nn::rotary_emb::{rope, rope_slow};
 
 use super::{HEAD_WIDTH, KvCache, Llama, LlamaWeights, Token, Tree};
+use crate::nn::film::Tasks;
 use crate::nn::{Film, Yield};
-use docent_kernel::{Linear, RowOp};
+use docent_kernel::{Linear, RowOp, rms_norm};
 
 #[derive(Clone)]
 struct PlainKvCache {
     model: Arc<LlamaWeights<Linear>>,
     tree: Tree,
-    /// Each layer's keys and values: (kv_heads, tokens, head width).
-    memory: Vec<(Tensor, Tensor)>,
+    /// Each layer's keys and then its values: (2 * kv_heads, tokens, head width).
+    memory: Vec<Tensor>,
     /// Of the tokens last read.
     states: Tensor,
 }
 
 /// Where each new token stands, in the forms that every layer needs.
 struct Positions {
-    cos: Tensor, // (new tokens * (heads + kv_heads), head width)
+    /// For every head of the queries, keys and values: (all heads * new tokens, head width / 2).
+    cos: Tensor,
     sin: Tensor,
-    /// Swaps the halves of a head: (head width, head width).
-    swap: Tensor,
     mask: Tensor, // (kv_heads, heads / kv_heads * new tokens, all tokens)
 }
 
@@ -36,7 +40,7 @@ impl Llama for LlamaWeights<Linear> {
         let (tree, states) = (Tree::default(), trunk.clone());
         let mut cache = PlainKvCache { model: self, tree, memory: Vec::new(), states };
         cache.tree.lengthen(trunk.dim(0)?);
-        cache.pass(|_, x, gain| x.broadcast_mul(gain), yield_now)?;
+        cache.pass(|_, x, gain| rms_norm(x, gain), yield_now)?;
         Ok(Box::new(cache))
     }
 }
@@ -50,14 +54,13 @@ impl KvCache for PlainKvCache {
         let words: Vec<u32> = tokens.iter().map(|token| token.word).collect();
         self.states = self.model.embed(&words)?;
         self.tree.branch(tokens);
-        let tasks =
-            Tensor::from_iter(tokens.iter().map(|token| token.task.row()), self.states.device())?;
-        self.pass(|norm, x, gain| film.apply(norm, x, gain, &tasks), &mut || Ok(()))
+        let tasks = Tasks::of(tokens, self.states.device())?;
+        self.pass(|norm, x, gain| film.normalise(norm, x, gain, &tasks), &mut || Ok(()))
     }
 
     fn logits(&mut self, rows: &[u32]) -> Result<Tensor> {
         let states = self.states.index_select(&Tensor::new(rows, self.states.device())?, 0)?;
-        self.model.head.forward(&RowOp::Normalise.of(&states)?.broadcast_mul(&self.model.gain)?)
+        self.model.head.forward(&rms_norm(&states, &self.model.gain)?)
     }
 
     fn write_logits(&mut self, rows: &[u32], logits: &mut Vec<f32>) -> Result<()> {
@@ -73,10 +76,10 @@ impl KvCache for PlainKvCache {
 }
 
 impl PlainKvCache {
-    /// Takes `states` through the layers. `scale` is given each norm's number, result and gain.
+    /// Takes `states` through the layers. `normalise` is given each norm's number, input and gain.
     fn pass(
         &mut self,
-        scale: impl Fn(usize, &Tensor, &Tensor) -> Result<Tensor>,
+        normalise: impl Fn(usize, &Tensor, &Tensor) -> Result<Tensor>,
         yield_now: Yield,
     ) -> Result<()> {
         let positions = self.positions()?;
@@ -84,9 +87,7 @@ impl PlainKvCache {
         let mut x = self.states.clone();
         for (index, layer) in self.model.layers.iter().enumerate() {
             yield_now()?;
-            let norm = |half, x: &Tensor| {
-                scale(2 * index + half, &RowOp::Normalise.of(x)?, &layer.gains[half])
-            };
+            let norm = |half, x: &Tensor| normalise(2 * index + half, x, &layer.gains[half]);
             let qkv = layer.qkv.forward(&norm(0, &x)?)?;
             let (mixed, memory) = self.attend(&qkv, earlier.next(), &positions)?;
             self.memory.push(memory);
@@ -98,45 +99,50 @@ impl PlainKvCache {
         Ok(())
     }
 
+    /// The mixed values, and the layer's new memory.
     fn attend(
         &self,
         qkv: &Tensor,
-        earlier: Option<(Tensor, Tensor)>,
+        earlier: Option<Tensor>,
         positions: &Positions,
-    ) -> Result<(Tensor, (Tensor, Tensor))> {
+    ) -> Result<(Tensor, Tensor)> {
         let (heads, kv_heads) = (self.model.config.heads(), self.model.config.kv_heads);
         let (count, side) = (qkv.dim(0)?, HEAD_WIDTH);
-        let qkv = qkv.reshape((count, (), side))?.transpose(0, 1)?.contiguous()?;
-        let qk = qkv.narrow(0, 0, heads + kv_heads)?.flatten_to(1)?;
-        let qk = ((&qk * &positions.cos)? + (qk.matmul(&positions.swap)? * &positions.sin)?)?;
-        let queries = qk.narrow(0, 0, heads * count)?.reshape((kv_heads, (), side))?;
-        let queries = (queries / (side as f64).sqrt())?;
-        let keys = qk.narrow(0, heads * count, kv_heads * count)?.reshape((kv_heads, (), side))?;
-        let values = qkv.narrow(0, heads + kv_heads, kv_heads)?;
-        let (keys, values) = match earlier {
-            Some(old) => (Tensor::cat(&[old.0, keys], 1)?, Tensor::cat(&[old.1, values], 1)?),
-            None => (keys.force_contiguous()?, values.force_contiguous()?),
+        let by_head = qkv.reshape((count, (), side))?.transpose(0, 1)?.reshape((1, 1, (), side))?;
+        let rotate = if qkv.track_op() { rope_slow } else { rope };
+        let qkv = rotate(&by_head, &positions.cos, &positions.sin)?.reshape(((), count, side))?;
+        let queries = qkv.narrow(0, 0, heads)?.reshape((kv_heads, (), side))?;
+        let new = qkv.narrow(0, heads, 2 * kv_heads)?;
+        let memory = match earlier {
+            Some(old) => Tensor::cat(&[old, new], 1)?,
+            None => new.force_contiguous()?,
         };
+        let (keys, values) =
+            (memory.narrow(0, 0, kv_heads)?, memory.narrow(0, kv_heads, kv_heads)?);
         let shares = RowOp::Softmax.of(&(queries.matmul(&keys.t()?)? + &positions.mask)?)?;
         let mixed = shares.matmul(&values)?.reshape((heads, count, side))?;
-        Ok((mixed.transpose(0, 1)?.flatten_from(1)?, (keys, values)))
+        Ok((mixed.transpose(0, 1)?.flatten_from(1)?, memory))
     }
 
+    /// One rotation serves all heads: it also scales the queries, and turns the values by nothing.
     fn positions(&self) -> Result<Positions> {
+        const HALF: usize = HEAD_WIDTH / 2;
         let (heads, kv_heads) = (self.model.config.heads(), self.model.config.kv_heads);
         let (count, all, device) = (self.states.dim(0)?, self.tree.len(), self.states.device());
         let (mut mask, mut turns) = (Vec::new(), Vec::new());
         self.tree.place(count, &mut mask, &mut turns);
-        let repeated = |values: Vec<f32>, times: usize, width: usize| {
-            Tensor::new(values, device)?.broadcast_left(times)?.reshape(((), width))
+        let table = |part: usize, of_values: f32| {
+            let keys: Vec<f32> =
+                turns.iter().flat_map(|turn| &turn[part][HALF..]).copied().collect();
+            let queries: Vec<f32> = keys.iter().map(|x| x / (HEAD_WIDTH as f32).sqrt()).collect();
+            let values = vec![of_values; kv_heads * keys.len()];
+            let rows = [queries.repeat(heads), keys.repeat(kv_heads), values].concat();
+            Tensor::from_vec(rows, ((), HALF), device)
         };
-        let turn = |part: usize| turns.iter().flat_map(|turn| turn[part]).collect();
-        let halves = Tensor::eye(HEAD_WIDTH, self.states.dtype(), device)?.chunk(2, D::Minus2)?;
         Ok(Positions {
-            cos: repeated(turn(0), heads + kv_heads, HEAD_WIDTH)?,
-            sin: repeated(turn(1), heads + kv_heads, HEAD_WIDTH)?,
-            swap: Tensor::cat(&[&halves[1], &halves[0]], 0)?,
-            mask: repeated(mask, heads, all)?.reshape((kv_heads, (), all))?,
+            cos: table(0, 1.0)?,
+            sin: table(1, 0.0)?,
+            mask: Tensor::new(mask, device)?.broadcast_left(heads)?.reshape((kv_heads, (), all))?,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::api::detail::Detail;
-use crate::testing::{allocations, noise, relative_error, source};
+use crate::testing::{allocations, large_allocations, noise, relative_error, source};
 use docent_kernel::{Encoding, Encodings, Isa, Packed};
 
 const SMALL: LlamaConfig =
@@ -69,4 +69,23 @@ fn a_word_allocates_nothing() -> Result<()> {
         assert!(counts[0] > 0 && counts[2..] == [0; 14], "{counts:?}");
         Ok(())
     })
+}
+
+/// On a GPU each such operation is a kernel's launch, or two for SwiGLU and for lengthening the cache.
+#[test]
+fn three_beams_take_few_operations_in_each_layer() -> Result<()> {
+    let [short, long] = [2, 3].map(|layers| -> Result<usize> {
+        let config = LlamaConfig { layers, ..SMALL };
+        let film = Film::new(&config, |_| Ok(noise(1, &[Task::COUNT, config.width])))?;
+        let llama = config.load(&source(Arithmetic::F32))?;
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+            let mut cache = llama.begin(&noise(1, &[70, config.width]), &mut || Ok(()))?;
+            let before = large_allocations();
+            cache.read(&[1, 2, 3].map(|word| token(word, 69)), &film)?;
+            Ok(large_allocations() - before)
+        })
+    });
+    let operations = long? - short?;
+    assert!((10..=23).contains(&operations), "{operations}");
+    Ok(())
 }
