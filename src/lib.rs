@@ -1,6 +1,18 @@
 //! docent watches a camera and says what it sees.
 //!
-//! Its interface is the command line, the config and the events; `docs/architecture.md` has the map.
+//! A Rust program can hand it a frame, and get a caption or an answer:
+//!
+//! ```no_run
+//! use docent::{Detail, Docent, Frame};
+//!
+//! let mut docent = Docent::load(None, &[])?;
+//! let mut scene = docent.look(&Frame::decode(&std::fs::read("room.jpg")?)?)?;
+//! println!("{}", scene.describe(Detail::Medium)?);
+//! println!("{}", scene.ask("how many chairs are there")?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Narration, speech and the network links belong to `docent run`. `docs/architecture.md` has the map.
 
 mod api;
 mod bench;
@@ -9,8 +21,10 @@ mod cli;
 mod daemon;
 mod doctor;
 mod engine;
+mod history;
 mod language;
 mod learn;
+mod library;
 mod link;
 mod models;
 mod narrator;
@@ -21,4 +35,6 @@ mod testing;
 mod venue;
 mod voice;
 
+pub use api::detail::Detail;
 pub use cli::main;
+pub use library::{Docent, Error, Frame, Reply, Scene};

@@ -51,3 +51,36 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
 pub fn blurred() -> Picture {
     picture((192, 192), |x, _| (128.0 + 100.0 * (x as f32 / 12.0).sin()) as u8)
 }
+
+/// Gives `parse` each of `seeds`, and then seeded mutations of them. It must neither panic nor hang.
+/// Under `scripts/check/fuzz`, libFuzzer makes the mutations instead.
+pub fn fuzz(seeds: &[impl AsRef<[u8]>], parse: fn(&[u8])) {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    seeds.iter().for_each(|seed| parse(seed.as_ref()));
+    #[cfg(fuzzing)]
+    if let Ok(line) = std::env::var("DOCENT_LIBFUZZER") {
+        let arguments: Vec<String> = line.lines().map(str::to_owned).collect();
+        for (number, seed) in seeds.iter().enumerate() {
+            std::fs::write(Path::new(&arguments[1]).join(number.to_string()), seed).unwrap();
+        }
+        return run_libfuzzer(&arguments, parse);
+    }
+    let edits = prop::collection::vec((any::<(Index, Index)>(), 0..4u8, any::<u8>()), 1..6);
+    proptest!(seeded(2000), |(seed in any::<Index>(), edits in edits)| {
+        let mut bytes = seed.get(seeds).as_ref().to_vec();
+        for ((at, from), kind, byte) in edits {
+            let [at, from] = [at, from].map(|place| place.index(bytes.len() + 1));
+            let end = |start: usize, length: u8| (start + usize::from(length)).min(bytes.len());
+            let (replaced, new) = match kind {
+                0 => (at..end(at, 1), vec![byte]),
+                1 => (at..end(at, 4), vec![0xff; 4]),
+                2 => (at..end(at, byte % 16), Vec::new()),
+                _ => (at..at, bytes[from..end(from, byte)].to_vec()),
+            };
+            bytes.splice(replaced, new);
+        }
+        parse(&bytes);
+    });
+}

@@ -140,6 +140,12 @@ impl Packed {
         if found != key(sha256) {
             bail!("it is from another model, processor or version")
         }
+        let is_sound = |(&encoding, named): (&Encoding, &BTreeMap<String, Entry>)| {
+            named.values().all(|entry| entry.fits(encoding, end))
+        };
+        if !entries.iter().all(is_sound) {
+            bail!("its index is damaged")
+        }
         let matrices = entries.get(&Encoding::Matrix).into_iter().flat_map(BTreeMap::values);
         let length = matrices.map(|entry| entry.bytes.end).max().unwrap_or_default();
         Ok(Self { matrices: Arc::new(mapped::map_start(&file, length)?), file, entries })
@@ -180,6 +186,25 @@ impl Packed {
         self.file.read_exact_at(cast_slice_mut(halves.reinterpret_cast_mut()), start as u64)?;
         halves.convert_to_f32_slice(row);
         Ok(())
+    }
+}
+
+impl Entry {
+    /// Whether its bytes are as many as its shape needs, are aligned, and end within `end`.
+    fn fits(&self, encoding: Encoding, end: usize) -> bool {
+        let numbers = self.shape.iter().try_fold(1, |count: usize, &size| count.checked_mul(size));
+        let Some(numbers) = numbers.filter(|count| (1..=end).contains(count)) else { return false };
+        let (needed, alignment) = match (encoding, &self.shape[..]) {
+            (Encoding::Matrix, &[outputs, inputs]) => {
+                (outputs.div_ceil(STRIP) * Int8Matrix::strip_bytes(inputs), STRIP)
+            }
+            (Encoding::Matrix, _) => return false,
+            (Encoding::Floats, _) => (4 * numbers, 1),
+            (Encoding::Table, _) => (2 * numbers, 1),
+        };
+        self.bytes.len() == needed
+            && self.bytes.start.is_multiple_of(alignment)
+            && self.bytes.end <= end
     }
 }
 

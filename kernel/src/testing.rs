@@ -64,3 +64,30 @@ pub fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
         |x: &Tensor| x.sqr().unwrap().sum_all().unwrap().to_scalar::<f32>().unwrap().sqrt();
     length(&(found - expected).unwrap()) / length(expected)
 }
+
+/// Runs `target` under libFuzzer, which ends the process when it is done. `scripts/check/fuzz` links that in.
+#[cfg(fuzzing)]
+#[allow(unsafe_code)]
+pub fn run_libfuzzer(arguments: &[String], target: fn(&[u8])) {
+    use std::ffi::{CString, c_char, c_int};
+
+    static TARGET: std::sync::OnceLock<fn(&[u8])> = std::sync::OnceLock::new();
+    type Callback = extern "C" fn(*const u8, usize) -> c_int;
+    unsafe extern "C" {
+        fn LLVMFuzzerRunDriver(
+            count: *mut c_int,
+            all: *mut *mut *mut c_char,
+            run: Callback,
+        ) -> c_int;
+    }
+    extern "C" fn run(bytes: *const u8, len: usize) -> c_int {
+        // SAFETY: libFuzzer lends `len` bytes, and never a null pointer.
+        TARGET.wait()(unsafe { std::slice::from_raw_parts(bytes, len) });
+        0
+    }
+    TARGET.get_or_init(|| target);
+    let raw = |argument: &String| CString::new(argument.as_str()).unwrap().into_raw();
+    let mut all: Vec<_> = arguments.iter().map(raw).chain([std::ptr::null_mut()]).collect();
+    // SAFETY: these are the arguments of a C `main`, and they outlive the call.
+    unsafe { LLVMFuzzerRunDriver(&mut (arguments.len() as c_int), &mut all.as_mut_ptr(), run) };
+}

@@ -9,7 +9,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2] / "src"
 # Each may import only from those after it. docs/architecture.md says what they hold.
 LAYERS = [
-    *("cli", "doctor", "bench", "daemon", "learn", "narrator", "link", "voice"),
+    *("cli", "doctor", "bench", "daemon", "learn", "narrator", "link", "history", "voice"),
     *("venue", "engine", "language", "capture", "models", "nn", "api", "sys"),
 ]
 MOST_LOOSE_FILES = 4

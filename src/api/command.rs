@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::answer::{Reason, Side};
 use super::detail::DetailMode;
@@ -45,8 +46,9 @@ pub enum Command {
     Reject(&'static str),
 }
 
-/// A question that the camera may be able to answer.
-#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+/// A question that the camera may be able to answer. The history stores it in this form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Query {
     Open(Vec<String>),
@@ -62,7 +64,7 @@ pub enum Query {
 }
 
 /// A noun and the words that describe it, without an article: "red car", "keys".
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subject(pub Vec<String>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use crate::api::choice::choice;
 
 choice! {
-    /// The level of one caption.
+    /// The level of one caption: about 5, 10 or 17 words.
     Detail { Low = "low", Medium = "medium", High = "high" }
 }
 
@@ -13,14 +13,14 @@ choice! {
 }
 
 impl Detail {
-    pub fn more(self) -> Self {
+    pub(crate) fn more(self) -> Self {
         match self {
             Self::Low => Self::Medium,
             Self::Medium | Self::High => Self::High,
         }
     }
 
-    pub fn less(self) -> Self {
+    pub(crate) fn less(self) -> Self {
         match self {
             Self::High => Self::Medium,
             Self::Medium | Self::Low => Self::Low,

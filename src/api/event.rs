@@ -9,6 +9,7 @@ use crate::api::answer::{Answer, Reason, Side};
 use crate::api::command::Prompt;
 use crate::api::config::EngineKind;
 use crate::api::detail::Detail;
+use crate::api::task::Task;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Event {
@@ -18,6 +19,9 @@ pub struct Event {
     pub request_id: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Only an event that a job's result has given has one.
+    #[serde(skip)]
+    pub task: Option<Box<Task>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
@@ -148,6 +152,8 @@ pub enum State {
     MicrophoneBack,
     SpeakerLost,
     SpeakerBack,
+    RecorderLost,
+    RecorderBack,
     Reloaded,
     Watching,
     VoiceChanged,
@@ -193,8 +199,9 @@ impl Kind {
             State::MicrophoneBack => "I can hear again.",
             State::SpeakerLost => "I can't speak: there is no working speaker or voice.",
             State::SpeakerBack => "I can speak again.",
+            State::RecorderBack => "The history is being kept again.",
             State::Reloaded => "The new settings are in force.",
-            State::Watching | State::VoiceChanged | State::Noted => "",
+            State::RecorderLost | State::Watching | State::VoiceChanged | State::Noted => "",
         };
         Self::Status { state, text: text.into(), device }
     }
@@ -226,6 +233,17 @@ impl Kind {
         Self::NotSeen { prompt: prompt.to_string(), question: None, text, stale }
     }
 
+    pub fn id_mut(&mut self) -> Option<&mut u64> {
+        match self {
+            Self::Caption(Caption { id, .. })
+            | Self::Refined(Refined { id, .. })
+            | Self::Answer(Answer { id, .. })
+            | Self::Exhibit(Exhibit { id, .. })
+            | Self::Spotted { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+
     pub fn unknown_word(word: &str) -> Self {
         Self::error(ErrorCode::UnknownWord, format!("I don't know the word \"{word}\"."))
     }
@@ -233,7 +251,7 @@ impl Kind {
 
 impl From<Kind> for Event {
     fn from(kind: Kind) -> Self {
-        Self { kind, request_id: None, file: None }
+        Self { kind, request_id: None, file: None, task: None }
     }
 }
 
@@ -269,6 +287,12 @@ pub fn marked(text: &str, stale: bool, unsure: bool) -> String {
     format!("{}{}{text}", mark(stale, "Earlier: "), mark(unsure, "Possibly: "))
 }
 
+/// The same sentence, for an event that has been read back from JSON.
+pub fn sentence_of(event: &serde_json::Value) -> String {
+    let text = event["text"].as_str().unwrap_or_default();
+    marked(text, event["stale"] == true, event["unsure"] == true)
+}
+
 impl Event {
     pub fn to_json(&self) -> String {
         // Only a map with keys that are not text could fail.
@@ -276,7 +300,7 @@ impl Event {
     }
 }
 
-fn rfc3339<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn rfc3339<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&humantime::format_rfc3339_millis((*time).max(SystemTime::UNIX_EPOCH)))
 }
 
@@ -336,7 +360,7 @@ mod tests {
         });
         assert_eq!(kind.to_string(), "Earlier: Possibly: A road runs.");
         assert_eq!(
-            serde_json::to_string(&Event { kind, request_id: Some(3.into()), file: None }).unwrap(),
+            serde_json::to_string(&Event { request_id: Some(3.into()), ..kind.into() }).unwrap(),
             r#"{"type":"refined","id":8,"refines":7,"prompt":"a road","text":"A road runs.","detail":"medium","unsure":true,"stale":true,"frame_time":"2026-12-25T10:00:00.120Z","latency_ms":180,"request_id":3}"#
         );
     }

@@ -8,3 +8,4 @@ pub mod detail;
 pub mod event;
 pub mod request;
 pub mod state;
+pub mod task;

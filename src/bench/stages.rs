@@ -1,6 +1,5 @@
 //! The stages from one frame to its caption, and the answers after it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -166,7 +165,7 @@ fn ask(
     question: Question,
     seen: &mut Option<SharedScene>,
 ) -> Result<Reply> {
-    worker.start(ANSWER, Priority::Answer, Job::Ask { scene: Arc::clone(scene), question });
+    worker.start(ANSWER, Priority::Answer, Job::Ask { scene: scene.clone(), question });
     loop {
         match worker.reports.recv()?.1?.result {
             JobResult::Replied(reply) => return Ok(reply),

@@ -1,10 +1,10 @@
 //! What `--source` names.
 
 use std::fmt;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::api::config::is_ros_name;
@@ -55,6 +55,10 @@ impl Address {
             return match scheme.to_lowercase().as_str() {
                 "file" => Ok(Self::File(rest.into())),
                 scheme @ ("rtsp" | "rtsps" | "http" | "https") => {
+                    ensure!(
+                        !rest.contains(char::is_control),
+                        "the address has a line break or a tab in it"
+                    );
                     Ok(Self::Stream(Url(format!("{scheme}://{}", escape_login(rest)))))
                 }
                 _ => bail!("{scheme}:// streams are not supported; use rtsp:// or http://"),
@@ -82,6 +86,38 @@ impl Url {
 
     pub fn is_rtsp(&self) -> bool {
         self.0.starts_with("rtsp")
+    }
+
+    pub fn has_tls(&self) -> bool {
+        self.0.starts_with("rtsps:") || self.0.starts_with("https:")
+    }
+
+    /// The host and the port of an address that has TLS.
+    pub fn tls_server(&self) -> Result<(String, u16)> {
+        let server = self.parts().1;
+        let usual = if self.is_rtsp() { 322 } else { 443 };
+        let (host, port) = match server.rsplit_once(':').filter(|_| !server.ends_with(']')) {
+            Some((host, port)) => {
+                (host, port.parse().context("its port is not a number up to 65535")?)
+            }
+            None => (server, usual),
+        };
+        Ok((host.trim_matches(['[', ']']).into(), port))
+    }
+
+    /// The same login and path without TLS, at another address.
+    pub fn in_the_clear_at(&self, address: SocketAddr) -> Self {
+        let ((login, _, path), scheme) =
+            (self.parts(), if self.is_rtsp() { "rtsp" } else { "http" });
+        Self(format!("{scheme}://{login}{address}{path}"))
+    }
+
+    /// The login with its `@`, the host with its port, and the rest.
+    fn parts(&self) -> (&str, &str, &str) {
+        let rest = self.0.split_once("://").map_or("", |(_, rest)| rest);
+        let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+        let (login, server) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+        (login, server, path)
     }
 }
 
@@ -148,6 +184,19 @@ mod tests {
     }
 
     #[test]
+    fn the_relay_gets_the_server_and_ffmpeg_all_the_rest() {
+        for (typed, host, port, relayed) in [
+            ("rtsps://me:a%40b@cam/live?x=@", "cam", 322, "rtsp://me:a%40b@127.0.0.1:9/live?x=@"),
+            ("https://[::1]", "::1", 443, "http://127.0.0.1:9"),
+            ("https://[::1]:8443?v=1", "::1", 8443, "http://127.0.0.1:9?v=1"),
+        ] {
+            let url = Url(typed.into());
+            assert_eq!(url.tls_server().unwrap(), (host.into(), port));
+            assert_eq!(url.in_the_clear_at(([127, 0, 0, 1], 9).into()).0, relayed);
+        }
+    }
+
+    #[test]
     fn a_password_is_escaped_and_never_shown() {
         for (typed, sent, shown) in [
             (
@@ -167,5 +216,26 @@ mod tests {
             assert_eq!(address.to_string(), shown);
             assert_eq!(address, Address::Stream(Url(sent.into())), "{typed}");
         }
+    }
+
+    #[test]
+    fn fuzz_addresses() {
+        let seeds = [
+            "rtsps://me:a@b#c/d%20e@cam:322/live?x=1",
+            "https://[::1]:8/v?user=me&PWD=\"a b\"&n=2",
+            "gst:rtspsrc user-pw='a b' ! 'video/x-raw' ! appsink",
+            "ros:/camera/image_raw",
+            "file:///dev/video0",
+        ];
+        crate::testing::fuzz(&seeds, |bytes| {
+            let typed = String::from_utf8_lossy(bytes);
+            secret::hidden_from(&typed, &secret::hidden_source(&typed));
+            let Ok(address) = Address::parse(&typed) else { return };
+            assert!(!address.to_string().is_empty() || typed.trim().ends_with("://"));
+            if let Address::Stream(url) = address {
+                url.tls_server().ok();
+                assert!(!url.in_the_clear_at(([127, 0, 0, 1], 9).into()).0.contains('\n'));
+            }
+        });
     }
 }

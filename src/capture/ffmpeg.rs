@@ -1,7 +1,7 @@
 //! Frames from an `ffmpeg` child, which sends them upright, scaled and at a fixed rate.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::{ChildStdout, Command, Stdio};
 use std::sync::{Arc, Weak};
@@ -11,9 +11,9 @@ use anyhow::{Result, bail};
 use parking_lot::Mutex;
 
 use super::picture::MAX_ASPECT;
+use super::stream::{Format, Input, Stream};
 use super::{
     Clock, FULL_SIDE, FrameMetadata, MAX_FILE_PIXELS, MAX_LIVE_PIXELS, Picture, Sampling, Source,
-    Url,
 };
 use crate::sys::child::{ChildProcess, GRACE, ffmpeg_input};
 use crate::sys::secret;
@@ -29,7 +29,8 @@ const DAMAGE: &[&str] = &[
 /// The frames that follow a damaged one are built on it.
 const DAMAGE_LASTS: Duration = Duration::from_secs(1);
 /// Formats without times, for which ffmpeg makes up 25 frames a second.
-const UNTIMED: &[&str] = &["mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2", "h264", "hevc"];
+const UNTIMED: &[&str] =
+    &["mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2", "h264", "hevc", "lavfi"];
 const PICTURES: &[&str] = &["jpeg_pipe", "png_pipe", "image2"];
 
 pub struct Ffmpeg {
@@ -37,10 +38,9 @@ pub struct Ffmpeg {
     frames: BufReader<ChildStdout>,
     program: Arc<ChildProcess>,
     log: Arc<Mutex<Log>>,
-    /// With its password. Empty unless it is a stream.
-    url: String,
+    stream: Option<Stream>,
     max_side: u32,
-    delivered: bool,
+    delivered: usize,
 }
 
 /// What ffmpeg has said of the source so far.
@@ -50,26 +50,30 @@ struct Log {
     is_too_large: bool,
     format: Option<String>,
     has_invalid_data: bool,
+    /// A playlist hides its entries' format, so that is told from the codec.
+    is_playlist_of_pictures: bool,
     /// To end it once its frames are too large, since it would go on trying.
     program: Weak<ChildProcess>,
 }
 
 impl Ffmpeg {
-    pub fn file(file: File, sampling: Sampling) -> Result<Self> {
+    /// Without `is_turned`, it leaves any rotation that the file asks for to the caller.
+    pub fn file(file: File, is_turned: bool, sampling: Sampling) -> Result<Self> {
         let mut command = command(MAX_FILE_PIXELS);
+        command.args((!is_turned).then_some("-noautorotate"));
         command.args(ffmpeg_input(&file)?).stdin(file);
-        Self::spawn(command, sampling, Clock::File, "")
+        Self::spawn(command, sampling, Clock::File)
     }
 
-    /// `format` is the options that say how to read it, if ffmpeg cannot tell.
-    pub fn stream(url: &Url, format: &[&str], sampling: Sampling) -> Result<Self> {
-        let mut command = command(MAX_LIVE_PIXELS);
-        if url.is_rtsp() {
-            command.args(["-rtsp_flags", "prefer_tcp"]);
-        }
-        command.args(format).args(["-analyzeduration", "1000000", "-i", url.with_password()]);
-        let clock = if url.is_rtsp() { Clock::Live } else { Clock::LiveOrFile };
-        Self::spawn(command, sampling, clock, url.with_password())
+    pub fn stream(stream: &Stream, format: Format, sampling: Sampling) -> Result<Self> {
+        let (mut command, Input { arguments, script }) =
+            (command(MAX_LIVE_PIXELS), stream.input(format));
+        command.args(arguments).stdin(Stdio::piped());
+        let clock = if stream.url.is_rtsp() { Clock::Live } else { Clock::LiveOrFile };
+        let ffmpeg = Self::spawn(command, sampling, clock)?;
+        // If ffmpeg has already ended, the first frame says why.
+        ffmpeg.program.take_input()?.write_all(script.unwrap_or_default().as_bytes()).ok();
+        Ok(Self { stream: Some(stream.clone()), ..ffmpeg })
     }
 
     pub fn camera(
@@ -81,10 +85,10 @@ impl Ffmpeg {
         let mut command = command(MAX_LIVE_PIXELS);
         command.args(format.iter().flat_map(|format| ["-input_format", format]));
         command.args(["-f", "v4l2", "-video_size", &format!("{width}x{height}"), "-i"]).arg(device);
-        Self::spawn(command, sampling, Clock::Live, "")
+        Self::spawn(command, sampling, Clock::Live)
     }
 
-    fn spawn(mut command: Command, sampling: Sampling, clock: Clock, url: &str) -> Result<Self> {
+    fn spawn(mut command: Command, sampling: Sampling, clock: Clock) -> Result<Self> {
         let (side, fps) = (sampling.side.unwrap_or(FULL_SIDE), sampling.fps);
         let max_side = side * MAX_ASPECT;
         // `dar` is the shape on display, so pixels that are not square are stretched to be.
@@ -102,6 +106,7 @@ impl Ffmpeg {
             is_too_large: false,
             format: None,
             has_invalid_data: false,
+            is_playlist_of_pictures: false,
             program: Weak::new(),
         }));
         let written = Arc::clone(&log);
@@ -110,11 +115,13 @@ impl Ffmpeg {
         let program = Arc::new(ChildProcess::start(command, grace, read)?);
         log.lock().program = Arc::downgrade(&program);
         let frames = BufReader::new(program.take_output()?);
-        Ok(Self { frames, program, log, url: url.into(), max_side, delivered: false })
+        Ok(Self { frames, program, log, stream: None, max_side, delivered: 0 })
     }
 
     pub fn is_reading_pictures(&self) -> bool {
-        self.log.lock().format.as_deref().is_some_and(|format| PICTURES.contains(&format))
+        let log = self.log.lock();
+        log.format.as_deref().is_some_and(|format| PICTURES.contains(&format))
+            || (log.is_playlist_of_pictures && self.delivered == 1)
     }
 
     pub fn found_no_format(&self) -> bool {
@@ -147,7 +154,13 @@ impl Ffmpeg {
     /// Says why the frames stopped, unless they simply ran out.
     fn finish(&mut self) -> Result<()> {
         let (status, said) = self.program.finish()?;
-        let said = secret::hidden_from(&self.url, &said);
+        let url = self.stream.as_ref().map_or("", |stream| stream.url.with_password());
+        // A filter graph is quoted with its escapes.
+        let said = secret::hidden_from(url, &said.replace('\\', "").replace("pipe:0: ", ""));
+        if let Some(fault) = self.stream.as_ref().and_then(|stream| stream.relay.as_ref()?.fault())
+        {
+            bail!(fault);
+        }
         let log = self.log.lock();
         if log.is_too_large {
             let most = if log.clock == Clock::File { MAX_FILE_PIXELS } else { MAX_LIVE_PIXELS };
@@ -156,7 +169,7 @@ impl Ffmpeg {
         if said.contains("matches no streams") {
             bail!("it has no video stream");
         }
-        match (status.success(), self.delivered) {
+        match (status.success(), self.delivered > 0) {
             (true, true) if said.is_empty() => {}
             // A stream that drops a thousand times in a week would fill the log.
             (true, true) if log.clock != Clock::File => bail!("it has ended (ffmpeg: {said})"),
@@ -178,7 +191,7 @@ impl Source for Ffmpeg {
         let picture = self.read_picture()?;
         match &picture {
             Some(picture) => {
-                self.delivered = true;
+                self.delivered += 1;
                 let mut log = self.log.lock();
                 if log.is_damaged() && is_mostly_grey(picture) {
                     log.damaged_at = Some(Instant::now());
@@ -208,8 +221,14 @@ impl Log {
     /// Returns whether the line is a complaint.
     fn read(&mut self, line: &str) -> bool {
         let format = line.strip_prefix("[info] Input #0, ").and_then(|rest| rest.split(',').next());
-        if self.clock == Clock::LiveOrFile && format.is_some_and(|format| UNTIMED.contains(&format))
-        {
+        let is_entry = self.format.as_deref() == Some("concat") && line.contains("Stream #0:");
+        let has = |marks: &[&str]| is_entry && marks.iter().any(|mark| line.contains(mark));
+        self.is_playlist_of_pictures |= has(&["Video: mjpeg", "Video: png"]);
+        // Only raw H.264 and H.265 have that time base.
+        let is_untimed = self.is_playlist_of_pictures
+            || has(&["1200k tbn"])
+            || format.is_some_and(|format| UNTIMED.contains(&format));
+        if self.clock == Clock::LiveOrFile && is_untimed {
             self.clock = Clock::None;
         }
         // A line of the source's own, such as its title, has no decoder's name before it.

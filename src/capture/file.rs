@@ -8,12 +8,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::ffmpeg::Ffmpeg;
-use super::{Picture, Sampling, Source, Thumbnail, Timestamp, candidates, evenly_spaced, still};
+use super::{
+    Picture, Sampling, Source, Thumbnail, Timestamp, avif, candidates, evenly_spaced, still,
+};
 use crate::api::config::WindowConfig;
 use crate::api::event::State;
 use crate::sys::files;
 
 const MAX_STILL_BYTES: u64 = 512 << 20;
+const NO_HEIC: &str = "HEIC is not supported; convert it to JPEG, as `heif-convert` does";
 
 /// What a whole file shows.
 pub enum Footage {
@@ -43,12 +46,13 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
     let metadata = file.metadata()?;
     ensure!(!metadata.is_dir(), "it is a folder");
     if metadata.is_file() {
-        let mut head = [0; 16];
-        ensure!(file.read_at(&mut head, 0)? > 0, "it is empty");
-        ensure!(
-            !still::is_heic(&head),
-            "HEIC is not supported; convert it to JPEG, as `heif-convert` does"
-        );
+        let mut head = vec![0; avif::HEAD_BYTES];
+        let length = file.read_at(&mut head, 0)?;
+        ensure!(length > 0, "it is empty");
+        if let Some(orientation) = avif::orientation(&head[..length]) {
+            return Ok(Box::new(avif::Oriented(Ffmpeg::file(file, false, sampling)?, orientation)));
+        }
+        ensure!(!still::is_heic(&head), NO_HEIC);
         // Motion JPEG starts as one JPEG does; only its name tells them apart.
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if still::is_still(&head) && extension != "mjpeg" && extension != "mjpg" {
@@ -59,11 +63,18 @@ pub fn open(path: &Path, sampling: Sampling) -> Result<Box<dyn Source>> {
             );
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
-            let picture = still::decode(&bytes, super::MAX_FILE_PIXELS)?;
+            let picture = decode_still(&bytes)?;
             return Ok(Box::new(Still(Some(sampling.fit(picture)?))));
         }
     }
-    Ok(Box::new(Ffmpeg::file(file, sampling)?))
+    Ok(Box::new(Ffmpeg::file(file, true, sampling)?))
+}
+
+/// The bytes of a picture's file.
+pub fn decode_still(bytes: &[u8]) -> Result<Picture> {
+    ensure!(!still::is_heic(bytes), NO_HEIC);
+    ensure!(still::is_still(bytes), "it is not a JPEG, PNG, TIFF or WebP picture");
+    still::decode(bytes, super::MAX_FILE_PIXELS)
 }
 
 /// Up to `count` frames, spread evenly over those of `path` that are not blank.

@@ -6,7 +6,8 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::ffmpeg::Ffmpeg;
-use super::{FrameMetadata, Picture, Sampling, Source, Url};
+use super::stream::{Format, Stream};
+use super::{FrameMetadata, Picture, Sampling, Source};
 
 /// The most requests in a second to an address that gives one picture each time.
 const SNAPSHOTS_IN_A_SECOND: f64 = 4.0;
@@ -14,7 +15,7 @@ const SNAPSHOTS_IN_A_SECOND: f64 = 4.0;
 type Interrupter = Box<dyn Fn() + Send>;
 
 pub struct HttpCamera {
-    url: Url,
+    stream: Stream,
     sampling: Sampling,
     ffmpeg: Ffmpeg,
     /// Whether ffmpeg has been left to find the format.
@@ -24,15 +25,15 @@ pub struct HttpCamera {
 }
 
 impl HttpCamera {
-    pub fn open(url: &Url, sampling: Sampling) -> Result<Self> {
-        let ffmpeg = Ffmpeg::stream(url, &[], sampling)?;
+    pub fn open(stream: Stream, sampling: Sampling) -> Result<Self> {
+        let ffmpeg = Ffmpeg::stream(&stream, Format::Detected, sampling)?;
         let interrupter = Arc::new(Mutex::new(Some(ffmpeg.interrupter())));
-        Ok(Self { url: url.clone(), sampling, ffmpeg, is_first_try: true, interrupter })
+        Ok(Self { stream, sampling, ffmpeg, is_first_try: true, interrupter })
     }
 
-    fn reopen(&mut self, format: &[&str], sampling: Sampling) -> Result<Option<Picture>> {
+    fn reopen(&mut self, format: Format, sampling: Sampling) -> Result<Option<Picture>> {
         self.is_first_try = false;
-        self.ffmpeg = Ffmpeg::stream(&self.url, format, sampling)?;
+        self.ffmpeg = Ffmpeg::stream(&self.stream, format, sampling)?;
         match &mut *self.interrupter.lock() {
             Some(interrupter) => *interrupter = self.ffmpeg.interrupter(),
             None => return Ok(None),
@@ -46,15 +47,11 @@ impl Source for HttpCamera {
         match self.ffmpeg.next_picture() {
             Ok(None) if self.is_first_try && self.ffmpeg.is_reading_pictures() => {
                 let fps = self.sampling.fps.min(SNAPSHOTS_IN_A_SECOND);
-                let polled = format!("-f image2 -pattern_type none -loop 1 -re -framerate {fps}");
-                self.reopen(
-                    &polled.split(' ').collect::<Vec<_>>(),
-                    Sampling { fps, ..self.sampling },
-                )
+                self.reopen(Format::Snapshots(fps), Sampling { fps, ..self.sampling })
             }
-            // JPEGs with a boundary that is missing or wrong. This format skips all that is between them.
+            // JPEGs with a boundary that is missing or wrong.
             Err(error) if self.is_first_try && self.ffmpeg.found_no_format() => {
-                self.reopen(&["-f", "mjpeg"], self.sampling).ok().flatten().map(Some).ok_or(error)
+                self.reopen(Format::Jpegs, self.sampling).ok().flatten().map(Some).ok_or(error)
             }
             other => other,
         }

@@ -1,6 +1,7 @@
 //! Frames, from where they come to the window that an engine describes.
 
 mod address;
+mod avif;
 mod camera;
 mod feed;
 mod ffmpeg;
@@ -12,8 +13,10 @@ mod motion;
 mod pace;
 mod picture;
 pub mod pixels;
+mod relay;
 mod ring;
 mod still;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod thumbnail;
@@ -24,7 +27,7 @@ use anyhow::{Result, bail, ensure};
 pub use address::{Address, Url};
 pub use camera::devices;
 pub use feed::{CaptureEvent, Feed, Opener};
-pub use file::{Footage, Frames, read_footage, read_full_size};
+pub use file::{Footage, Frames, decode_still, read_footage, read_full_size};
 pub use motion::MotionTracker;
 use pace::Clock;
 pub use pace::RateLimiter;
@@ -107,10 +110,15 @@ pub fn open(
         Address::FirstCamera => camera::open(&devices(), config, sampling),
         Address::Camera(device) => camera::open(std::slice::from_ref(device), config, sampling),
         Address::File(path) => file::open(path, sampling),
-        Address::Stream(url) if url.is_rtsp() => {
-            Ok(Box::new(ffmpeg::Ffmpeg::stream(url, &[], sampling)?))
+        Address::Stream(url) => {
+            let stream = stream::Stream::open(url, config)?;
+            Ok(match url.is_rtsp() {
+                true => {
+                    Box::new(ffmpeg::Ffmpeg::stream(&stream, stream::Format::Detected, sampling)?)
+                }
+                false => Box::new(http::HttpCamera::open(stream, sampling)?),
+            })
         }
-        Address::Stream(url) => Ok(Box::new(http::HttpCamera::open(url, sampling)?)),
         Address::Pipeline(text) => Ok(Box::new(gstreamer::Pipeline::start(text, sampling)?)),
         Address::Topic(_) => bail!("only the ROS 2 link can open a topic"),
     }

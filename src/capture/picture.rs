@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{PixelType, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
-use image::{ExtendedColorType, ImageBuffer, Rgb, imageops};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageBuffer, ImageEncoder, Rgb, imageops};
 
 use crate::api::config::Crop;
 
@@ -59,6 +60,17 @@ impl Picture {
         Ok(jpeg)
     }
 
+    pub fn to_png(&self) -> Result<Vec<u8>> {
+        let mut png = Vec::new();
+        PngEncoder::new(&mut png).write_image(
+            &self.rgb,
+            self.width,
+            self.height,
+            ExtendedColorType::Rgb8,
+        )?;
+        Ok(png)
+    }
+
     /// The whole picture in its own proportions, with a short side of `side`.
     pub fn scaled(&self, side: u32) -> Result<Self> {
         let (short, long) = (self.width.min(self.height), self.width.max(self.height));
@@ -91,6 +103,11 @@ impl Picture {
             _ => return self,
         };
         Self { width: rotated.width(), height: rotated.height(), rgb: rotated.into_raw() }
+    }
+
+    pub fn mirrored(mut self) -> Self {
+        self.rgb.as_chunks_mut::<3>().0.chunks_mut(self.width as usize).for_each(<[_]>::reverse);
+        self
     }
 
     /// The largest central part that has the proportions asked for, scaled to that size.

@@ -11,8 +11,10 @@ mod eval;
 mod exhibits;
 mod extend;
 mod hear;
+mod history;
 mod manual;
 mod models;
+mod replay;
 mod run;
 mod settings;
 mod tell;
@@ -47,6 +49,10 @@ enum Subcommands {
     /// Teach, list and check a venue's exhibits
     #[command(subcommand)]
     Exhibits(exhibits::Action),
+    /// List what was said, if history.dir is set
+    History(history::Args),
+    /// Make a recorded caption or answer again from its frames
+    Replay(replay::Args),
     /// Pass recordings through the listening path, and print what is heard
     Hear(hear::Args),
     /// Check the config, models, GPU, permissions, camera, microphone and speaker, and say how to mend each
@@ -98,6 +104,8 @@ pub fn main() -> ExitCode {
         Subcommands::Ask(args) => args.run(&settings),
         Subcommands::Tell(args) => args.run(&settings),
         Subcommands::Exhibits(action) => action.run(&settings),
+        Subcommands::History(args) => args.run(&settings),
+        Subcommands::Replay(args) => args.run(&settings),
         Subcommands::Hear(args) => args.run(&settings),
         Subcommands::Doctor(args) => args.run(&settings),
         Subcommands::Completions(args) => args.run(interface()),

@@ -27,14 +27,9 @@ impl Args {
         let mut config = settings.http()?;
         config.listen = self.listen.unwrap_or(config.listen);
         let answer = http::tell(&config, &self.words.join(" "))?;
-        let said = answer["text"].as_str().unwrap_or_default();
         let line = match self.json {
             true => answer.to_string(),
-            false => text::printable(&event::marked(
-                said,
-                answer["stale"] == true,
-                answer["unsure"] == true,
-            )),
+            false => text::printable(&event::sentence_of(&answer)),
         };
         writeln!(std::io::stdout(), "{line}")?;
         Ok(if answer["type"] == "error" { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -1,13 +1,17 @@
 //! `docent run`: the threads, and the loop that carries messages between them and the narrator.
 
 mod choices;
+mod curator;
 mod links;
+mod noting_view;
 pub mod offline;
 pub mod queue;
 mod reload;
+pub mod replay;
 mod service;
 mod setup;
 pub mod skills;
+pub mod still_view;
 mod voice;
 pub mod worker;
 
@@ -22,6 +26,7 @@ use crate::api::event::{ErrorCode, Event, Kind, State};
 use crate::api::request::Request;
 use crate::capture::{Address, CaptureEvent, Feed, Ring};
 use crate::engine::SharedScene;
+use crate::history::{self, JobInputs, Recorder};
 use crate::link::bus::EventBus;
 use crate::link::button;
 use crate::link::keys::Keyboard;
@@ -68,6 +73,7 @@ struct Daemon<'a> {
     printer: &'a mut Printer,
     code: ExitCode,
     feed: Option<Feed>,
+    recorder: Option<Recorder>,
 }
 
 /// Narrates until a file ends, a signal comes, or standard output is closed.
@@ -86,7 +92,11 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     let (sender, commands) = bounded(QUEUED);
     let (mut narrator, choices) = (Narrator::new(config, address.is_live()), ChoicesFile::open());
     narrator.restore(choices.saved.is_stopped, choices.saved.detail);
-    let bus = Arc::new(EventBus::new(config.clone(), narrator.state(Instant::now())));
+    let bus = Arc::new(EventBus::new(
+        config.clone(),
+        narrator.state(Instant::now()),
+        history::run_name(),
+    ));
     let links = Links::start(&setup, Arc::clone(&bus), sender.clone())?;
     if let Some(device) = config.listening.button() {
         button::listen(device, config.listening.button_code, sender.clone());
@@ -98,6 +108,7 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
         keyboard: terminal::listen(sender),
         narrator,
         choices,
+        recorder: Recorder::new(config, &bus.run),
         voice: Voice::start(config, &queue),
         setup,
         read_setup,
@@ -136,6 +147,11 @@ impl Daemon<'_> {
             self.service.supervise(patience, is_loading)?;
             if !is_loading && self.service.take_reload() {
                 self.begin_reload();
+            }
+            self.serve_curator();
+            if let Some(news) = self.recorder.as_mut().and_then(Recorder::news) {
+                self.post(Instant::now());
+                self.publish(news.into());
             }
             self.keyboard.iter().for_each(Keyboard::keep);
             let input = self.next_input()?;
@@ -253,11 +269,17 @@ impl Daemon<'_> {
         let mut state = self.bus.state();
         (state.narrator, state.at) = (narrator, now);
         state.working_since = self.worker.as_ref().and_then(Worker::busy_since);
+        state.has_recorder = self.recorder.as_ref().is_some_and(|recorder| !recorder.is_lost());
         state.hang = self.service.fault.map(|fault| fault.to_string());
         self.voice.input.iter().for_each(|input| input.cover(state.is_robot_heard()));
     }
 
     fn publish(&mut self, event: Event) {
+        if let Some(recorder) = &mut self.recorder {
+            let task = self.worker.as_ref().zip(event.task.as_deref());
+            let inputs = task.and_then(|(worker, task)| worker.inputs_of(task));
+            recorder.record(&event, inputs.unwrap_or(&JobInputs::default()));
+        }
         // An answer to small talk is not the state of the service.
         if let Kind::Status { state, text, .. } = &event.kind
             && !matches!(state, State::Watching | State::VoiceChanged | State::Noted)

@@ -1,22 +1,22 @@
-//! The narrator on whole files, with each job run at once and no threads: `docent caption` and `docent ask`.
+//! The narrator on views that do not change, with each job run at once and no threads: `docent caption`,
+//! `docent ask` and the library.
 
-use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
-use super::skills::{Skills, View};
+use super::skills::{HandOver, Skills};
+use super::still_view::StillView;
 use crate::api::config::{Config, SpeechOutput, VenueConfig};
 use crate::api::detail::Detail;
 use crate::api::event::{ErrorCode, Event, Kind};
 use crate::api::request::Request;
-use crate::capture::{Footage, Frame, Frames, Picture, Window, read_footage, read_full_size};
-use crate::engine::{Engine, SharedScene};
-use crate::narrator::{Input, JobUpdate, Narrator, Observation, Output};
-use crate::nn::{Clip, Yield};
+use crate::capture::{Footage, read_footage, read_full_size};
+use crate::engine::SharedScene;
+use crate::narrator::{Input, Job, JobResult, JobUpdate, Narrator, Output};
 use crate::venue::Recognised;
 
 /// The frames of a video in which exhibits are looked for.
@@ -27,16 +27,6 @@ pub struct FileSession {
     skills: Skills,
     narrator: Narrator<SharedScene>,
     lists_exhibits: bool,
-}
-
-/// A file, encoded and read at full size only if a job needs that.
-struct OpenFile<'a> {
-    path: &'a Path,
-    footage: Frames,
-    /// The middle one, which stands for the view.
-    frame: Frame,
-    observation: OnceCell<Observation<SharedScene>>,
-    full_size: OnceCell<Option<Arc<Picture>>>,
 }
 
 impl FileSession {
@@ -74,15 +64,7 @@ impl FileSession {
                     return Ok(Some(Kind::error(ErrorCode::BadInput, format!("{error:#}"))));
                 }
             };
-        let middle = Picture::clone(&footage.pictures[footage.pictures.len() / 2]);
-        let frame = Frame::new(middle, footage.taken, None);
-        let file = OpenFile {
-            path,
-            footage,
-            frame,
-            observation: OnceCell::new(),
-            full_size: OnceCell::new(),
-        };
+        let file = StillView::of_file(path.to_owned(), footage);
         let exhibits = self.exhibits_in(path)?;
         for &level in levels {
             self.narrator.open_file(&self.config, level);
@@ -113,63 +95,53 @@ impl FileSession {
     }
 
     /// Gives the narrator `input`, and then the results of all the jobs that follow from it.
-    fn handle(
+    pub fn handle(
         &mut self,
         input: Input<SharedScene>,
-        file: &OpenFile,
+        view: &StillView,
         print: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<()> {
-        let mut inputs = VecDeque::from([input]);
-        while let Some(input) = inputs.pop_front() {
-            for output in self.narrator.handle(input, Instant::now()) {
-                match output {
-                    Output::Event(event) => print(event)?,
-                    Output::Start { id, job, .. } => {
-                        let update =
-                            |result, is_final| Input::Job(JobUpdate { id, result, is_final });
-                        let mut hand_over = |part| inputs.push_back(update(part, false));
-                        let result = self.skills.run(job, file, &mut hand_over, &mut || Ok(()))?;
-                        inputs.push_back(update(result, true));
-                    }
-                    Output::Answer(..) | Output::Cancel(_) | Output::Speak(_) | Output::Listen => {}
-                }
-            }
-        }
-        Ok(())
+        let skills = &self.skills;
+        let mut run = |job, hand_over: HandOver| skills.run(job, view, hand_over, &mut || Ok(()));
+        drive(&mut self.narrator, input, &mut run, print)
+    }
+
+    /// Forgets the last view, and turns to `view`.
+    pub fn show(
+        &mut self,
+        view: &StillView,
+        print: &mut dyn FnMut(Event) -> Result<()>,
+    ) -> Result<()> {
+        self.narrator.open_file(&self.config, self.config.detail.level(true));
+        self.handle(Input::Frame(Arc::clone(&view.frame.thumbnail)), view, print)
+    }
+
+    /// The short side of the keyframes that its engine wants.
+    pub fn side(&self) -> u32 {
+        self.skills.engine.encoder.side()
     }
 }
 
-impl View for OpenFile<'_> {
-    fn observe(
-        &self,
-        engine: &Engine,
-        _: Duration,
-        yield_now: Yield,
-    ) -> Result<Option<Observation<SharedScene>>> {
-        if self.observation.get().is_none() {
-            let clip = Clip::evenly(engine.encoder.features_of_all(&self.footage.pictures)?)?;
-            let scene = engine.scene(clip, yield_now)?;
-            let encoded = scene.encoded();
-            let mut observation =
-                Observation::new(scene, encoded, &Window::of_one(self.frame.clone()));
-            observation.frames = self.footage.frames;
-            self.observation.get_or_init(|| observation);
+/// Gives `narrator` the `input`, and then what `run` makes of each job that follows from it.
+pub(super) fn drive(
+    narrator: &mut Narrator<SharedScene>,
+    input: Input<SharedScene>,
+    run: &mut impl FnMut(Job<SharedScene>, HandOver) -> Result<JobResult<SharedScene>>,
+    print: &mut dyn FnMut(Event) -> Result<()>,
+) -> Result<()> {
+    let mut inputs = VecDeque::from([input]);
+    while let Some(input) = inputs.pop_front() {
+        for output in narrator.handle(input, Instant::now()) {
+            match output {
+                Output::Event(event) => print(event)?,
+                Output::Start { id, job, .. } => {
+                    let update = |result, is_final| Input::Job(JobUpdate { id, result, is_final });
+                    let result = run(job, &mut |part| inputs.push_back(update(part, false)))?;
+                    inputs.push_back(update(result, true));
+                }
+                Output::Answer(..) | Output::Cancel(_) | Output::Speak(_) | Output::Listen => {}
+            }
         }
-        Ok(self.observation.get().cloned())
     }
-
-    fn newest(&self) -> Result<Option<Arc<Picture>>> {
-        if self.full_size.get().is_none() {
-            let picture = match read_full_size(self.path, 1)? {
-                Footage::Frames(mut footage) => footage.pictures.pop(),
-                Footage::Blank(_) => None,
-            };
-            self.full_size.get_or_init(|| picture);
-        }
-        Ok(self.full_size.get().cloned().flatten())
-    }
-
-    fn sharpest(&self) -> Result<Option<Arc<Picture>>> {
-        self.newest()
-    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded};
+use tokio::sync::oneshot;
 
 use super::skills::Skills;
 use super::voice::Voice;
@@ -13,6 +14,7 @@ use crate::api::config::Config;
 use crate::api::event::{ErrorCode, Kind, RELOAD_REFUSED, State};
 use crate::capture::{self, Address, Ring, Sampling};
 use crate::engine::SharedScene;
+use crate::history::Recorder;
 use crate::narrator::{Input, Restarted};
 use crate::sys::heartbeat;
 
@@ -24,6 +26,8 @@ pub struct Loading {
     setup: Setup,
     ring: Ring,
     pub skills: Receiver<Result<Skills>>,
+    /// For a curator who waits for the event that ends it.
+    reply: Option<oneshot::Sender<Kind>>,
 }
 
 impl Loading {
@@ -37,7 +41,11 @@ impl Loading {
                 )
                 .ok();
         });
-        Self { setup, ring, skills }
+        Self { setup, ring, skills, reply: None }
+    }
+
+    pub fn replying_to(self, reply: oneshot::Sender<Kind>) -> Self {
+        Self { reply: Some(reply), ..self }
     }
 }
 
@@ -46,21 +54,22 @@ impl Daemon<'_> {
         self.service.reloading();
         match self.load_new_setup() {
             Ok(loading) => self.loading = Some(loading),
-            Err(error) => self.end_reload(Err(error)),
+            Err(error) => self.end_reload(Err(error), None),
         }
     }
 
     /// A failure ends the run at its start, and is only reported in a reload.
     pub(super) fn on_loaded(&mut self, skills: Result<Skills>) -> Result<Input<SharedScene>> {
-        let Some(loading) = self.loading.take() else { return Ok(Input::Tick) };
+        let Some(mut loading) = self.loading.take() else { return Ok(Input::Tick) };
         if self.worker.is_some() {
+            let reply = loading.reply.take();
             let result = skills.and_then(|skills| self.adopt(loading, skills));
-            self.end_reload(result);
+            self.end_reload(result, reply);
             return Ok(Input::Tick);
         }
         let skills = skills?;
         let (side, device) = (skills.engine.encoder.side(), skills.engine.device);
-        self.worker = Some(Worker::new(self.queue.clone(), skills, loading.ring));
+        self.start_worker(skills);
         self.start_feed(side);
         self.bus.state().device = Some(device);
         self.service.ready();
@@ -102,8 +111,14 @@ impl Daemon<'_> {
         self.narrator.reload((old, new), setup.address.is_live(), &restarted, Instant::now());
         self.bus.state().config = new.clone().without_secrets();
         self.bus.state().device = Some(device);
-        self.worker = Some(Worker::new(self.queue.clone(), skills, ring.clone()));
+        if old.history != new.history {
+            // The old one must let go of its folder first.
+            self.recorder = None;
+            self.recorder = Recorder::new(new, &self.bus.run);
+        }
+        self.recorder.iter_mut().for_each(|recorder| recorder.note_settings(new));
         (self.setup, self.ring) = (setup, ring);
+        self.start_worker(skills);
         self.post(Instant::now());
         if restarted.source {
             self.start_feed(side);
@@ -119,13 +134,19 @@ impl Daemon<'_> {
         })
     }
 
-    fn end_reload(&mut self, result: Result<Kind>) {
+    fn start_worker(&mut self, skills: Skills) {
+        let worker = Worker::new(self.queue.clone(), skills, self.ring.clone());
+        self.worker = Some(worker.keeping_inputs(self.recorder.is_some()));
+    }
+
+    fn end_reload(&mut self, result: Result<Kind>, reply: Option<oneshot::Sender<Kind>>) {
         let kind = match result {
             Ok(reloaded) => reloaded,
             Err(error) => Kind::error(ErrorCode::BadInput, format!("{RELOAD_REFUSED}: {error:#}")),
         };
         self.service.show(&kind.to_string());
         self.service.ready();
+        reply.into_iter().for_each(|reply| drop(reply.send(kind.clone())));
         self.publish(kind.into());
     }
 }

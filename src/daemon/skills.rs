@@ -12,7 +12,7 @@ use crate::api::detail::Detail;
 use crate::capture::{Picture, Ring, Window};
 use crate::engine::question::{Outcome, Question, Reply};
 use crate::engine::things::{self, Detector, Draft, Evidence, Quantity};
-use crate::engine::{Engine, SharedScene, open, reading};
+use crate::engine::{Engine, SharedScene, open, reading, second_look};
 use crate::language::wording::Wording;
 use crate::language::{self, Interpreter};
 use crate::models::catalogue::ModelName;
@@ -47,7 +47,7 @@ pub trait View {
 }
 
 /// Takes a part of a job's result that is ready before the rest.
-type HandOver<'a> = &'a mut dyn FnMut(JobResult<SharedScene>);
+pub type HandOver<'a> = &'a mut dyn FnMut(JobResult<SharedScene>);
 
 /// What one job knows of the view.
 struct JobContext<'a> {
@@ -75,6 +75,11 @@ impl Skills {
         if self.engine.has_dialogue {
             self.detector.fetch_in_background();
         }
+    }
+
+    /// Whether it can be used without a download.
+    pub fn has_detector(&self) -> bool {
+        self.detector.is_present()
     }
 
     pub fn run(
@@ -140,7 +145,11 @@ impl JobContext<'_> {
         }
         Ok(match (scene.ask(question, yield_now)?, question) {
             (Reply::NotSeen(claim), Question::Refine { prompt, .. }) => {
-                things::second_opinion(prompt, claim, self, yield_now)?
+                let engine = &self.skills.engine;
+                match second_look::reply(engine, scene, (question, &claim), yield_now)? {
+                    Some(reply) => reply,
+                    None => things::second_opinion(prompt, claim, self, yield_now)?,
+                }
             }
             (Reply::Sentence { text, unsure }, _) => {
                 Reply::Sentence { text, unsure: unsure || matches!(quantity, Quantity::Doubtful) }
@@ -188,7 +197,7 @@ impl JobContext<'_> {
 
 impl Evidence for JobContext<'_> {
     fn has_detector(&self) -> bool {
-        self.skills.detector.is_present()
+        self.skills.has_detector()
     }
 
     fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
@@ -203,7 +212,7 @@ impl Evidence for JobContext<'_> {
         let engine = &self.skills.engine;
         if self.scene.is_none() && engine.has_dialogue {
             let observation = self.view.observe(engine, Duration::ZERO, yield_now)?;
-            self.scene = observation.as_ref().map(|observation| Arc::clone(&observation.scene));
+            self.scene = observation.as_ref().map(|observation| observation.scene.clone());
             (self.hand_over)(JobResult::Looked(observation));
         }
         Ok(self.scene.clone())

@@ -6,12 +6,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, unbounded};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
+use super::noting_view::NotingView;
 use super::queue::{JobHandle, JobQueue};
 use super::skills::Skills;
+use crate::api::task::Task;
 use crate::capture::Ring;
 use crate::engine::SharedScene;
-use crate::narrator::{Job, JobId, JobUpdate, Priority};
+use crate::history::JobInputs;
+use crate::narrator::{Job, JobId, JobResult, JobUpdate, Priority};
+use crate::venue::Recognised;
 
 /// A job's update, or its fault.
 pub type Report = (JobId, Result<JobUpdate<SharedScene>>);
@@ -25,6 +31,9 @@ pub struct Worker {
     reporter: Sender<Report>,
     /// Each is for `accept`. Its length is bounded by the few jobs that the narrator has under way.
     pub reports: Receiver<Report>,
+    /// What the last job to end had read, and the last check of the exhibits. `None` unless a history is kept.
+    last_inputs: Option<[JobInputs; 2]>,
+    curator_job: Option<JobHandle>,
 }
 
 struct RunningJob {
@@ -32,12 +41,47 @@ struct RunningJob {
     /// Its name in the metrics.
     stage: &'static str,
     began: Instant,
+    inputs: Arc<Mutex<JobInputs>>,
 }
 
 impl Worker {
     pub fn new(queue: JobQueue, skills: Skills, ring: Ring) -> Self {
         let (reporter, reports) = unbounded();
-        Self { queue, skills: Arc::new(skills), ring, running: HashMap::new(), reporter, reports }
+        let (skills, running) = (Arc::new(skills), HashMap::new());
+        Self {
+            queue,
+            skills,
+            ring,
+            running,
+            reporter,
+            reports,
+            last_inputs: None,
+            curator_job: None,
+        }
+    }
+
+    pub fn keeping_inputs(self, keeps: bool) -> Self {
+        Self { last_inputs: keeps.then(Default::default), ..self }
+    }
+
+    /// Those from which the event that has just been made for `task` came.
+    pub fn inputs_of(&self, task: &Task) -> Option<&JobInputs> {
+        let [last, last_check] = self.last_inputs.as_ref()?;
+        Some(if matches!(task, Task::Exhibit { .. } | Task::Fact { .. }) {
+            last_check
+        } else {
+            last
+        })
+    }
+
+    /// Finds the exhibits in view, without the narrator and so in silence. It cancels any earlier such job.
+    pub fn recognise(&mut self, reply: oneshot::Sender<Result<Vec<Recognised>>>) {
+        let (skills, picture) = (Arc::clone(&self.skills), self.ring.newest_full_size());
+        self.curator_job = Some(self.queue.submit(Priority::Recognition, move |yield_now| {
+            let seen = skills.venue.as_ref().zip(picture);
+            let found = seen.map(|(venue, picture)| venue.recognise(&picture, yield_now));
+            reply.send(found.unwrap_or(Ok(Vec::new()))).ok();
+        }));
     }
 
     pub fn start(&mut self, id: JobId, priority: Priority, job: Job<SharedScene>) {
@@ -53,14 +97,20 @@ impl Worker {
         };
         let (skills, ring, reporter) =
             (Arc::clone(&self.skills), self.ring.clone(), self.reporter.clone());
+        let inputs = Arc::<Mutex<JobInputs>>::default();
+        let noted = Arc::clone(&inputs);
         let handle = self.queue.submit(priority, move |yield_now| {
             // Once the worker has been dropped, nobody wants it.
             let report = |result: Result<_>, is_final| {
                 reporter.send((id, result.map(|result| JobUpdate { id, result, is_final }))).ok();
             };
-            report(skills.run(job, &ring, &mut |part| report(Ok(part), false), yield_now), true);
+            let view = NotingView { view: &ring, inputs: &noted };
+            noted.lock().lacked_detector = !skills.has_detector();
+            job.scene().inspect(|scene| view.note_scene(scene));
+            report(skills.run(job, &view, &mut |part| report(Ok(part), false), yield_now), true);
         });
-        self.running.insert(id, RunningJob { _handle: handle, stage, began: Instant::now() });
+        self.running
+            .insert(id, RunningJob { _handle: handle, stage, began: Instant::now(), inputs });
     }
 
     pub fn cancel(&mut self, id: JobId) {
@@ -77,6 +127,10 @@ impl Worker {
         let update = update.with_context(|| format!("the {} job failed", job.stage))?;
         if update.is_final {
             time(job.stage, job.began.elapsed());
+            let is_check = matches!(update.result, JobResult::Recognised(_));
+            if let Some(kept) = &mut self.last_inputs {
+                kept[usize::from(is_check)] = std::mem::take(&mut job.inputs.lock());
+            }
             self.running.remove(&id);
         }
         Ok(Some(update))

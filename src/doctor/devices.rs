@@ -51,6 +51,9 @@ pub fn camera(setup: &Setup) -> Finding {
             "another program has it; if that is the service, `sudo systemctl stop docent`"
         }
         _ if error.contains("401") => "correct the user name and password in source",
+        _ if error.contains("capture.ca_file") => {
+            "save the camera's certificate as PEM, and name it in capture.ca_file"
+        }
         Address::FirstCamera | Address::Camera(_) => {
             "plug it in, and set source to one of /dev/v4l/by-id/*; a CSI camera needs jetson.toml"
         }

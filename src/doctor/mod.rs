@@ -5,6 +5,7 @@ mod links;
 mod permissions;
 
 use std::fmt;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -63,6 +64,7 @@ pub fn examine(
     report(models(&setup.config))?;
     report(questions(&setup.config))?;
     venue(&setup.config).into_iter().try_for_each(&mut *report)?;
+    history(&setup.config).into_iter().try_for_each(&mut *report)?;
     report(devices::ffmpeg())?;
     report(devices::camera(&setup))?;
     report(devices::microphone(&setup.config))?;
@@ -131,6 +133,21 @@ fn venue(config: &Config) -> Option<Finding> {
         folder.faults.first().map(|fault| check.warning(fault, "run `docent exhibits check`"));
     let fault = fault.or_else(|| check.damaged(ModelName::for_venue(config), config));
     Some(fault.unwrap_or_else(|| check.ok(text::counted(folder.exhibits.len(), "exhibit"))))
+}
+
+/// `None` if none is kept.
+fn history(config: &Config) -> Option<Finding> {
+    let (check, dir) = (Check("history"), config.history.dir()?);
+    let whole = std::path::absolute(&dir).unwrap_or(dir);
+    // The recorder makes the folders that are missing.
+    let nearest = whole.ancestors().find(|folder| folder.exists())?;
+    Some(match tempfile::tempfile_in(nearest).and_then(|mut file| file.write_all(b"\n")) {
+        Ok(()) => check.ok(format!("{} can be written to", whole.display())),
+        Err(error) => check.failed(
+            &format!("cannot write to {}: {error}", nearest.display()),
+            "make room, or set history.dir to a folder of this user's, such as /var/lib/docent/history",
+        ),
+    })
 }
 
 impl Check {

@@ -28,8 +28,12 @@ pub trait Dialogue {
     /// The same for one subject, in the left, middle and right of the view.
     fn odds_by_side(&self, subject: &str, yield_now: Yield) -> Result<[f32; 3]>;
 
-    /// The caption, written again with none of these words. The other levels then do without them too.
-    fn caption_without(&self, banned: &[&str], detail: Detail, yield_now: Yield) -> Result<String>;
+    /// From now on its captions do without these words, unless a prompt starts them.
+    fn ban(&self, words: &[&str]);
+
+    fn banned(&self) -> Vec<String>;
+
+    fn checked_caption(&self, detail: Detail, yield_now: Yield) -> Result<String>;
 
     /// Gives `take` the text and the probability of each token of the reply, until it breaks.
     /// Returns whether the reply came to its own end.

@@ -1,6 +1,7 @@
 //! Which frames of a window to encode, when not all can be.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -18,7 +19,8 @@ const AT_REST: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 pub struct Keyframes {
     most: usize,
-    features: HashMap<u64, Tensor>,
+    /// By the frame's id, each with the picture that the ring may since have let go of.
+    features: HashMap<u64, (Tensor, Arc<Picture>)>,
 }
 
 impl Keyframes {
@@ -27,13 +29,14 @@ impl Keyframes {
     }
 
     /// Encodes the newest frame, and others until there are enough or one more would overrun `budget`.
+    /// Returns the clip and its pictures.
     pub fn clip(
         &mut self,
         encoder: &dyn Encoder,
         window: &Window,
         budget: Duration,
         yield_now: Yield,
-    ) -> Result<Clip> {
+    ) -> Result<(Clip, Vec<Arc<Picture>>)> {
         let window = &window.since_rest(AT_REST);
         let frames = window.frames();
         self.features.retain(|id, _| frames.iter().any(|frame| frame.id == *id));
@@ -45,7 +48,7 @@ impl Keyframes {
                 (0, _) => 1,
                 (_, Some(left)) => (left * count).div_duration_f64(started.elapsed()) as usize,
             };
-            let mut batch: Vec<(u64, &Picture)> = Vec::new();
+            let mut batch: Vec<(u64, &Arc<Picture>)> = Vec::new();
             while batch.len() < encoder.batch().min(room).max(1) {
                 let is_taken = |frame: &Frame| {
                     self.features.contains_key(&frame.id)
@@ -63,17 +66,19 @@ impl Keyframes {
             if batch.is_empty() {
                 break;
             }
-            let (ids, pictures): (Vec<u64>, Vec<&Picture>) = batch.into_iter().unzip();
-            let features = encoder.features(&pictures, yield_now)?.chunk(ids.len(), 0)?;
-            count += ids.len() as u32;
-            self.features.extend(ids.into_iter().zip(features));
+            let pictures: Vec<&Picture> = batch.iter().map(|&(_, picture)| &**picture).collect();
+            let features = encoder.features(&pictures, yield_now)?.chunk(batch.len(), 0)?;
+            count += batch.len() as u32;
+            for ((id, picture), features) in batch.into_iter().zip(features) {
+                self.features.insert(id, (features, Arc::clone(picture)));
+            }
         }
         let positions = distinct(window).filter(|&at| self.features.contains_key(&frames[at].id));
         let mut positions: Vec<usize> = positions.collect();
         positions.drain(..positions.len().saturating_sub(self.most));
-        let features: Vec<&Tensor> =
-            positions.iter().map(|&at| &self.features[&frames[at].id]).collect();
-        Ok(Clip { features: Tensor::cat(&features, 0)?, positions, len: frames.len() })
+        let (features, pictures): (Vec<_>, _) =
+            positions.iter().map(|&at| self.features[&frames[at].id].clone()).unzip();
+        Ok((Clip { features: Tensor::cat(&features, 0)?, positions, len: frames.len() }, pictures))
     }
 }
 
@@ -132,7 +137,7 @@ mod tests {
                 yields += 1;
                 Ok(())
             });
-            (clip.unwrap().positions, yields / YIELDS_IN_A_FRAME)
+            (clip.unwrap().0.positions, yields / YIELDS_IN_A_FRAME)
         };
         let all = &mut Keyframes::at_most(80);
         assert_eq!(look(all, 0..4, 0), (vec![3], 1));
@@ -186,13 +191,14 @@ mod tests {
         frames[2].picture = None;
         let pictures: Vec<_> = frames.iter().filter_map(|frame| frame.picture.clone()).collect();
         let window = Window::new(frames).unwrap();
-        let clip = Keyframes::at_most(80).clip(
+        let (clip, kept) = Keyframes::at_most(80).clip(
             &encoder,
             &window,
             Duration::from_secs(3600),
             &mut || Ok(()),
         )?;
         assert_eq!(clip.positions, [0, 1, 3, 4, 5, 6, 7]);
+        assert!(kept == pictures);
         assert_eq!(*encoder.1.lock(), [1, 3, 3]);
         assert!(largest_difference(&clip.features, &encoder.0.features_of_all(&pictures)?) < 1e-4);
         Ok(())
@@ -214,7 +220,7 @@ mod tests {
         let mut keyframes = Keyframes::at_most(3);
         for (length, kept) in [(1, 1), (3, 2), (4, 1)] {
             let window = Window::new(frames[..length].to_vec()).unwrap();
-            let clip = keyframes.clip(&encoder, &window, Duration::ZERO, &mut || Ok(()))?;
+            let (clip, _) = keyframes.clip(&encoder, &window, Duration::ZERO, &mut || Ok(()))?;
             assert_eq!(clip.positions.len(), kept);
         }
         Ok(())

@@ -7,6 +7,8 @@ pub mod question;
 pub mod reading;
 pub mod scvc;
 pub mod search;
+pub mod second_look;
+mod shared_scene;
 pub mod things;
 pub mod vlm;
 
@@ -26,6 +28,7 @@ use crate::models::device;
 use crate::nn::{Clip, Yield};
 use dialogue::Dialogue;
 use keyframes::Keyframes;
+pub use shared_scene::{ClipPictures, SharedScene};
 
 /// The half of an engine that looks at each frame alone.
 pub trait Encoder: Send + Sync {
@@ -41,7 +44,12 @@ pub trait Encoder: Send + Sync {
     /// Of one batch, on the CPU: (pictures, features).
     fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor>;
 
-    /// The same for a part of one picture, in as much detail as it can take in.
+    /// The side at which `close_up` encodes.
+    fn close_up_side(&self) -> u32 {
+        self.side()
+    }
+
+    /// The features of a part of one picture, in as much detail as it can take in.
     fn close_up(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Tensor> {
         self.features(&[&picture.part(bounds, self.side(), self.side())?], yield_now)
     }
@@ -84,8 +92,6 @@ pub trait Scene: Send + Sync {
     }
 }
 
-pub type SharedScene = Arc<dyn Scene>;
-
 pub struct CaptionScore {
     pub perplexity: f64,
     /// The word that it found likeliest at each place, up to the first end of a sentence.
@@ -100,6 +106,7 @@ pub struct Engine {
     pub device: &'static str,
     /// Whether its scenes have a `Dialogue`.
     pub has_dialogue: bool,
+    keeps_pictures: bool,
     keyframes: Mutex<Keyframes>,
 }
 
@@ -113,6 +120,7 @@ impl Engine {
         let keyframes = Keyframes::at_most(config.most_keyframes()).into();
         Ok(Self {
             has_dialogue: config.engine == EngineKind::Vlm,
+            keeps_pictures: config.engine == EngineKind::Vlm || config.history.dir().is_some(),
             encoder,
             captioner,
             frames,
@@ -122,19 +130,27 @@ impl Engine {
     }
 
     /// Encodes the newest frame of a live window, and as many more as fit in `budget`.
-    pub fn look(
-        &self,
-        window: &Window,
-        budget: Duration,
-        yield_now: Yield,
-    ) -> Result<Arc<dyn Scene>> {
+    pub fn look(&self, window: &Window, budget: Duration, yield_now: Yield) -> Result<SharedScene> {
         // A copy, which shares the features, so that no lock is held while this yields.
         let mut keyframes = self.keyframes.lock().clone();
         // The papers' networks were trained on whole clips, but SmolVLM would blend two rooms into one.
         let window = if self.has_dialogue { &window.of_present_place() } else { window };
         let clip = keyframes.clip(self.encoder.as_ref(), window, budget, yield_now);
         *self.keyframes.lock() = keyframes;
-        self.scene(clip?, yield_now)
+        let (clip, pictures) = clip?;
+        let kept = ClipPictures { pictures, positions: clip.positions.clone(), len: clip.len };
+        Ok(self.shared(self.scene(clip, yield_now)?, kept))
+    }
+
+    /// Encodes all of `keyframes`.
+    pub fn look_at(&self, keyframes: ClipPictures, yield_now: Yield) -> Result<SharedScene> {
+        let features = self.encoder.features_of_all(&keyframes.pictures)?;
+        let clip = Clip { features, positions: keyframes.positions.clone(), len: keyframes.len };
+        Ok(self.shared(self.scene(clip, yield_now)?, keyframes))
+    }
+
+    fn shared(&self, scene: Arc<dyn Scene>, keyframes: ClipPictures) -> SharedScene {
+        SharedScene::new(scene, if self.keeps_pictures { keyframes } else { Default::default() })
     }
 
     pub fn scene(&self, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {

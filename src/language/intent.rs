@@ -42,6 +42,18 @@ impl Interpreter {
     }
 }
 
+/// Whatever the model might take `words` for, with the sentence of an answer to them.
+#[cfg(test)]
+pub fn read_in_every_way(words: &[String]) {
+    for &intent in <Intent as strum::VariantArray>::VARIANTS {
+        command(intent, words, None);
+        command(intent, words, Some(&Subject(vec!["dog".into()])));
+    }
+    without_model(words);
+    subject::presupposed(words).iter().for_each(|subject| drop(subject::indefinite(subject)));
+    ["yes", "red", "2"].iter().for_each(|short| drop(super::sentence::answer(words, short)));
+}
+
 /// Without the model, only a prompt can be told from the rest.
 pub fn without_model(words: &[String]) -> Command {
     match could_start_a_caption(words) && words.iter().any(|word| super::phrase::is_content(word)) {

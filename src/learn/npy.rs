@@ -97,4 +97,11 @@ mod tests {
             assert!(error.to_string().contains(reason), "{error}");
         }
     }
+
+    #[test]
+    fn fuzz_npy() {
+        let seeds =
+            [file("<f2", "False", "(2, 3)", &[0; 12]), file("<f8", "True", "(1, 2, 1)", &[0; 16])];
+        crate::testing::fuzz(&seeds, |bytes| drop(parse(bytes)));
+    }
 }

@@ -1,11 +1,13 @@
 //! Where the daemon posts its events and its state, for the links to read at their own pace.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use tokio::sync::broadcast::{self, error::RecvError};
+use tokio::sync::oneshot;
 
 use super::metrics::Metrics;
 use super::thread::StopSignal;
@@ -14,17 +16,41 @@ use crate::api::detail::DetailMode;
 use crate::api::event::{Event, Kind, State};
 use crate::api::state::NarratorState;
 use crate::capture::{Frame, Ring};
+use crate::venue::Recognised;
 
 /// A listener who is further behind than this loses their oldest events.
 const UNREAD: usize = 512;
+/// The events that are kept for clients who poll.
+const RECENT: usize = 64;
 /// If whoever said that the robot is speaking dies, docent must not stay deaf.
 const LONGEST_SPEECH: Duration = Duration::from_secs(60);
 
 pub struct EventBus {
     events: broadcast::Sender<Arc<Event>>,
     state: Mutex<DaemonState>,
+    /// Oldest first.
+    recent: Mutex<VecDeque<RecentEvent>>,
     started: Instant,
+    /// Its name, which differs at each start.
+    pub run: String,
     pub metrics: Metrics,
+}
+
+#[derive(Clone)]
+pub(super) struct RecentEvent {
+    /// Counted from 1 in each run.
+    pub number: u64,
+    pub at: Instant,
+    pub event: Arc<Event>,
+}
+
+/// What the console's curator waits for. A second request of a kind takes the place of the first.
+#[derive(Default)]
+pub struct CuratorRequests {
+    /// For the venue to be read again. The reply is the event that ends the reload.
+    pub reindex: Option<oneshot::Sender<Kind>>,
+    /// For the exhibits in the present view.
+    pub recognise: Option<oneshot::Sender<anyhow::Result<Vec<Recognised>>>>,
 }
 
 pub struct DaemonState {
@@ -42,6 +68,8 @@ pub struct DaemonState {
     /// When the oldest job that is under way began.
     pub working_since: Option<Instant>,
     pub hang: Option<String>,
+    pub has_recorder: bool,
+    pub curator: CuratorRequests,
     pub(super) has_broker: bool,
     robot_speaks_until: Option<Instant>,
 }
@@ -50,6 +78,7 @@ pub struct DaemonState {
 #[derive(Serialize)]
 pub struct Status {
     pub version: &'static str,
+    pub run: String,
     pub state: State,
     pub healthy: bool,
     pub problem: Option<String>,
@@ -63,6 +92,8 @@ pub struct Status {
     pub microphone: &'static str,
     pub speaker: &'static str,
     pub broker: &'static str,
+    pub recorder: &'static str,
+    pub venue: &'static str,
     pub frame_age_ms: Option<u64>,
     pub uptime_seconds: u64,
 }
@@ -77,7 +108,7 @@ pub struct Subscription {
 }
 
 impl EventBus {
-    pub fn new(config: Config, narrator: NarratorState) -> Self {
+    pub fn new(config: Config, narrator: NarratorState, run: String) -> Self {
         let started = Instant::now();
         let (device, frame, ring, working_since, hang, robot_speaks_until) = Default::default();
         let config = config.without_secrets();
@@ -90,13 +121,17 @@ impl EventBus {
             ring,
             working_since,
             hang,
+            has_recorder: true,
+            curator: CuratorRequests::default(),
             has_broker: false,
             robot_speaks_until,
         };
         Self {
             events: broadcast::Sender::new(UNREAD),
             state: state.into(),
+            recent: Mutex::default(),
             started,
+            run,
             metrics: Metrics::new(),
         }
     }
@@ -107,8 +142,18 @@ impl EventBus {
 
     pub fn publish(&self, event: Event) {
         self.metrics.count_event(&event.kind);
+        let (event, mut recent) = (Arc::new(event), self.recent.lock());
+        let number = recent.back().map_or(1, |last| last.number + 1);
+        if recent.len() == RECENT {
+            recent.pop_front();
+        }
+        recent.push_back(RecentEvent { number, at: Instant::now(), event: Arc::clone(&event) });
         // There may be no listener.
-        self.events.send(Arc::new(event)).ok();
+        self.events.send(event).ok();
+    }
+
+    pub(super) fn events_after(&self, number: u64) -> Vec<RecentEvent> {
+        self.recent.lock().iter().filter(|recent| recent.number > number).cloned().collect()
     }
 
     pub(super) fn subscribe(
@@ -152,6 +197,7 @@ impl EventBus {
         let problem = state.problem();
         Status {
             version: env!("CARGO_PKG_VERSION"),
+            run: self.run.clone(),
             state: device.map_or(State::Loading, |_| narrator.fault.unwrap_or(calm)),
             healthy: problem.is_none(),
             problem,
@@ -168,6 +214,12 @@ impl EventBus {
                 config.mqtt.broker().is_ok_and(|broker| broker.is_none()),
                 state.has_broker,
             ),
+            recorder: part(config.history.dir().is_none(), state.has_recorder),
+            venue: match config.venue.dir() {
+                None => "off",
+                Some(_) if config.venue.editable => "editable",
+                Some(_) => "read_only",
+            },
             frame_age_ms: frame
                 .as_ref()
                 .map(|frame| frame.taken.instant.elapsed().as_millis() as u64),
@@ -178,8 +230,13 @@ impl EventBus {
 
 impl Status {
     /// Those that can be lost while it stays healthy, each with its state.
-    pub(super) fn parts(&self) -> [(&'static str, &'static str); 3] {
-        [("microphone", self.microphone), ("speaker", self.speaker), ("broker", self.broker)]
+    pub(super) fn parts(&self) -> [(&'static str, &'static str); 4] {
+        [
+            ("microphone", self.microphone),
+            ("speaker", self.speaker),
+            ("broker", self.broker),
+            ("recorder", self.recorder),
+        ]
     }
 
     pub fn to_json(&self) -> String {

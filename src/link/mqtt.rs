@@ -9,10 +9,6 @@ use rumqttc::{
     AsyncClient, ConnectionError, EventLoop, LastWill, MqttOptions, Outgoing, Packet, QoS,
     StateError, SubscribeReasonCode, TlsConfiguration, Transport,
 };
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
 
 use super::bus::{EventBus, Status, Subscription};
 use super::thread::LinkThread;
@@ -20,7 +16,7 @@ use super::{host_name, wire};
 use crate::api::config::{Broker, MqttConfig};
 use crate::api::request::Request;
 use crate::sys::backoff::Backoff;
-use crate::sys::files;
+use crate::sys::{files, tls};
 
 /// The broker gives up on a robot after one and a half times this.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
@@ -77,7 +73,9 @@ impl Connector {
             "mqtt.ca_file is set, but only an mqtts:// broker uses TLS"
         );
         if has_tls {
-            options.set_transport(Transport::Tls(TlsConfiguration::Rustls(Arc::new(tls(config)?))));
+            options.set_transport(Transport::Tls(TlsConfiguration::Rustls(Arc::new(
+                tls::client(config.ca_file().as_deref()).context("mqtt.ca_file")?,
+            ))));
         }
         Ok(Some(Self { options, topic }))
     }
@@ -123,20 +121,6 @@ fn explained(error: &ConnectionError) -> String {
         }
         false => text,
     }
-}
-
-fn tls(config: &MqttConfig) -> Result<ClientConfig> {
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-    let Some(path) = config.ca_file() else {
-        return Ok(builder.with_platform_verifier()?.with_no_client_auth());
-    };
-    let (pem, mut roots) =
-        (files::read_text(&path, 1 << 20).context("mqtt.ca_file")?, RootCertStore::empty());
-    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-    ensure!(!roots.is_empty(), "mqtt.ca_file: {} holds no PEM certificate", path.display());
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
 }
 
 impl Session {

@@ -82,4 +82,15 @@ mod tests {
         assert_eq!(refused.id, Some("a".into()));
         assert!(request(b"{more", Instant::now()).command.is_err());
     }
+
+    #[test]
+    fn fuzz_utterances() {
+        let examples = include_str!("../language/examples.txt").lines().step_by(9);
+        let json = [r#"{"text":"Don’t, please!","request_id":[1]}"#, r#"{"prompt":"two cafés"}"#];
+        crate::testing::fuzz(&Vec::from_iter(examples.chain(json)), |bytes| {
+            if let Ok(Command::Utterance(words)) = request(bytes, Instant::now()).command {
+                crate::language::read_in_every_way(&words);
+            }
+        });
+    }
 }

@@ -91,3 +91,50 @@ const ENCODINGS: Encodings = |name, shape| match shape.len() {
     2 if !name.contains("position") => &[Encoding::Matrix],
     _ => &[Encoding::Floats],
 };
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+    use std::io::{Read, Seek, Write};
+
+    use super::*;
+    use crate::engine::vlm::Adapter;
+    use crate::models::weights::NetworkKind;
+    use crate::testing::noise;
+
+    /// Each mutation is given the right checksum, so that it gets past that.
+    #[test]
+    fn fuzz_packed_weights() -> Result<()> {
+        let shapes =
+            [("a.weight", &[64, 64][..]), ("a.bias", &[64]), ("embed_tokens.weight", &[2, 4])];
+        let (source, mut file) = (tempfile::NamedTempFile::new()?, tempfile::tempfile()?);
+        candle_core::safetensors::save(
+            &HashMap::from(shapes.map(|(name, shape)| (name, noise(1, shape)))),
+            &source,
+        )?;
+        Packed::write(source.path(), "", ENCODINGS, &file)?;
+        let mut packed = Vec::new();
+        file.rewind().and_then(|()| file.read_to_end(&mut packed))?;
+        packed.truncate(packed.len() - 16);
+        let index =
+            packed.split_off(packed.windows(7).rposition(|start| start == b"{\"key\":").unwrap());
+
+        let base = crate::engine::vlm::BaseId { name: config::VlmSize::Small, sha256: "".into() };
+        Adapter::of(base, 384, HashMap::from([("a".into(), noise(1, &[2, 3]))]))
+            .write(source.path())?;
+        crate::testing::fuzz(&[index, std::fs::read(source.path())?], |index| {
+            Adapter::parse(index, NetworkKind::Film).ok();
+            let bytes = [&[1; 6000], index, &(index.len() as u64).to_le_bytes()].concat();
+            let mut file = tempfile::tempfile().unwrap();
+            let checksum = u64::from(crc32fast::hash(&bytes)).to_le_bytes();
+            file.write_all(&[&bytes[..], &checksum].concat()).unwrap();
+            let Ok(source) = Packed::open(file, "").and_then(WeightSource::packed) else { return };
+            source
+                .linear(&[("a", 64)], 64, true)
+                .and_then(|layer| layer.forward(&noise(2, &[1, 64])))
+                .ok();
+            source.table("embed_tokens", (2, 4)).and_then(|table| table.rows(&[1], 4)).ok();
+        });
+        Ok(())
+    }
+}

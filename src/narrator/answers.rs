@@ -7,6 +7,7 @@ use crate::api::answer::Reason;
 use crate::api::command::{Command, Prompt};
 use crate::api::detail::{Detail, DetailMode};
 use crate::api::event::{Caption, ErrorCode, Kind, Refined, State};
+use crate::api::task::Task;
 use crate::engine::question::{Question, Reply};
 use crate::language::subject;
 
@@ -181,6 +182,16 @@ impl<S: Clone> Narrator<S> {
     pub(super) fn answer_with(&mut self, purpose: Purpose<S>, reply: Reply, now: Instant) {
         let Some(request) = self.waiting.front() else { return };
         let (began, is_prompt) = (request.began, matches!(request.command, Ok(Command::Prompt(_))));
+        self.task = match purpose {
+            Purpose::Describe(_, detail) | Purpose::Reword(_, detail) => {
+                Some(Task::Caption { detail })
+            }
+            Purpose::Refine(ref entry, ref prompt, detail) => {
+                let (prompt, caption) = (prompt.to_string(), entry.caption.text.clone());
+                Some(Task::Prompt { prompt, caption, detail })
+            }
+            Purpose::Interpret | Purpose::LookUp | Purpose::Query(_) => None,
+        };
         let entry = match (purpose, reply) {
             (_, Reply::UnknownWord(word)) => return self.answer(Kind::unknown_word(&word)),
             (_, Reply::Declined(why)) => {

@@ -8,6 +8,7 @@ use crate::api::answer::{Answer, AnswerContent, AnswerKind, Reason};
 use crate::api::command::Command;
 use crate::api::event::Kind;
 use crate::api::request::Request;
+use crate::api::task::Task;
 use crate::venue::may_want_a_fact;
 
 impl<S: Clone> Narrator<S> {
@@ -37,10 +38,17 @@ impl<S: Clone> Narrator<S> {
             latency: now.saturating_duration_since(began),
         });
         self.remember(&kind, now);
+        self.note_look_up();
         Some(kind)
     }
 
-    pub(super) fn no_fact(&self) -> Kind {
+    fn note_look_up(&mut self) {
+        let exhibit = self.tour.this().map(|seen| seen.exhibit.name.clone());
+        self.task = Some(Task::Fact { exhibit });
+    }
+
+    pub(super) fn no_fact(&mut self) -> Kind {
+        self.note_look_up();
         self.cannot_tell(Reason::NotVisual, "I don't have that information.")
     }
 

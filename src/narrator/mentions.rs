@@ -27,22 +27,21 @@ impl Mentions {
         self.had_people = phrase::has_people(&phrase::words(caption));
     }
 
-    /// `draft`, up to its first uncertain thing that no recent one named. `None` if that is its subject,
+    /// The uncertain things of `draft` that no recent one named. `None` if its subject is one of them,
     /// or if it had to be rewritten.
-    pub fn confirmed_part(&mut self, draft: &Draft, now: Instant) -> Option<String> {
+    pub fn unconfirmed(&mut self, draft: &Draft, now: Instant) -> Option<Vec<String>> {
         if draft.was_rewritten {
             return None;
         }
         self.drafted.retain(|_, &mut at| now < at + SEEN_AGAIN_WITHIN);
-        let is_guess = |thing: &phrase::Thing| {
-            let name = phrase::canonical(thing.head()).into_owned();
-            draft.uncertain.contains(&name) && !self.drafted.contains_key(&name)
-        };
+        let mut guesses = draft.uncertain.clone();
+        guesses.retain(|name| !self.drafted.contains_key(name));
+        let is_guess =
+            |thing: &phrase::Thing| guesses.contains(&phrase::canonical(thing.head()).into_owned());
         let has_subject =
             !phrase::things(&phrase::words(&draft.text)).first().is_some_and(is_guess);
-        let part = has_subject.then(|| phrase::cut_before(&draft.text, is_guess));
         self.drafted.extend(phrase::main_things(&draft.text).into_iter().map(|thing| (thing, now)));
-        part
+        has_subject.then_some(guesses)
     }
 
     /// Whether `caption` names something else, or people have come or gone.
@@ -87,8 +86,8 @@ mod tests {
                 uncertain: phrase::main_things("A store and a sofa"),
                 was_rewritten: false,
             };
-            let part = mentions.confirmed_part(&draft, start + Duration::from_secs(seconds));
-            assert_eq!(part.as_deref(), said);
+            let guesses = mentions.unconfirmed(&draft, start + Duration::from_secs(seconds));
+            assert_eq!(guesses.map(|guesses| draft.without(&guesses)).as_deref(), said);
         }
     }
 }

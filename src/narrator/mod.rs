@@ -29,6 +29,7 @@ use crate::api::config::{Config, EngineKind, ListeningMode};
 use crate::api::detail::{Detail, DetailMode};
 use crate::api::event::{Caption, ErrorCode, Event, Kind, State};
 use crate::api::request::{AnswerSender, Request};
+use crate::api::task::Task;
 use crate::capture::Thumbnail;
 use crate::language::wording::Wording;
 use crate::voice::SpeechCommand;
@@ -141,6 +142,8 @@ pub struct Narrator<S> {
     /// When narration last looked, or an answer was last given.
     last_active: Option<Instant>,
     last_id: u64,
+    /// For the next event, if that comes of a job's result.
+    task: Option<Task>,
     outputs: Vec<Output<S>>,
 }
 
@@ -179,6 +182,7 @@ impl<S: Clone> Narrator<S> {
             tour: Tour::new(config),
             last_active: None,
             last_id: 0,
+            task: None,
             outputs: Vec::new(),
         }
     }
@@ -350,11 +354,13 @@ impl<S: Clone> Narrator<S> {
             JobResult::Watched(sightings) => self.on_watched(id, sightings, now),
             JobResult::Recognised(in_view) => self.on_recognised(id, in_view, now),
         }
+        self.task = None;
     }
 
     fn say(&mut self, kind: Kind) {
         self.speech.tell(&kind, false);
-        self.outputs.push(Output::Event(kind.into()));
+        let task = self.task.take().map(Box::new);
+        self.outputs.push(Output::Event(Event { task, ..kind.into() }));
     }
 
     fn reply(&mut self, kind: Kind, request: Option<Request>) {
@@ -365,7 +371,7 @@ impl<S: Clone> Narrator<S> {
     fn reply_silently(&mut self, kind: Kind, request: Option<Request>) {
         let (request_id, waiter) =
             request.map_or((None, None), |asked| (asked.id, asked.answer_to));
-        let event = Event { request_id, ..kind.into() };
+        let event = Event { request_id, task: self.task.take().map(Box::new), ..kind.into() };
         self.outputs.push(Output::Event(event.clone()));
         self.outputs.extend(waiter.map(|waiter| Output::Answer(waiter, event)));
     }

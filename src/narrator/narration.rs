@@ -6,6 +6,7 @@ use super::history::MUCH_CHANGED;
 use super::{Job, Narration, Narrator, Observation, Priority};
 use crate::api::detail::Detail;
 use crate::api::event::Kind;
+use crate::api::task::Task;
 use crate::engine::things::Draft;
 
 /// For `auto` detail, a view holds still once nothing has moved for this long.
@@ -80,14 +81,18 @@ impl<S: Clone> Narrator<S> {
         let is_travelling = before.is_some_and(|(before, _)| {
             is_moving && observation.thumbnail.change_from(&before.thumbnail) >= MUCH_CHANGED
         });
-        let confirmed = self.mentions.confirmed_part(&draft, now);
-        let Some(text) = (if is_travelling { confirmed } else { Some(draft.text) }) else { return };
+        let unconfirmed = self.mentions.unconfirmed(&draft, now);
+        let Some(unconfirmed) = (if is_travelling { unconfirmed } else { Some(Vec::new()) }) else {
+            return;
+        };
+        let text = draft.without(&unconfirmed);
         let is_repeat = self.history.confirm(&text, &observation)
             || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
             || (is_travelling && !self.mentions.is_news(&text, now));
         if is_first || !is_repeat {
             let since = observation.taken.instant;
             let entry = self.caption(observation, detail, text, since, now);
+            self.task = Some(Task::Narration { detail, unconfirmed });
             self.say(Kind::Caption(entry.caption.clone()));
             self.history.push(entry);
         }

@@ -8,6 +8,7 @@ use super::{HistoryEntry, Job, Narrator, Purpose};
 use crate::api::answer::{Answer, AnswerKind, Reason};
 use crate::api::command::Query;
 use crate::api::event::Kind;
+use crate::api::task::Task;
 use crate::capture::Thumbnail;
 use crate::engine::question::Outcome;
 use crate::language::{phrase, subject};
@@ -18,6 +19,7 @@ const TOPIC_LASTS: Duration = Duration::from_secs(20);
 const SCENE_LASTS: Duration = Duration::from_millis(1500);
 
 pub struct PendingQuery {
+    query: Query,
     kind: AnswerKind,
     view: Arc<Thumbnail>,
     /// Whether its answer is being spoken in parts.
@@ -64,8 +66,8 @@ impl<S: Clone> Narrator<S> {
             .filter(|latest| is_recent(latest.taken.instant, &latest.thumbnail));
         let scene = recent.map(|latest| latest.scene.clone()).or_else(|| self.unchanged_scene());
         self.start_answer(
-            Job::Query { query, scene },
-            Purpose::Query(PendingQuery { kind, view, is_spoken: false }),
+            Job::Query { query: query.clone(), scene },
+            Purpose::Query(PendingQuery { query, kind, view, is_spoken: false }),
         );
         None
     }
@@ -106,6 +108,7 @@ impl<S: Clone> Narrator<S> {
             Outcome::CannotTell(reason, text) => Kind::CannotTell { question, reason, text },
         };
         (self.last_answer, self.last_active) = (Some((kind.clone(), pending.view, now)), Some(now));
+        self.task = Some(Task::Question { query: pending.query });
         match pending.is_spoken {
             true => self.reply_silently(kind, Some(request)),
             false => self.reply(kind, Some(request)),

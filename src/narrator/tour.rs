@@ -10,6 +10,7 @@ use crate::api::command::Command;
 use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::api::event::{Exhibit, Kind};
+use crate::api::task::Task;
 use crate::capture::Thumbnail;
 use crate::venue::Recognised;
 
@@ -213,6 +214,8 @@ impl<S: Clone> Narrator<S> {
         self.tour.visited.entry(told.exhibit.clone()).or_insert(told.stale.then_some(now));
         self.tour.told = Some((seen.clone(), told.clone()));
         (self.history, self.described, self.topic) = (History::new(), None, None);
+        // One that has been passed is in no frame of the last check.
+        self.task = present.map(|_| Task::Exhibit { exhibit: told.exhibit.clone(), detail });
         let kind = Kind::Exhibit(told);
         self.remember(&kind, now);
         kind

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Job, JobId, Narrator, Priority};
 use crate::api::command::Subject;
 use crate::api::event::{ErrorCode, Kind, State};
+use crate::api::task::Task;
 use crate::capture::Thumbnail;
 use crate::engine::dialogue::Presence;
 use crate::engine::question::Outcome;
@@ -128,6 +129,7 @@ impl<S: Clone> Narrator<S> {
                         side.map_or("in view", |side| side.phrase())
                     )]);
                     let id = self.next_id();
+                    self.task = Some(Task::Watch { subject: subject.clone() });
                     self.topic = Some((subject, now));
                     self.say(Kind::Spotted { id, prompt, side, text });
                 }

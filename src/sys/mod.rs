@@ -2,6 +2,7 @@
 
 pub mod backoff;
 pub mod child;
+pub mod clock;
 pub mod files;
 pub mod heartbeat;
 pub mod memory;
@@ -9,3 +10,4 @@ pub mod progress;
 pub mod secret;
 pub mod table;
 pub mod text;
+pub mod tls;

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::folder::{self, Folder};
 use super::index::read_picture;
-use crate::capture::{Footage, read_full_size};
+use super::label::{self, Label};
+use crate::capture::{Footage, Thumbnail, decode_still, read_full_size};
 use crate::sys::files;
 
 const REMOVED: &str = ".removed";
@@ -23,7 +24,7 @@ pub struct NewPicture {
 
 enum Content {
     File(PathBuf),
-    Jpeg(Vec<u8>),
+    Bytes(Vec<u8>),
 }
 
 impl NewPicture {
@@ -43,7 +44,19 @@ impl NewPicture {
     }
 
     pub fn jpeg(stem: &str, bytes: Vec<u8>) -> Self {
-        Self { name: format!("{stem}.jpg").into(), content: Content::Jpeg(bytes) }
+        Self { name: format!("{stem}.jpg").into(), content: Content::Bytes(bytes) }
+    }
+
+    /// The bytes of a picture's file, which are kept as they are.
+    pub fn photograph(bytes: Vec<u8>) -> Result<Self> {
+        let picture = decode_still(&bytes).context("cannot read the photograph")?;
+        ensure!(
+            Thumbnail::of(&picture).blank().is_none(),
+            "the photograph is too plain to recognise; use one with more detail"
+        );
+        let name = Path::new("photograph")
+            .with_extension(image::guess_format(&bytes)?.extensions_str()[0]);
+        Ok(Self { name, content: Content::Bytes(bytes) })
     }
 
     pub(super) fn of_file(path: &Path) -> Result<Self> {
@@ -57,7 +70,7 @@ impl NewPicture {
             Content::File(path) => {
                 fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?
             }
-            Content::Jpeg(bytes) => bytes,
+            Content::Bytes(bytes) => bytes,
         };
         let is_same = |other: &PathBuf| {
             folder::is_picture(other) && fs::read(other).is_ok_and(|other| other == bytes)
@@ -81,11 +94,54 @@ pub fn add(venue: &Path, name: &str, pictures: Vec<NewPicture>) -> Result<usize>
 
 /// Returns where it now is.
 pub fn remove(venue: &Path, name: &str) -> Result<PathBuf> {
-    let exhibit = exhibit_path(venue, name)?;
-    ensure!(exhibit.is_dir(), "{} has no exhibit named {name:?}", venue.display());
+    let exhibit = existing_path(venue, name)?;
     let kept = place_among_removed(venue, name)?;
     fs::rename(&exhibit, &kept).with_context(|| format!("cannot move {}", exhibit.display()))?;
     Ok(kept)
+}
+
+/// `change` is given the present label. Returns where a file that this changes is kept.
+pub fn write_label(
+    venue: &Path,
+    name: &str,
+    change: impl FnOnce(Label) -> Label,
+) -> Result<Option<PathBuf>> {
+    let exhibit = exhibit_path(venue, name)?;
+    let present = folder::entries(&exhibit)
+        .unwrap_or_default()
+        .into_iter()
+        .find(|file| folder::is_named(file, Label::FILE));
+    let old: Option<Label> = present.as_ref().and_then(|file| label::read(file).ok());
+    let new = change(old.clone().unwrap_or_default());
+    if old.as_ref() == Some(&new) {
+        return Ok(None);
+    }
+    let (text, mut kept) = (new.to_toml()?, None);
+    if let Some(file) = &present {
+        let copy = kept.insert(place_among_removed(venue, &format!("{name}.toml"))?);
+        fs::copy(file, copy)
+            .with_context(|| format!("cannot keep a copy of {}", file.display()))?;
+    }
+    files::write_atomically(&present.unwrap_or(exhibit.join(Label::FILE)), text.as_bytes())?;
+    Ok(kept)
+}
+
+/// Fails if a change to this exhibit could follow a link out of the venue's folder.
+pub fn check_stays_within(venue: &Path, name: &str) -> Result<()> {
+    for path in [exhibit_path(venue, name)?, venue.join(REMOVED)] {
+        ensure!(
+            !path.is_symlink(),
+            "{} is a link, which the console does not write through",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
+pub fn existing_path(venue: &Path, name: &str) -> Result<PathBuf> {
+    let exhibit = exhibit_path(venue, name)?;
+    ensure!(exhibit.is_dir(), "{} has no exhibit named {name:?}", venue.display());
+    Ok(exhibit)
 }
 
 pub(super) fn open(venue: &Path) -> Result<Folder> {
@@ -94,7 +150,7 @@ pub(super) fn open(venue: &Path) -> Result<Folder> {
 }
 
 /// A path that nothing has yet.
-pub(super) fn place_among_removed(venue: &Path, name: &str) -> Result<PathBuf> {
+fn place_among_removed(venue: &Path, name: &str) -> Result<PathBuf> {
     let removed = venue.join(REMOVED);
     fs::create_dir_all(&removed).with_context(|| format!("cannot make {}", removed.display()))?;
     Ok(unused(&removed.join(name)))

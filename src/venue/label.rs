@@ -65,7 +65,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 /// Keys may be in any letter case, and an empty text counts as none.
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let typed: Table = text.parse().map_err(|error| explained(&error, text))?;
     let mut table = Table::new();
     for (key, value) in typed {

@@ -36,7 +36,9 @@ impl Venue {
     /// `None` without `venue.dir`. A file that cannot be used is logged and left out.
     pub fn load(config: &Config) -> Result<Option<Self>> {
         let Some(path) = config.venue.dir() else { return Ok(None) };
-        let mut folder = Folder::read(&path)?;
+        // A curator may start from nothing.
+        let mut folder =
+            if config.venue.editable { edit::open(&path) } else { Folder::read(&path) }?;
         let recogniser = Recogniser::load(&mut folder, config)?;
         folder.faults.iter().for_each(|fault| log::warn!("{fault}"));
         if folder.exhibits.is_empty() {

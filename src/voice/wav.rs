@@ -89,4 +89,22 @@ mod tests {
             assert!((0..44).all(|end| Wav::new(&bytes[..end]).is_err()));
         }
     }
+
+    #[test]
+    fn fuzz_wav() {
+        let seeds = ["pcm_s16le -ar 22050", "pcm_f32le -ac 3"].map(|codec| {
+            let flags = format!("-v error -f lavfi -i sine=d=0.003 -c:a {codec} -f wav -");
+            std::process::Command::new("ffmpeg").args(flags.split(' ')).output().unwrap().stdout
+        });
+        crate::testing::fuzz(&seeds, |bytes| {
+            let convert = |mut wav: Wav<&[u8]>| {
+                let converter =
+                    crate::voice::convert::Converter::new(wav.channels, wav.rate, 16_000)?;
+                converter.whole(&wav.samples(bytes.len())?)
+            };
+            assert!(
+                Wav::new(bytes).and_then(convert).unwrap_or_default().iter().all(|x| x.is_finite())
+            );
+        });
+    }
 }

@@ -14,7 +14,9 @@ const DEFAULTS: &str = include_str!("../../../config/docent.toml");
 const MAX_BYTES: u64 = 1 << 20;
 const PATH_KEYS: &[&str] = &[
     "models.dir",
+    "capture.ca_file",
     "venue.dir",
+    "history.dir",
     "vlm.weights",
     "scvc.backbone_file",
     "scvc.weights",

@@ -76,6 +76,7 @@ pub struct Config {
     pub narration: NarrationConfig,
     pub wording: WordingConfig,
     pub venue: VenueConfig,
+    pub history: HistoryConfig,
     pub listening: ListeningConfig,
     pub speech: SpeechConfig,
     pub http: HttpConfig,
@@ -99,6 +100,8 @@ pub struct CaptureConfig {
     pub first_frame_seconds: f64,
     pub frozen_seconds: f64,
     pub late_seconds: f64,
+    pub check_certificate: bool,
+    ca_file: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,6 +162,14 @@ pub struct WordingConfig {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct VenueConfig {
     dir: PathBuf,
+    pub editable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HistoryConfig {
+    dir: PathBuf,
+    pub max_megabytes: u64,
+    pub max_days: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -225,6 +236,8 @@ impl Config {
         if ![0, 90, 180, 270].contains(&self.capture.rotation) {
             return Err(format!("{} is not 0, 90, 180 or 270", self.capture.rotation));
         }
+        within(self.history.max_megabytes, 1..=10_000_000)?;
+        within(self.history.max_days, 0.0001..=3650.0)?;
         self.http.check()?;
         self.ros.check()?;
         self.mqtt.check()?;
@@ -253,6 +266,12 @@ impl Config {
     }
 }
 
+impl CaptureConfig {
+    pub fn ca_file(&self) -> Option<PathBuf> {
+        given(&self.ca_file)
+    }
+}
+
 impl WindowConfig {
     /// The time that a full window covers.
     pub fn span(self) -> Duration {
@@ -270,6 +289,12 @@ impl ModelsConfig {
 }
 
 impl VenueConfig {
+    pub fn dir(&self) -> Option<PathBuf> {
+        given(&self.dir)
+    }
+}
+
+impl HistoryConfig {
     pub fn dir(&self) -> Option<PathBuf> {
         given(&self.dir)
     }

@@ -26,6 +26,14 @@ pub struct Draft {
     pub was_rewritten: bool,
 }
 
+impl Draft {
+    /// Its text, up to the first of these things.
+    pub fn without(&self, things: &[String]) -> String {
+        let name = |thing: &Thing| phrase::canonical(thing.head()).into_owned();
+        phrase::cut_before(&self.text, |thing| things.contains(&name(thing)))
+    }
+}
+
 /// `caption`, written again without the people and animals that the detector does not see, and then
 /// cut short before any doubtful thing.
 pub fn for_narration(
@@ -42,7 +50,8 @@ pub fn for_narration(
         }
         log::debug!("narrating without {}: {caption}", unfounded[0]);
         was_rewritten = true;
-        caption = scene.caption_without(&unfounded, detail, yield_now)?;
+        scene.ban(&unfounded);
+        caption = scene.checked_caption(detail, yield_now)?;
     }
     let mut things = phrase::things(&phrase::words(&caption));
     things.retain(|thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head()));

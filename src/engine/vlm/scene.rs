@@ -210,12 +210,10 @@ impl Scene for VlmScene {
 
     fn ask(&self, question: &Question, yield_now: Yield) -> Result<Reply> {
         match *question {
-            Question::Caption(detail) => {
-                let known = self.captions.lock()[detail as usize].clone();
-                let text = known.map_or_else(|| self.write_checked(&[], detail, yield_now), Ok)?;
-                self.captions.lock()[detail as usize] = Some(text.clone());
-                Ok(Reply::Sentence { text, unsure: false })
-            }
+            Question::Caption(detail) => Ok(Reply::Sentence {
+                text: self.checked_caption(detail, yield_now)?,
+                unsure: false,
+            }),
             Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail, yield_now),
         }
     }

@@ -10,13 +10,12 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use super::routes::refusal;
+use super::console::FILES;
+use super::response::refusal;
 use crate::api::config::HttpConfig;
 use crate::link::host_name;
 use crate::sys::files::sha256;
 
-/// These show nothing that the camera sees.
-const NEED_NO_TOKEN: &[&str] = &["/", "/console.css", "/console.js", "/healthz", "/openapi.json"];
 const HEADERS: &[(&str, &str)] = &[
     ("cache-control", "no-store"),
     (
@@ -41,7 +40,7 @@ pub async fn guard(
         )
     } else if is_from_elsewhere(headers) {
         refusal(StatusCode::FORBIDDEN, "Pages from another Origin are refused.")
-    } else if !NEED_NO_TOKEN.contains(&request.uri().path()) && !has_token(headers, &config.token) {
+    } else if needs_token(request.uri().path()) && !has_token(headers, &config.token) {
         let mut response = refusal(
             StatusCode::UNAUTHORIZED,
             "Send http.token as \"Authorization: Bearer TOKEN\".",
@@ -55,6 +54,22 @@ pub async fn guard(
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
+}
+
+/// Whether the client has named this machine as one on it would, with no proxy between.
+pub fn is_for_loopback(headers: &HeaderMap) -> bool {
+    let is_loopback = |host: Authority| {
+        let name = host.host().trim_matches(['[', ']']);
+        name.eq_ignore_ascii_case("localhost")
+            || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    };
+    let is_forwarded =
+        ["forwarded", "x-forwarded-for"].iter().any(|name| headers.contains_key(*name));
+    text(headers, "host").parse().is_ok_and(is_loopback) && !is_forwarded
+}
+
+fn needs_token(path: &str) -> bool {
+    path != "/healthz" && FILES.iter().all(|&(file, ..)| file != path)
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {

@@ -1,7 +1,11 @@
 //! The HTTP server, and the client that `docent tell` is.
 
 mod client;
+mod console;
+mod exhibits;
 mod guard;
+mod history;
+mod response;
 mod routes;
 
 use std::io::ErrorKind;

@@ -1,4 +1,4 @@
-//! What each route answers. `openapi.json` describes them.
+//! The table of routes, and those for commands, events and the state. `openapi.json` describes them.
 
 use std::convert::Infallible;
 use std::sync::{Arc, Weak};
@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use crossbeam_channel::Sender;
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
@@ -17,7 +17,8 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 
 use super::guard::guard;
-use super::{MAX_STREAMS, PATIENCE};
+use super::response::{JSON, event_with, refusal, typed};
+use super::{MAX_STREAMS, PATIENCE, console, exhibits, history};
 use crate::api::config::HttpConfig;
 use crate::api::event::{self, ErrorCode, Event, Kind};
 use crate::api::request::Request;
@@ -28,19 +29,13 @@ use crate::link::wire;
 
 /// A quiet stream gets a comment this often, by which either side notices that the other has gone.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
-const JSON: &str = "application/json";
-const FILES: &[(&str, &str, &str)] = &[
-    ("/", "text/html; charset=utf-8", include_str!("console/index.html")),
-    ("/console.css", "text/css; charset=utf-8", include_str!("console/console.css")),
-    ("/console.js", "text/javascript; charset=utf-8", include_str!("console/console.js")),
-    ("/openapi.json", JSON, include_str!("openapi.json")),
-];
 
-struct Server {
-    bus: Arc<EventBus>,
+pub struct Server {
+    pub bus: Arc<EventBus>,
     commands: Sender<Request>,
     stop: StopSignal,
     streams: Arc<Semaphore>,
+    pub edits: Arc<Semaphore>,
     frame: JpegCache,
     full_frame: JpegCache,
 }
@@ -48,7 +43,15 @@ struct Server {
 /// The picture last asked for, so that many viewers cost no more than one.
 type JpegCache = Mutex<(Weak<Picture>, Bytes)>;
 
-type Shared = State<Arc<Server>>;
+pub type Shared = State<Arc<Server>>;
+
+impl Server {
+    /// The sharpest frame of the last second, at full size.
+    pub fn present_picture(&self) -> Option<Arc<Picture>> {
+        let state = self.bus.state();
+        state.present_frame().and_then(|_| state.ring.as_ref()?.sharpest_full_size())
+    }
+}
 
 pub fn router(
     config: HttpConfig,
@@ -60,7 +63,7 @@ pub fn router(
     let add_file = |router: Router<_>, &(path, kind, text): &(_, &'static str, &'static str)| {
         router.route(path, get(move || async move { typed(StatusCode::OK, kind, text) }))
     };
-    FILES
+    console::FILES
         .iter()
         .fold(Router::new(), add_file)
         .route("/v1/command", post(command))
@@ -70,6 +73,14 @@ pub fn router(
         .route("/v1/status", get(status))
         .route("/v1/frame.jpg", get(frame))
         .route("/v1/full-frame.jpg", get(full_frame))
+        .route("/v1/updates", get(console::updates))
+        .route("/v1/history", get(history::list))
+        .route("/v1/history/{entry}/frame.png", get(history::picture))
+        .route("/v1/in-view", get(exhibits::in_view))
+        .route("/v1/exhibits", get(exhibits::list))
+        .route("/v1/exhibits/{name}", put(exhibits::set_label).delete(exhibits::remove))
+        .route("/v1/exhibits/{name}/photographs", post(exhibits::add_photograph))
+        .route("/v1/exhibits/{name}/views", post(exhibits::add_view))
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
         .fallback(async || {
@@ -87,28 +98,13 @@ pub fn router(
             commands,
             stop,
             streams,
+            edits: Arc::new(Semaphore::new(1)),
             frame: Mutex::default(),
             full_frame: Mutex::default(),
         }))
 }
 
-pub fn refusal(status: StatusCode, text: &str) -> Response {
-    let is_ours = status == StatusCode::SERVICE_UNAVAILABLE;
-    event_with(
-        status,
-        Kind::error(if is_ours { ErrorCode::Busy } else { ErrorCode::BadInput }, text),
-    )
-}
-
-fn typed(status: StatusCode, kind: &'static str, body: impl Into<Body>) -> Response {
-    (status, [("content-type", kind)], body.into()).into_response()
-}
-
-fn event_with(status: StatusCode, event: impl Into<Event>) -> Response {
-    typed(status, JSON, event.into().to_json() + "\n")
-}
-
-async fn command(State(server): Shared, body: Body) -> Response {
+async fn command(State(server): Shared, headers: HeaderMap, body: Body) -> Response {
     let began = Instant::now();
     let bytes = match timeout(PATIENCE, axum::body::to_bytes(body, wire::MAX_BYTES)).await {
         Ok(Ok(bytes)) => bytes,
@@ -129,6 +125,9 @@ async fn command(State(server): Shared, body: Body) -> Response {
     };
     let answer = match wire::offer(&server.commands, request) {
         Some(busy) => Some(busy),
+        None if headers.get("prefer").is_some_and(|way| way == "respond-async") => {
+            return StatusCode::ACCEPTED.into_response();
+        }
         None => tokio::select! { answer = answers.recv() => answer, () = ended => None },
     };
     let Some(answer) = answer else {
@@ -199,11 +198,7 @@ async fn frame(State(server): Shared) -> Response {
 }
 
 async fn full_frame(State(server): Shared) -> Response {
-    let picture = {
-        let state = server.bus.state();
-        state.present_frame().and_then(|_| state.ring.as_ref()?.sharpest_full_size())
-    };
-    jpeg(picture, &server.full_frame, &server.bus)
+    jpeg(server.present_picture(), &server.full_frame, &server.bus)
 }
 
 fn jpeg(picture: Option<Arc<Picture>>, cache: &JpegCache, bus: &EventBus) -> Response {
@@ -218,7 +213,7 @@ fn jpeg(picture: Option<Arc<Picture>>, cache: &JpegCache, bus: &EventBus) -> Res
     typed(StatusCode::OK, "image/jpeg", last.1.clone())
 }
 
-fn nothing_to_show(bus: &EventBus) -> Response {
+pub fn nothing_to_show(bus: &EventBus) -> Response {
     match bus.status().state {
         event::State::Ready => refusal(StatusCode::SERVICE_UNAVAILABLE, "There is none yet."),
         state => event_with(StatusCode::SERVICE_UNAVAILABLE, Kind::status(state)),

@@ -154,3 +154,51 @@ fn convert(image: &Image) -> Result<Picture> {
         [image.width, image.height, image.step].map(|count| count as usize);
     pixels::convert(&image.data, Layout { format, width, height, stride })
 }
+
+#[cfg(test)]
+mod tests {
+    use rustdds::RepresentationIdentifier;
+    use rustdds::serialization::deserialize_from_cdr_with_rep_id;
+
+    use super::super::messages::Head;
+    use super::super::parameters::Value;
+    use super::*;
+
+    fn read<M: DeserializeOwned>(bytes: &[u8]) -> Result<M> {
+        Ok(deserialize_from_cdr_with_rep_id(bytes, RepresentationIdentifier::CDR_LE)?.0)
+    }
+
+    #[test]
+    fn fuzz_ros_messages() {
+        let numbers = |all: &[u32]| all.iter().flat_map(|number| number.to_le_bytes()).collect();
+        let sized = |bytes: &[u8]| [numbers(&[bytes.len() as u32]), bytes.to_vec()].concat();
+        let header = || [numbers(&[1, 2]), sized(b"cam\0")].concat();
+        // The three bytes after an encoding of four letters are `is_bigendian` and padding.
+        let raw = |encoding: &[u8]| {
+            [
+                header(),
+                numbers(&[2, 2]),
+                sized(encoding),
+                vec![0; 3],
+                numbers(&[6]),
+                sized(&[9; 18]),
+            ]
+            .concat()
+        };
+        let jpeg = crate::testing::picture((8, 8), |x, _| x as u8).to_jpeg().unwrap();
+        let seeds = [
+            raw(b"rgb8\0"),
+            raw(b"nv12\0"),
+            raw(b"yuyv\0"),
+            [header(), sized(b"jpg\0"), sized(&jpeg)].concat(),
+            [numbers(&[1]), sized(b"detail\0"), vec![0; 64]].concat(),
+        ];
+        assert!(seeds[..3].iter().all(|raw| read(raw).and_then(|image| convert(&image)).is_ok()));
+        crate::testing::fuzz(&seeds, |bytes| {
+            read(bytes).and_then(|image| convert(&image)).ok();
+            read(bytes).and_then(|image: CompressedImage| pixels::decode(&image.data)).ok();
+            read::<Vec<(String, Value)>>(bytes).ok();
+            read::<Head>(bytes).ok();
+        });
+    }
+}

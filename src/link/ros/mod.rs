@@ -156,7 +156,9 @@ fn diagnose(bus: &EventBus, namespace: &str) -> Diagnostics {
         _ if !status.healthy => (2, status.state),
         State::Ready | State::Stopped if status.microphone == "lost" => (1, State::MicrophoneLost),
         State::Ready | State::Stopped if status.speaker == "lost" => (1, State::SpeakerLost),
-        State::Ready | State::Stopped if status.broker == "lost" => (1, status.state),
+        State::Ready | State::Stopped if [status.broker, status.recorder].contains(&"lost") => {
+            (1, status.state)
+        }
         State::Ready | State::Stopped => (0, status.state),
         blank => (1, blank),
     };

@@ -30,7 +30,7 @@ pub struct Parameters {
 
 /// `rcl_interfaces/ParameterValue`, which has a field for each type.
 #[derive(Default, Serialize, Deserialize)]
-struct Value {
+pub struct Value {
     kind: u8,
     numbers: (bool, i64, f64),
     string: String,

@@ -26,16 +26,17 @@ pub fn read(path: &Path) -> Result<HashMap<String, Tensor>> {
 /// The format from before PyTorch 1.6, which candle does not read and torchvision's VGG16 is in:
 /// three pickles of preamble, the tensors' descriptions, their storages' keys, and those storages.
 fn read_legacy(mut bytes: &[u8]) -> Result<HashMap<String, Tensor>> {
+    let mut parser = pickle::Parser::default();
     for _preamble in 0..3 {
-        pickle::parse(&mut bytes)?;
+        parser.parse(&mut bytes)?;
     }
     let mut views = Vec::new();
-    for entry in pickle::parse(&mut bytes)?.items()?.iter() {
+    for entry in parser.parse(&mut bytes)?.items()?.iter() {
         let [name, tensor] = &entry.items()?[..] else { bail!("it is not a table of tensors") };
         views.push((name.text()?.to_owned(), View::of(tensor)?));
     }
     let mut tensors = HashMap::new();
-    for key in pickle::parse(&mut bytes)?.items()?.iter() {
+    for key in parser.parse(&mut bytes)?.items()?.iter() {
         let key = key.text()?;
         let mut users = views.iter().filter(|(_, view)| view.storage == key).peekable();
         let dtype = users.peek().context("a storage belongs to no tensor")?.1.dtype;
@@ -113,5 +114,16 @@ mod tests {
                 bytes[at] ^= flip;
             }
         }
+    }
+
+    #[test]
+    fn a_million_nested_tuples_do_not_overflow_the_stack() {
+        assert!(read_legacy(&[&b")"[..], &[0x85; 1_000_000], b"."].concat()).is_err());
+    }
+
+    #[test]
+    fn fuzz_pickle() {
+        let seeds = ["legacy.pth", "python2.pth"].map(|name| fs::read(fixture(name)).unwrap());
+        crate::testing::fuzz(&seeds, |bytes| drop(read_legacy(bytes)));
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::edit::{self, NewPicture};
 use super::folder;
-use super::label::{self, Label};
+use super::label::Label;
 use crate::sys::files;
 use crate::sys::progress::Progress;
 use crate::sys::text::folded;
@@ -76,7 +76,7 @@ fn import_one(
     report: &mut Report,
 ) -> Result<()> {
     let exhibit = edit::exhibit_path(venue, &name)?;
-    if let Some(kept) = write_label(venue, &name, label)? {
+    if let Some(kept) = edit::write_label(venue, &name, |old| merged(label, old))? {
         report
             .notes
             .push(format!("the text of {name} is replaced; the old text is in {}", kept.display()));
@@ -95,34 +95,16 @@ fn import_one(
     Ok(())
 }
 
-/// An empty cell leaves the exhibit's text as it was. Returns where a file that this changes is kept.
-fn write_label(venue: &Path, name: &str, new: Label) -> Result<Option<PathBuf>> {
-    let exhibit = venue.join(name);
-    let present = folder::entries(&exhibit)
-        .unwrap_or_default()
-        .into_iter()
-        .find(|file| folder::is_named(file, Label::FILE));
-    let old: Option<Label> = present.as_ref().and_then(|file| label::read(file).ok());
-    let Label { title, low, medium, high, solid, facts } = old.clone().unwrap_or_default();
-    let merged = Label {
+/// An empty cell leaves the exhibit's text as it was.
+fn merged(new: Label, Label { title, low, medium, high, solid, facts }: Label) -> Label {
+    Label {
         title: new.title.or(title),
         low: new.low.or(low),
         medium: new.medium.or(medium),
         high: new.high.or(high),
         solid,
         facts: if new.facts.is_empty() { facts } else { new.facts },
-    };
-    if old.as_ref() == Some(&merged) {
-        return Ok(None);
     }
-    let (text, mut kept) = (merged.to_toml()?, None);
-    if let Some(file) = &present {
-        let copy = kept.insert(edit::place_among_removed(venue, &format!("{name}.toml"))?);
-        std::fs::copy(file, copy)
-            .with_context(|| format!("cannot keep a copy of {}", file.display()))?;
-    }
-    files::write_atomically(&present.unwrap_or(exhibit.join(Label::FILE)), text.as_bytes())?;
-    Ok(kept)
 }
 
 fn pictures_under(path: &Path, depth: usize) -> Result<Vec<PathBuf>> {
@@ -135,4 +117,26 @@ fn pictures_under(path: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_venue_files() {
+        let seeds = [
+            "Our works\n\nPicture;Title;Low;Fact;Fact\na.jpg;\"A \"\"b\"\"\";Short.;\"One.\nTwo.\";\nb;Été;;;\n",
+            "name\timage\ttext\nminerva\tb/1.png, a\tA bust.\n",
+            "version = 1\nTitle = 1984\nsolid = true\nlow = \"é\"\nfacts = ['It is old.', '']\n",
+        ];
+        crate::testing::fuzz(&seeds, |bytes| {
+            let text = String::from_utf8_lossy(bytes);
+            super::super::label::parse::<Label>(&text).and_then(|label| label.to_toml()).ok();
+            let files = ["p/a.jpg", "p/b/1.png", "p/Été.JPG"].map(PathBuf::from);
+            sheet::parse(&text)
+                .and_then(|sheet| plan::plan(sheet.rows, Path::new("p"), &files))
+                .ok();
+        });
+    }
 }

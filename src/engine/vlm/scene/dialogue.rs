@@ -53,11 +53,20 @@ impl Dialogue for VlmScene {
         Ok(by_side)
     }
 
-    fn caption_without(&self, banned: &[&str], detail: Detail, yield_now: Yield) -> Result<String> {
-        self.banned.lock().extend(banned.iter().map(|&word| word.to_owned()));
-        let caption = self.write_checked(&[], detail, yield_now)?;
-        self.captions.lock()[detail as usize] = Some(caption.clone());
-        Ok(caption)
+    fn ban(&self, words: &[&str]) {
+        self.banned.lock().extend(words.iter().map(|&word| word.to_owned()));
+        *self.captions.lock() = Default::default();
+    }
+
+    fn banned(&self) -> Vec<String> {
+        self.banned.lock().clone()
+    }
+
+    fn checked_caption(&self, detail: Detail, yield_now: Yield) -> Result<String> {
+        let known = self.captions.lock()[detail as usize].clone();
+        let text = known.map_or_else(|| self.write_checked(&[], detail, yield_now), Ok)?;
+        self.captions.lock()[detail as usize] = Some(text.clone());
+        Ok(text)
     }
 
     fn reply(

@@ -1,0 +1,96 @@
+//! A folder of the history, named for the number of its first entry.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::entry::{Entry, VERSION};
+
+const PREFIX: &str = "segment-";
+const DIGITS: usize = 12;
+
+#[derive(Clone, PartialEq)]
+pub struct Segment {
+    pub first: u64,
+    pub folder: PathBuf,
+}
+
+impl Segment {
+    pub fn starting_at(first: u64, dir: &Path) -> Self {
+        Self { first, folder: dir.join(format!("{PREFIX}{first:0DIGITS$}")) }
+    }
+
+    /// Oldest first. Whatever else is in `dir` is not docent's, and is never touched.
+    pub fn all_in(dir: &Path) -> io::Result<Vec<Self>> {
+        let mut segments = Vec::new();
+        for found in dir.read_dir()? {
+            let (found, number) = (found?, |name: &str| name.strip_prefix(PREFIX)?.parse().ok());
+            let first = found.file_name().to_str().and_then(number);
+            let segment = first.map(|first| Self::starting_at(first, dir));
+            let is_folder = found.file_type().is_ok_and(|kind| kind.is_dir());
+            segments.extend(segment.filter(|segment| is_folder && segment.folder == found.path()));
+        }
+        segments.sort_by_key(|segment| segment.first);
+        Ok(segments)
+    }
+
+    pub fn events_path(&self) -> PathBuf {
+        self.folder.join("events.jsonl")
+    }
+
+    pub fn last_written(&self) -> SystemTime {
+        let file = self.events_path().metadata().or_else(|_| self.folder.metadata());
+        file.and_then(|file| file.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
+    }
+
+    /// What it takes on the disk, where a small file still takes a whole block.
+    pub fn bytes(&self) -> u64 {
+        let files = self.folder.read_dir().into_iter().flatten().flatten();
+        let all = files.map(|file| file.metadata()).chain([self.folder.metadata()]);
+        all.flatten().map(|file| file.len().max(512 * file.blocks())).sum()
+    }
+
+    /// The number after that of its last line, even if the line cannot be read.
+    pub fn next_number(&self) -> u64 {
+        let lines = fs::read(self.events_path()).unwrap_or_default();
+        self.first + lines.split_inclusive(|&byte| byte == b'\n').count().max(1) as u64
+    }
+
+    /// A last line that was cut short is left out in silence, and any other bad one with a warning.
+    pub fn entries(&self) -> Vec<Entry> {
+        let path = self.events_path();
+        let bytes = fs::read(&path).unwrap_or_else(|error| {
+            // The recorder may have just deleted it.
+            if error.kind() != ErrorKind::NotFound {
+                log::warn!("cannot read {}: {error}", path.display());
+            }
+            Vec::new()
+        });
+        let (mut entries, mut fault) = (Vec::new(), None);
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        for (line, number) in lines.filter(|line| line.ends_with(b"\n")).zip(1..) {
+            match parse(line) {
+                Ok(entry) => entries.push(Entry { folder: self.folder.clone(), ..entry }),
+                Err(why) => drop(fault.get_or_insert(format!("line {number} {why}"))),
+            }
+        }
+        fault.iter().for_each(|fault| log::warn!("{}: {fault}, and is left out", path.display()));
+        entries
+    }
+}
+
+pub fn picture_path(folder: &Path, number: u32) -> PathBuf {
+    folder.join(format!("{number}.png"))
+}
+
+fn parse(line: &[u8]) -> Result<Entry, String> {
+    let line: Value = serde_json::from_slice(line).map_err(|_| "is damaged")?;
+    if line["version"] != VERSION {
+        return Err(format!("has version {}, which this docent cannot read", line["version"]));
+    }
+    serde_json::from_value(line).map_err(|_| "is damaged".into())
+}

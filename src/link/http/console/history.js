@@ -1,0 +1,44 @@
+// The recorded history, a page at a time.
+
+import { call, make, part, request, sentence, write } from "./page.js";
+
+let oldest = null;
+let showing = 0;
+
+async function show(query) {
+  const own = ++showing;
+  try {
+    const entries = await request(`v1/history${query}`);
+    if (own !== showing) return;
+    if (!entries.length) return write(part("history-note"), query ? "There is nothing older." : "Nothing has been recorded.");
+    oldest = entries.at(-1).entry;
+    write(part("history-note"), `Entries ${entries[0].entry} to ${oldest}.`);
+    for (const picture of part("entries").querySelectorAll("img")) URL.revokeObjectURL(picture.src);
+    const items = entries.map(item);
+    part("entries").replaceChildren(...items);
+    // One at a time, so that the browser's connections stay free for Stop.
+    for (const [at, entry] of entries.entries()) {
+      if (entry.has_picture && own === showing) await addPicture(items[at], entry);
+    }
+  } catch (error) {
+    write(part("history-note"), error.message);
+  }
+}
+
+function item(entry) {
+  const asked = entry.question || entry.prompt;
+  const text = make("span", {}, asked ? `\u201c${asked}\u201d ` : "", entry.type === "heard" ? "Heard: " : "", sentence(entry));
+  if (entry.has_picture) text.append(make("small", {}, `docent replay --entry ${entry.entry}`));
+  return make("li", {}, make("time", { dateTime: entry.time }, new Date(entry.time).toLocaleString()), text);
+}
+
+async function addPicture(to, entry) {
+  const response = await call(`v1/history/${entry.entry}/frame.png`, { signal: null });
+  if (!response.ok) return;
+  const src = URL.createObjectURL(await response.blob());
+  to.append(make("img", { src, alt: `The frame of entry ${entry.entry}` }));
+}
+
+part("history").ontoggle = () => part("history").open && show("");
+part("newest").onclick = () => show("");
+part("older").onclick = () => show(oldest ? `?before=${oldest}` : "");
