@@ -22,6 +22,12 @@ from typing import Any, TypeAlias
 
 Process: TypeAlias = subprocess.Popen[str]
 COMMANDS = ["more", "less", "describe", "repeat", "a bird", "a dog", "stop", "start", "start", "?"]
+COMMANDS += ["how many birds", "where is the bird", "what colour is it", "what does it say"]
+COMMANDS += ["who painted it", "tell me when you see a bird", "stop watching"]
+HISTORY_MEGABYTES = 50
+# Blots of colour, and a sign. Each hangs before the clip for a third of it.
+PAINTING = "nullsrc=s=24x18:r=1:d=1,format=gbrp,geq='255*mod(abs(sin(X*12.9+Y*78.2)*43758),1)',scale=360:270"
+SIGN = "drawtext=text='FIRE EXIT':x=60:y=140:fontsize=70:box=1:boxborderw=30:enable='gt(t,10)'"
 SECONDS_BETWEEN_FAULTS = 45
 # The last third's median may exceed the middle third's by this much. The first third is warm-up.
 LEEWAY = {"MB": 10.0, "threads": 1.0, "files": 2.0}
@@ -43,14 +49,33 @@ class Soak:
         self.events: list[dict[str, Any]] = []
         self.sent = 0
         self.sizes = itertools.cycle(["640x360", "480x360"])
+        painting = self.work / "venue/blots/front.png"
+        painting.parent.mkdir(parents=True)
+        (painting.parent / "exhibit.toml").write_text("facts = ['Anna Atkins painted it in 1843.']")
+        subprocess.check_call(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", PAINTING, painting])
+        hang = f"[0]scale=640:360[v];[v][1]overlay=140:45:enable='between(t,5,10)',{SIGN}"
         for size in ("640x360", "480x360"):
             encode = ["-an", "-s", size, "-g", "20", "-preset", "ultrafast", "-pix_fmt", "yuv420p"]
             subprocess.check_call(
-                ["ffmpeg", "-v", "error", "-i", clip, *encode, f"{self.work}/{size}.mp4"]
+                [
+                    "ffmpeg",
+                    "-v",
+                    "error",
+                    "-i",
+                    clip,
+                    "-i",
+                    painting,
+                    "-lavfi",
+                    hang,
+                    *encode,
+                    f"{self.work}/{size}.mp4",
+                ]
             )
         self.start_sound()
         self.server, self.camera = self.start_server(), self.start_camera()
         run = [docent, "run", "--json", "--config", os.devnull, "--set", "speech.output=espeak-ng"]
+        run += [f"--set={name}.dir={self.work}/{name}" for name in ("venue", "history")]
+        run += [f"--set=history.max_megabytes={HISTORY_MEGABYTES}"]
         self.docent = self.start(
             [*run, "--source", self.stream, "--listen", self.http, *flags], is_docent=True
         )
@@ -169,12 +194,15 @@ def main(docent: str, clip: str, minutes: str, *flags: str) -> bool:
         soak.docent.terminate()
         code, took = soak.docent.wait(), time.monotonic() - told
         soak.reader.join()
+        kept = sum(file.stat().st_size for file in (soak.work / "history").rglob("*")) / 1e6
 
     answers = Counter(event["request_id"] for event in soak.events if "request_id" in event)
     wrong = sum(answers[number] != 1 for number in range(1, soak.sent + 1))
     last = next(event for event in soak.events if event.get("request_id") == soak.sent)
     print("faults:", dict(faults))
     print("events:", dict(Counter(event.get("state", event["type"]) for event in soak.events)))
+    print("answers:", dict(Counter(event["kind"] for event in soak.events if "kind" in event)))
+    print(f"history: {kept:.0f} MB of {HISTORY_MEGABYTES}")
     print(f"{soak.sent} commands, {wrong} without exactly one answer; the last: {last['text']}")
     print(f"SIGTERM: exit {code} after {took:.2f} s")
     is_flat, third = True, len(samples) // 3
@@ -183,7 +211,8 @@ def main(docent: str, clip: str, minutes: str, *flags: str) -> bool:
         medians = [statistics.median(values[at * third :][:third]) for at in range(3)]
         print(f"{name}, by thirds: {[round(value) for value in medians]}, peak {max(values):.0f}")
         is_flat &= medians[2] <= medians[1] + leeway
-    return is_flat and not wrong and last["type"] == "caption" and code == 0 and took < 2
+    works = not wrong and last["type"] in ("caption", "exhibit") and kept <= HISTORY_MEGABYTES
+    return is_flat and works and code == 0 and took < 2
 
 
 if __name__ == "__main__":

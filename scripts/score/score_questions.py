@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+import make_validation
 import score_reading
 from asking import ROOT, Row, Run, rate
 
@@ -122,12 +123,26 @@ def sentences(run: Run) -> None:
     rate("noises heard", [any(event["type"] == "heard" for event in events) for events in noises])
 
 
+def prompts(run: Run) -> None:
+    if run.split != "test":
+        make_validation.main(run.data, run.out)
+    rows = sorted(table((run.data if run.split == "test" else run.out) / "prompts.tsv"))
+    asked = defaultdict(list)
+    for file, prompt, _ in rows:
+        asked[run.data / file].append(prompt)
+    answers = list(zip(rows, run.ask("prompts", asked), strict=True))
+    for truth, right in (("present", "refined"), ("absent", "not_seen")):
+        given = [event["type"] for row, event in answers if row[2] == truth]
+        rate(f"{truth} subjects that get {right}", [kind == right for kind in given])
+
+
 def plain_numbers(text: str) -> list[str]:
     return [str(NUMBERS.index(word)) if word in NUMBERS else word for word in text.split()]
 
 
 PARTS: dict[str, Callable[[Run], None]] = {
     "utterances": utterances,
+    "prompts": prompts,
     "open": open_questions,
     "things": things,
     "signs": score_reading.signs,

@@ -45,7 +45,8 @@ impl HttpCamera {
 impl Source for HttpCamera {
     fn next_picture(&mut self) -> Result<Option<Picture>> {
         match self.ffmpeg.next_picture() {
-            Ok(None) if self.is_first_try && self.ffmpeg.is_reading_pictures() => {
+            // ffmpeg may complain of the end of a picture whose length was not given.
+            Ok(None) | Err(_) if self.is_first_try && self.ffmpeg.is_reading_pictures() => {
                 let fps = self.sampling.fps.min(SNAPSHOTS_IN_A_SECOND);
                 self.reopen(Format::Snapshots(fps), Sampling { fps, ..self.sampling })
             }

@@ -94,7 +94,10 @@ pub fn main() -> ExitCode {
         .init();
     let is_for_the_service = matches!(
         command,
-        Subcommands::Doctor(_) | Subcommands::Models(_) | Subcommands::Exhibits(_)
+        Subcommands::Doctor(_)
+            | Subcommands::Models(_)
+            | Subcommands::Exhibits(_)
+            | Subcommands::Replay(_)
     );
     let adopted =
         if is_for_the_service { environment::adopt(settings.file().as_deref()) } else { Ok(()) };

@@ -168,3 +168,16 @@ impl From<WhisperSize> for ModelName {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_run_fetches_the_default_model() {
+        let Model { repository, revision, .. } =
+            Model::of(Config::load(None, &[]).unwrap().vlm.model.into());
+        let script = include_str!("../../scripts/lib/first_run.sh");
+        assert!(script.contains(&format!("repository={repository}\nrevision={revision}\n")));
+    }
+}

@@ -7,6 +7,9 @@ use rubato::{Fft, FixedSync, Resampler};
 use super::mixer::Mixer;
 
 const RATES: std::ops::RangeInclusive<usize> = 4_000..=768_000;
+const CHANNELS: std::ops::RangeInclusive<usize> = 1..=256;
+/// Every usual rate is a multiple of this. Any other is rounded to one, or a chunk could be a whole second.
+const RATE_STEP: usize = 25;
 
 /// To one channel at another rate.
 pub struct Converter {
@@ -20,8 +23,12 @@ pub struct Converter {
 
 impl Converter {
     pub fn new(channels: usize, from: usize, to: usize) -> Result<Self> {
-        ensure!(channels > 0 && RATES.contains(&from), "it has {channels} channels at {from} Hz");
-        let resampler = (from != to).then(|| Fft::new(from, to, from / 100, 1, FixedSync::Both));
+        ensure!(
+            CHANNELS.contains(&channels) && RATES.contains(&from),
+            "it has {channels} channels at {from} Hz"
+        );
+        let usual = (from + RATE_STEP / 2) / RATE_STEP * RATE_STEP;
+        let resampler = (from != to).then(|| Fft::new(usual, to, usual / 100, 1, FixedSync::Both));
         let resampler =
             resampler.transpose().with_context(|| format!("cannot resample {from} Hz"))?;
         Ok(Self {
@@ -63,7 +70,8 @@ impl Converter {
         let tail = self.resampler.as_ref().map_or(0, |resampler| 2 * resampler.input_frames_next());
         let mut converted = Vec::new();
         self.push(interleaved, &mut converted)?;
-        self.push(&vec![0.0; tail * self.channels], &mut converted)?;
+        self.mixed.resize(self.mixed.len() + tail, 0.0);
+        self.push(&[], &mut converted)?;
         Ok(converted)
     }
 }
@@ -95,6 +103,13 @@ mod tests {
         assert!(
             Converter::new(0, 16_000, 16_000).is_err() && Converter::new(1, 0, 16_000).is_err()
         );
+        Ok(())
+    }
+
+    #[test]
+    fn an_odd_header_costs_little() -> Result<()> {
+        assert!(Converter::new(65_535, 22_050, 16_000).is_err());
+        assert!(Converter::new(256, 767_957, 16_000)?.whole(&[0.5; 256])?.len() < 2000);
         Ok(())
     }
 }

@@ -7,16 +7,16 @@ use std::time::Duration;
 use crate::harness::{Home, Running, data, default_engine, finish, kinds, text};
 use crate::server::serve;
 
-const MULTIPART: &str =
+pub const MULTIPART: &str =
     "HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=b\r\n\r\n";
 
 /// Of one view, each with its own noise.
-fn jpegs(home: &Home, size: &str, count: usize) -> Vec<Vec<u8>> {
+pub fn jpegs(home: &Home, size: &str, count: usize) -> Vec<Vec<u8>> {
     home.draw("%d.jpg", &format!("smptebars=s={size}:r=1:d={count},noise=alls=9:allf=t"));
     (1..=count).map(|number| std::fs::read(home.path(&format!("{number}.jpg"))).unwrap()).collect()
 }
 
-fn part(jpeg: &[u8]) -> Vec<u8> {
+pub fn part(jpeg: &[u8]) -> Vec<u8> {
     let head = format!("Content-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n", jpeg.len());
     [head.as_bytes(), jpeg].concat()
 }

@@ -194,6 +194,12 @@ impl Running {
         ids.filter(is_child).filter_map(|id| Some((id, status_of(id, "Name")?))).collect()
     }
 
+    /// As any local user can read them.
+    pub fn arguments_of_children(&self) -> String {
+        let read = |(id, _)| std::fs::read_to_string(format!("/proc/{id}/cmdline"));
+        self.children().into_iter().flat_map(read).collect()
+    }
+
     /// The most that has been resident, mapped files included, in millions of bytes.
     pub fn peak_megabytes(&self) -> f64 {
         megabytes(self.id(), "VmHWM")

@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 use serde_json::Value;
 
+use crate::client::Client;
 use crate::harness::{Home, data, finish, free_port, kinds, text};
 
 const SHEET: &str = "Hall 2\nPicture;Title;Low;Medium;High;Facts
@@ -174,4 +175,59 @@ fn a_solid_thing_is_known_from_another_side_and_its_like_is_not_named() {
     let events =
         finish(home.command("caption --json").args(&wolf[2..]).args(&bear[..2])).expect(0).events();
     assert_eq!(named(&events), ["wolf ahead"; 3]);
+}
+
+#[test]
+fn an_exhibit_and_a_fact_replay() {
+    let home = museum();
+    let (venue, history) = (home.path("venue"), home.path("history"));
+    home.configure(&format!(
+        "venue.dir = {venue:?}\nhistory.dir = {history:?}\nscvc.backbone = 'resnet50'"
+    ));
+    hang(&home, "wall.mp4", &[("photos/reef.png", 460)], 60);
+    let mut docent = home.run("wall.mp4", "");
+    docent.until("type", "exhibit");
+    for words in ["more", "who painted it", "how heavy is it"] {
+        docent.ask(words);
+    }
+    docent.signal(Signal::TERM);
+    docent.end();
+    assert_eq!(
+        crate::history::assert_all_replay(&home),
+        ["exhibit", "exhibit", "answer", "cannot_tell"]
+    );
+}
+
+#[test]
+fn editing_is_off_unless_allowed_and_stays_in_the_venues_folder() {
+    let (home, client) = (museum(), Client::new());
+    hang(&home, "wall.mp4", &[("other.png", 460)], 60);
+    let listen = format!("--listen {} --set http.hosts=proxy.example", client.address);
+    let mut docent = home.run("wall.mp4", &listen);
+    docent.until("type", "caption");
+    assert_eq!(client.get("/v1/exhibits").status, 200);
+    for route in
+        ["POST /v1/exhibits/new/views", "PUT /v1/exhibits/reef", "DELETE /v1/exhibits/reef"]
+    {
+        assert_eq!(client.send(route, "{}").status, 403);
+    }
+    drop(docent);
+
+    home.write("outside/.keep", "");
+    std::os::unix::fs::symlink(home.path("outside"), home.path("venue/linked")).unwrap();
+    let mut docent = home.run("wall.mp4", &format!("{listen} --set venue.editable=true"));
+    docent.until("type", "caption");
+    for headers in ["Host: proxy.example", "Host: localhost\nX-Forwarded-For: 192.0.2.1"] {
+        assert_eq!(client.with(headers).send("POST /v1/exhibits/new/views", "").status, 403);
+    }
+    for name in ["..", "%2e%2e%2foutside", "%2Ftmp", ".removed", "a%00b", "linked"] {
+        for route in [format!("POST /v1/exhibits/{name}/views"), format!("PUT /v1/exhibits/{name}")]
+        {
+            assert_eq!(client.send(&route, "{}").status, 400, "{route}");
+        }
+    }
+    assert_eq!(client.send("PUT /v1/exhibits/reef", r#"{"titel":"x"}"#).status, 400);
+    assert_eq!(home.path("outside").read_dir().unwrap().count(), 1);
+    assert_eq!(client.send("POST /v1/exhibits/caf%C3%A9%20wall/views", "").status, 200);
+    assert_eq!(docent.until("type", "exhibit")["exhibit"], "café wall");
 }

@@ -6,9 +6,11 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import pytest
 
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 ADDRESS = "http://127.0.0.1:7878"
 # scripts/lib/models.sh names others where the hub refuses these.
 ENGINE = os.environ.get("DOCENT_TEST_ENGINE", "vlm")
@@ -27,9 +29,11 @@ def eventually(find, seconds=90):
     return found
 
 
-def call(path, body=None, headers=None):
+def call(path, body=None, headers=None, method=None):
     """The response, whatever its status, or None if nothing is listening."""
-    request = urllib.request.Request(ADDRESS + path, body and body.encode(), headers or {})
+    request = urllib.request.Request(
+        ADDRESS + path, body and body.encode(), headers or {}, method=method
+    )
     try:
         return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
     except urllib.error.HTTPError as refusal:

@@ -22,6 +22,7 @@ def closed(schema):
 class Description:
     def __init__(self):
         self.document = json.load(call("/openapi.json"))
+        self.entry = 1
         validate(self.document)
 
     def holds(self, schema, value):
@@ -29,11 +30,11 @@ class Description:
             value
         )
 
-    def check(self, path, body=None, headers=KEY):
-        with call(path, body, headers) as response:
-            described = self.document["paths"][path]["post" if body else "get"]["responses"][
-                str(response.status)
-            ]
+    def check(self, path, body=None, headers=KEY, method=None):
+        method = method or ("post" if body else "get")
+        filled = path.format(name="bird", entry=self.entry)
+        with call(filled, body, headers, method.upper()) as response:
+            described = self.document["paths"][path][method]["responses"][str(response.status)]
             if "$ref" in described:
                 described = self.document["components"]["responses"][
                     described["$ref"].split("/")[-1]
@@ -48,15 +49,20 @@ class Description:
         return {
             path: self.check(path, "help" if "post" in paths[path] else None, headers)
             for path in paths
-            if path != "/v1/reload" or headers != KEY
+            if "{name}" not in path and (path != "/v1/reload" or headers != KEY)
         }
 
 
-def test_every_route_and_event_is_as_described(docent, still):
-    docent(still, "http.token=sesame")
+def test_every_route_and_event_is_as_described(docent, still, tmp_path):
+    kept = [f"history.dir={tmp_path}/history", f"venue.dir={tmp_path}/venue", "venue.editable=true"]
+    docent(still, "http.token=sesame", *kept)
     description = Description()
     stream = call("/v1/events", headers=KEY)
     eventually(lambda: call("/v1/caption", headers=KEY).status == 200)
+    newest = eventually(
+        lambda: [one for one in json.load(call("/v1/history", headers=KEY)) if one["has_picture"]]
+    )
+    description.entry = newest[0]["entry"]
     assert set(description.check_all().values()) == {200}
     assert set(description.check_all(KEY | {"Origin": "http://other.example"}).values()) == {403}
     for path, code in description.check_all({}).items():
@@ -78,6 +84,16 @@ def test_every_route_and_event_is_as_described(docent, still):
     checked = {"not_seen"} if ENGINE == "vlm" else set()
     assert types == {"caption", "refined", "status", "help", "error"} | checked
     assert description.check("/v1/reload", "{}") == 200
+
+    for path, method, body, code in [
+        ("/v1/exhibits/{name}/views", "post", None, 200),
+        ("/v1/exhibits/{name}/photographs", "post", "no picture", 400),
+        ("/v1/exhibits/{name}", "put", '{"facts": ["It is white."]}', 200),
+        ("/v1/exhibits", "get", None, 200),
+        ("/v1/in-view", "get", None, 200),
+        ("/v1/exhibits/{name}", "delete", None, 200),
+    ]:
+        assert [description.check(path, body, key, method) for key in ({}, KEY)] == [401, code]
 
 
 def test_a_lost_camera_is_as_described(docent):

@@ -5,13 +5,14 @@ import json
 import os
 import re
 import subprocess
+import sys
 import threading
 import time
 
 import numpy as np
 import pytest
 import rclpy
-from conftest import NAMES_THE_BIRD, call, eventually, status
+from conftest import EXAMPLES, NAMES_THE_BIRD, call, eventually, status
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -226,3 +227,21 @@ def test_the_level_is_a_parameter(robot, docent, still):
     refused, taken = answer(client.set_parameters(wanted)).results
     assert "did you mean" in refused.reason and taken.successful
     eventually(lambda: level() == "low" and status()["detail"] == "low")
+
+
+def test_the_tour_node_halts_at_an_exhibit_and_goes_on(robot, docent, still, tmp_path):
+    (tmp_path / "cockatoo").mkdir()
+    (tmp_path / "cockatoo/front.jpg").write_bytes(ffmpeg(["-i", still], "-frames:v 1 -f mjpeg"))
+    halts, events = robot.hear("tour/halt", Bool), robot.hear("docent/events")
+    node = [sys.executable, EXAMPLES / "tour_node.py", "--ros-args", "-r", "__ns:=/museum"]
+    tour = subprocess.Popen([*node, "-p", "seconds:=2.0"], env=os.environ | HERE)
+    try:
+        settings = ["engine=scvc", "ros.enabled=true", "ros.namespace=museum"]
+        docent(still, *settings, f"venue.dir={tmp_path}", **HERE)
+        # What is published before the nodes have found each other is lost.
+        eventually(lambda: halts or not call("/v1/command", "describe") or time.sleep(0.5))
+        eventually(lambda: halts[0] and not halts[-1])
+        eventually(lambda: any("Please follow me." in event for event in events))
+    finally:
+        tour.kill()
+        tour.wait()

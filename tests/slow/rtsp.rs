@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::client::Client;
-use crate::harness::{Home, Peer, eventually, free_port, kinds, signal};
+use crate::harness::{Home, Peer, eventually, finish, free_port, kinds, signal};
 use crate::server::serve;
 
 const PASSWORD: &str = "hun@ter#swo/rdf";
@@ -15,6 +15,10 @@ const PASSWORD: &str = "hun@ter#swo/rdf";
 const HASHED: &str = "sha256:c8vytdj7Jr01ZnG78fFNG7CPdl0n30q9FYg8d02RXjg=";
 
 fn server(home: &Home, port: u16) -> Peer {
+    server_with(home, port, "")
+}
+
+fn server_with(home: &Home, port: u16, more: &str) -> Peer {
     let users = format!(
         "[{{user: any, permissions: [{{action: publish}}]}}, {{user: me, pass: '{HASHED}', permissions: [{{action: read}}]}}]"
     );
@@ -22,7 +26,7 @@ fn server(home: &Home, port: u16) -> Peer {
         "rtspTransports: [tcp]\nrtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths: {all_others: {}}";
     home.write(
         "server.yml",
-        format!("rtspAddress: 127.0.0.1:{port}\nauthInternalUsers: {users}\n{others}"),
+        format!("rtspAddress: 127.0.0.1:{port}\nauthInternalUsers: {users}\n{others}\n{more}"),
     );
     let peer =
         Peer::start(Command::new("mediamtx").arg(home.path("server.yml")).stdout(Stdio::null()));
@@ -120,4 +124,40 @@ fn a_stream_may_take_forty_seconds_to_start() {
         kinds(&[docent.next(), docent.next(), docent.next()]),
         ["loading", "ready", "caption"]
     );
+}
+
+#[test]
+fn rtsps_is_checked_if_asked_and_no_child_is_given_the_password() {
+    let (home, port, secure) = (Home::new(), free_port(), free_port());
+    let new = "req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -keyout own.key -out own.pem";
+    finish(Command::new("openssl").args(new.split(' ')).current_dir(home.path(""))).expect(0);
+    let [key, certificate] = ["own.key", "own.pem"].map(|name| home.path(name));
+    let tls = format!(
+        "rtspEncryption: optional\nrtspsAddress: 127.0.0.1:{secure}\nrtspServerKey: {key:?}\nrtspServerCert: {certificate:?}"
+    );
+    let (_server, _camera) = (server_with(&home, port, &tls), camera(port, "testsrc2", ""));
+    let is_old =
+        finish(Command::new("ffmpeg").arg("-version")).stdout.starts_with("ffmpeg version 4");
+    for (scheme, port, setting, is_hidden) in [
+        ("rtsp", port, "check_certificate=false", !is_old),
+        ("rtsps", secure, "check_certificate=false", true),
+        ("rtsps", secure, "ca_file=own.pem", !is_old),
+    ] {
+        let run = format!(
+            "run --json --set capture.{setting} --source {scheme}://me:{PASSWORD}@127.0.0.1:{port}/live"
+        );
+        let mut docent = home.logged(&mut home.command(&run));
+        docent.until("type", "caption");
+        assert_eq!(
+            !docent.arguments_of_children().contains("hun"),
+            is_hidden,
+            "{scheme} {setting}"
+        );
+        assert_eq!(!home.log().contains("can read the camera's password"), is_hidden);
+    }
+    let run = format!(
+        "run --json --set capture.check_certificate=true --source rtsps://127.0.0.1:{secure}/live"
+    );
+    home.logged(&mut home.command(&run)).until("state", "camera_lost");
+    assert!(home.log().contains("invalid peer certificate"), "{}", home.log());
 }

@@ -1,0 +1,41 @@
+"""Runs examples/ask.rs and examples/http_client.py. test_ros.py runs the tour node."""
+
+import os
+import re
+import select
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ENGINE, EXAMPLES, NAMES_THE_BIRD, call, eventually
+
+
+@pytest.mark.skipif(ENGINE != "vlm", reason="the hub refuses SmolVLM2")
+def test_the_rust_example_describes_a_picture_and_answers(still, tmp_path):
+    picture = tmp_path / "bird.jpg"
+    subprocess.check_call(["ffmpeg", "-v", "error", "-i", still, "-frames:v", "1", picture])
+    example = Path(os.environ["DOCENT"]).parent / "examples/ask"
+    said = subprocess.check_output([example, picture, "how many birds", "a bus"], text=True)
+    caption, *answers = said.splitlines()
+    assert re.search(NAMES_THE_BIRD, caption)
+    assert answers == ["I see one bird.", "I don't see a bus."]
+
+
+def test_the_http_client_asks_and_listens(docent, still):
+    docent(still, "engine=scvc", "http.token=sesame")
+    client, key = [sys.executable, EXAMPLES / "http_client.py"], {"DOCENT_TOKEN": "sesame"}
+    said = subprocess.check_output([*client, "how many birds", "why " * 26], env=key, text=True)
+    assert said.splitlines()[0] == "I see one bird." and "25 words" in said.splitlines()[1]
+
+    with subprocess.Popen(client, env=key, stdout=subprocess.PIPE, text=True) as listener:
+        try:
+            eventually(
+                lambda: (
+                    call("/v1/command", "stop", {"Authorization": "Bearer sesame"})
+                    and select.select([listener.stdout], [], [], 0.2)[0]
+                )
+            )
+            assert listener.stdout.readline() == "Stopped.\n"
+        finally:
+            listener.kill()
