@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What a venue costs in time and memory on a walk, for docs/venue-reference.md.
+"""What a venue costs in time and memory on a walk, for docs/venues.md.
 
 Usage: scripts/bench/venue.py DOCENT DATA OUT
 """

@@ -12,7 +12,7 @@ use crate::api::detail::Detail;
 use crate::capture::{Picture, Ring, Window};
 use crate::engine::question::{Outcome, Question, Reply};
 use crate::engine::things::{self, Detector, Draft, Evidence, Quantity};
-use crate::engine::{Engine, SharedScene, open, reading, second_look};
+use crate::engine::{Engine, SharedScene, open, reading};
 use crate::language::wording::Wording;
 use crate::language::{self, Interpreter};
 use crate::models::catalogue::ModelName;
@@ -145,11 +145,7 @@ impl JobContext<'_> {
         }
         Ok(match (scene.ask(question, yield_now)?, question) {
             (Reply::NotSeen(claim), Question::Refine { prompt, .. }) => {
-                let engine = &self.skills.engine;
-                match second_look::reply(engine, scene, (question, &claim), yield_now)? {
-                    Some(reply) => reply,
-                    None => things::second_opinion(prompt, claim, self, yield_now)?,
-                }
+                things::second_opinion(prompt, claim, self, yield_now)?
             }
             (Reply::Sentence { text, unsure }, _) => {
                 Reply::Sentence { text, unsure: unsure || matches!(quantity, Quantity::Doubtful) }

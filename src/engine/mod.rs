@@ -7,7 +7,6 @@ pub mod question;
 pub mod reading;
 pub mod scvc;
 pub mod search;
-pub mod second_look;
 mod shared_scene;
 pub mod things;
 pub mod vlm;
@@ -43,11 +42,6 @@ pub trait Encoder: Send + Sync {
 
     /// Of one batch, on the CPU: (pictures, features).
     fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor>;
-
-    /// The side at which `close_up` encodes.
-    fn close_up_side(&self) -> u32 {
-        self.side()
-    }
 
     /// The features of a part of one picture, in as much detail as it can take in.
     fn close_up(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Tensor> {
@@ -120,7 +114,7 @@ impl Engine {
         let keyframes = Keyframes::at_most(config.most_keyframes()).into();
         Ok(Self {
             has_dialogue: config.engine == EngineKind::Vlm,
-            keeps_pictures: config.engine == EngineKind::Vlm || config.history.dir().is_some(),
+            keeps_pictures: config.history.dir().is_some(),
             encoder,
             captioner,
             frames,
@@ -150,7 +144,8 @@ impl Engine {
     }
 
     fn shared(&self, scene: Arc<dyn Scene>, keyframes: ClipPictures) -> SharedScene {
-        SharedScene::new(scene, if self.keeps_pictures { keyframes } else { Default::default() })
+        let keyframes = if self.keeps_pictures { keyframes } else { ClipPictures::default() };
+        SharedScene { scene, keyframes }
     }
 
     pub fn scene(&self, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {

@@ -98,9 +98,21 @@ mod tests {
     use std::io::{Read, Seek, Write};
 
     use super::*;
-    use crate::engine::vlm::Adapter;
-    use crate::models::weights::NetworkKind;
+    use crate::models::weights::{Header, NetworkKind, Weights};
     use crate::testing::noise;
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Bare {}
+
+    impl Header for Bare {
+        fn is_sound(&self, _: usize) -> bool {
+            true
+        }
+
+        fn format_version(&self) -> u64 {
+            1
+        }
+    }
 
     /// Each mutation is given the right checksum, so that it gets past that.
     #[test]
@@ -119,11 +131,10 @@ mod tests {
         let index =
             packed.split_off(packed.windows(7).rposition(|start| start == b"{\"key\":").unwrap());
 
-        let base = crate::engine::vlm::BaseId { name: config::VlmSize::Small, sha256: "".into() };
-        Adapter::of(base, 384, HashMap::from([("a".into(), noise(1, &[2, 3]))]))
-            .write(source.path())?;
+        let tensors = HashMap::from([("a".into(), noise(1, &[2, 3]))]);
+        Weights { network: NetworkKind::Film, header: Bare {}, tensors }.write(source.path())?;
         crate::testing::fuzz(&[index, std::fs::read(source.path())?], |index| {
-            Adapter::parse(index, NetworkKind::Film).ok();
+            Weights::<Bare>::parse(index, NetworkKind::Film).ok();
             let bytes = [&[1; 6000], index, &(index.len() as u64).to_le_bytes()].concat();
             let mut file = tempfile::tempfile().unwrap();
             let checksum = u64::from(crc32fast::hash(&bytes)).to_le_bytes();

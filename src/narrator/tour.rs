@@ -12,7 +12,7 @@ use crate::api::detail::Detail;
 use crate::api::event::{Exhibit, Kind};
 use crate::api::task::Task;
 use crate::capture::Thumbnail;
-use crate::venue::Recognised;
+use crate::venue::{Label, Recognised};
 
 /// From the start of one check to the next there is at least this long, and this many times what it took.
 const CHECK_EVERY: Duration = Duration::from_millis(400);
@@ -39,6 +39,8 @@ pub struct Tour {
     in_view: Vec<Recognised>,
     /// The exhibits that have been told of, by name, each with when it left the view if it has.
     visited: HashMap<String, Option<Instant>>,
+    /// Their texts at the time, so that one that a curator has since changed is announced again.
+    labels: HashMap<String, Label>,
     /// The last of them.
     told: Option<(Recognised, Exhibit)>,
 }
@@ -55,9 +57,9 @@ impl Tour {
         Self { is_on: config.venue.dir().is_some(), ..Self::default() }
     }
 
-    /// After a reload, what has been told of is not announced again.
+    /// After a reload, what has been told of is not announced again unless its label has changed.
     pub fn resume(&mut self, before: Self, now: Instant) {
-        self.visited = before.visited;
+        (self.visited, self.labels) = (before.visited, before.labels);
         self.interrupt(now);
     }
 
@@ -119,9 +121,10 @@ impl Tour {
     fn see(&mut self, in_view: Vec<Recognised>, at: Instant) {
         self.visited.retain(|name, left| {
             let is_same_visit = left.is_none_or(|left| at < left + NEW_VISIT_AFTER);
-            let is_in_view = in_view.iter().any(|seen| seen.exhibit.name == *name);
-            *left = (!is_in_view).then(|| left.unwrap_or(at));
+            let seen = in_view.iter().find(|seen| seen.exhibit.name == *name);
+            *left = seen.is_none().then(|| left.unwrap_or(at));
             is_same_visit
+                && seen.is_none_or(|seen| self.labels.get(name) == Some(&seen.exhibit.label))
         });
         self.in_view = in_view;
     }
@@ -212,6 +215,7 @@ impl<S: Clone> Narrator<S> {
             ..self.exhibit_event(present.as_ref().unwrap_or(seen), detail)
         };
         self.tour.visited.entry(told.exhibit.clone()).or_insert(told.stale.then_some(now));
+        self.tour.labels.insert(told.exhibit.clone(), seen.exhibit.label.clone());
         self.tour.told = Some((seen.clone(), told.clone()));
         (self.history, self.described, self.topic) = (History::new(), None, None);
         // One that has been passed is in no frame of the last check.

@@ -73,3 +73,12 @@ def still(tmp_path_factory):
     encode = ["-an", "-vf", hold, "-r", "1", "-preset", "ultrafast"]
     subprocess.check_call(["ffmpeg", "-v", "error", "-i", os.environ["CLIP"], *encode, path])
     return str(path)
+
+
+@pytest.fixture(scope="session")
+def cat(tmp_path_factory):
+    """Ten minutes of a cat. The detector does not know the bird from so near."""
+    path = tmp_path_factory.mktemp("cat") / "cat.mp4"
+    hold = ["-loop", "1", "-r", "1", "-t", "600", "-i", os.environ["CAT"], "-vf", "scale=640:-2"]
+    subprocess.check_call(["ffmpeg", "-v", "error", *hold, "-preset", "ultrafast", path])
+    return str(path)

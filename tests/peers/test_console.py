@@ -122,22 +122,22 @@ def test_levels_questions_and_stop(docent, still, page):
     eventually(lambda: status()["stopped"])
 
 
-def test_a_found_thing_is_marked_and_the_watches_are_listed(docent, still, page):
-    docent(still, "engine=scvc")
+def test_a_found_thing_is_marked_and_the_watches_are_listed(docent, cat, page):
+    docent(cat, "engine=scvc")
     page.goto(ADDRESS)
     expect(page.locator("#picture")).to_be_visible()
-    ask(page, "where is the bird")
-    marked = page.get_by_role("img", name="Marked on the picture: bird")
+    ask(page, "where is the cat")
+    marked = page.get_by_role("img", name="Marked on the picture: cat")
     expect(marked).to_be_visible()
     yellow = """it => it.getContext("2d").getImageData(0, 0, it.width, it.height).data
         .filter((red, at, all) => at % 4 == 0 && red == 255 && all[at + 2] == 0).length"""
     assert marked.evaluate(yellow) > 1000
 
-    ask(page, "tell me when you see a bird")
+    ask(page, "tell me when you see a cat")
     expect(marked).to_be_hidden()
-    expect(page.locator("#watches li")).to_have_text(["a bird"])
-    expect(page.locator("#sighting")).to_contain_text("A bird, ")
-    ask(page, "how many birds are there")
+    expect(page.locator("#watches li")).to_have_text(["a cat"])
+    expect(page.locator("#sighting")).to_contain_text("A cat, ")
+    ask(page, "how many cats are there")
     expect(marked).to_be_visible()
     audit(page, "found")
     press(page, "Stop watching")
@@ -258,7 +258,7 @@ def test_a_curator_adds_and_edits_exhibits_and_markup_stays_text(docent, page, t
     page.keyboard.press("Space")
     press(page, "Save")
     expect(verdict).to_have_text(f"Saved. Recognised: {MARKUP}, ahead.")
-    expect(page.locator("#caption")).not_to_be_empty()
+    expect(page.locator("#caption")).to_have_text(MARKUP)
 
     press(page, "New exhibit")
     fill(page, "Name of", "dunes")

@@ -1,32 +1,30 @@
 """Runs examples/ask.rs and examples/http_client.py. test_ros.py runs the tour node."""
 
 import os
-import re
 import select
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import ENGINE, EXAMPLES, NAMES_THE_BIRD, call, eventually
+from conftest import ENGINE, EXAMPLES, call, eventually
 
 
 @pytest.mark.skipif(ENGINE != "vlm", reason="the hub refuses SmolVLM2")
-def test_the_rust_example_describes_a_picture_and_answers(still, tmp_path):
-    picture = tmp_path / "bird.jpg"
-    subprocess.check_call(["ffmpeg", "-v", "error", "-i", still, "-frames:v", "1", picture])
+def test_the_rust_example_describes_a_picture_and_answers():
+    picture = os.environ["CAT"]
     example = Path(os.environ["DOCENT"]).parent / "examples/ask"
-    said = subprocess.check_output([example, picture, "how many birds", "a bus"], text=True)
+    said = subprocess.check_output([example, picture, "how many cats", "a bus"], text=True)
     caption, *answers = said.splitlines()
-    assert re.search(NAMES_THE_BIRD, caption)
-    assert answers == ["I see one bird.", "I don't see a bus."]
+    assert "cat" in caption
+    assert answers == ["I see one cat.", "I don't see a bus."]
 
 
-def test_the_http_client_asks_and_listens(docent, still):
-    docent(still, "engine=scvc", "http.token=sesame")
+def test_the_http_client_asks_and_listens(docent, cat):
+    docent(cat, "engine=scvc", "http.token=sesame")
     client, key = [sys.executable, EXAMPLES / "http_client.py"], {"DOCENT_TOKEN": "sesame"}
-    said = subprocess.check_output([*client, "how many birds", "why " * 26], env=key, text=True)
-    assert said.splitlines()[0] == "I see one bird." and "25 words" in said.splitlines()[1]
+    said = subprocess.check_output([*client, "how many cats", "why " * 26], env=key, text=True)
+    assert said.splitlines()[0] == "I see one cat." and "25 words" in said.splitlines()[1]
 
     with subprocess.Popen(client, env=key, stdout=subprocess.PIPE, text=True) as listener:
         try:

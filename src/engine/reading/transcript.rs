@@ -12,6 +12,14 @@ const LOOP_REPEATS: usize = 3;
 /// The model has begun to invent once it has guessed this many of its last few words.
 const MOST_GUESSES: usize = 3;
 const GUESSES_WITHIN: usize = 12;
+/// The model sometimes starts with one of these, which the listener would take for the sign's own words.
+const PREAMBLES: &[&str] = &[
+    "the text in the image says",
+    "the text in the image reads",
+    "the text in the image is",
+    "the text says",
+    "the text reads",
+];
 const GAP: &str = "(unclear)";
 
 #[derive(Debug, Default, PartialEq)]
@@ -48,6 +56,7 @@ impl Transcript {
         let mut is_counted = false;
         for c in piece.chars() {
             if c.is_whitespace() || c.is_control() {
+                self.drop_preamble();
                 if std::mem::take(&mut self.is_in_a_word)
                     && (self.drop_loop() || self.drop_invention())
                 {
@@ -74,6 +83,14 @@ impl Transcript {
     pub fn finish(&mut self) {
         self.drop_invention();
         self.end_line();
+    }
+
+    fn drop_preamble(&mut self) {
+        let said = Vec::from_iter(self.words.iter().map(|(word, _)| word.as_str())).join(" ");
+        if self.taken == 0 && PREAMBLES.contains(&said.to_lowercase().trim_end_matches([':', ',']))
+        {
+            self.words.clear();
+        }
     }
 
     fn end_line(&mut self) {
@@ -167,6 +184,13 @@ mod tests {
             (" from", 0.9),
         ];
         assert_eq!(marked(&pieces), [("Exit (unclear)".into(), false)]);
+    }
+
+    #[test]
+    fn the_models_own_opening_is_not_read_out() {
+        for opening in [" The text in the image says", " The text reads:\n"] {
+            assert_eq!(marked(&[(opening, 0.9), (" EXIT", 0.9)]), [("EXIT".into(), false)]);
+        }
     }
 
     #[test]

@@ -64,10 +64,6 @@ impl Encoder for Tower {
         self.encode(pictures, self.side, yield_now)
     }
 
-    fn close_up_side(&self) -> u32 {
-        FULL_SIDE
-    }
-
     fn close_up(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Tensor> {
         self.encode(&[&picture.part(bounds, FULL_SIDE, FULL_SIDE)?], FULL_SIDE, yield_now)
     }
