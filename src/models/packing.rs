@@ -104,15 +104,7 @@ mod tests {
     #[derive(serde::Serialize, serde::Deserialize)]
     struct Bare {}
 
-    impl Header for Bare {
-        fn is_sound(&self, _: usize) -> bool {
-            true
-        }
-
-        fn format_version(&self) -> u64 {
-            1
-        }
-    }
+    impl Header for Bare {}
 
     /// Each mutation is given the right checksum, so that it gets past that.
     #[test]
@@ -135,7 +127,7 @@ mod tests {
         Weights { network: NetworkKind::Film, header: Bare {}, tensors }.write(source.path())?;
         crate::testing::fuzz(&[index, std::fs::read(source.path())?], |index| {
             Weights::<Bare>::parse(index, NetworkKind::Film).ok();
-            let bytes = [&[1; 6000], index, &(index.len() as u64).to_le_bytes()].concat();
+            let bytes = [&[0; 6000], index, &(index.len() as u64).to_le_bytes()].concat();
             let mut file = tempfile::tempfile().unwrap();
             let checksum = u64::from(crc32fast::hash(&bytes)).to_le_bytes();
             file.write_all(&[&bytes[..], &checksum].concat()).unwrap();
