@@ -86,8 +86,8 @@ impl Frame {
 impl Scene<'_> {
     /// Its caption at this level or, in a venue, the text of the exhibit that it shows.
     pub fn describe(&mut self, detail: Detail) -> Result<Reply, Error> {
-        let command = Command::Detail(detail.into());
-        self.reply_to(Request::new(Ok(command), Instant::now()))
+        self.session.set_level(detail);
+        self.reply_to(Request::new(Ok(Command::Describe), Instant::now()))
     }
 
     /// The answer to anything that a listener could say: "where is the door", "a dog" or "more".

@@ -25,6 +25,12 @@ fetch_model() {
     exec curl -sfL --retry 3 --continue-at - -o "$model.download" "$address/$revision/model.safetensors"
 }
 
+# Unless it has ended, when its id may be another process's.
+end_download() {
+    jobs -rp | xargs -r kill
+    wait
+}
+
 # Reads cargo's messages, and says every half minute how far the build and the download have got.
 show_progress() {
     local total=$1 built=0 said=0 line fetched
@@ -46,20 +52,19 @@ show_progress() {
 }
 
 build() {
-    local flags=(--locked --manifest-path "${root:?}/Cargo.toml") total download=''
+    local flags=(--locked --manifest-path "${root:?}/Cargo.toml") total
     if [[ -e ${target:?}/release/docent ]]; then
         cargo build --release "${flags[@]}"
         return
     fi
     if will_need_the_model "$@"; then
         fetch_model &
-        download=$!
-        trap 'kill "$download" 2>/dev/null || true' EXIT
+        trap end_download EXIT
     fi
     total=$(cargo tree "${flags[@]}" --quiet --edges no-dev --prefix none | cut -d ' ' -f 1,2 | sort -u | wc -l)
     echo "The first build takes about ten minutes on two cores." >&2
     SECONDS=0
     cargo build --release "${flags[@]}" --quiet --message-format json-render-diagnostics | show_progress "$total"
-    [[ ! $download ]] || { kill "$download" && wait "$download"; } 2>/dev/null || true
+    end_download
     trap - EXIT
 }

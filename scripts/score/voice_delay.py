@@ -52,7 +52,9 @@ def wait_for(
     return None
 
 
-def delays(docent: list[str], folder: Path, said: list[Path]) -> list[tuple[float, float]]:
+@contextmanager
+def sound_room(folder: Path) -> Iterator[tuple[dict[str, str], dict[str, list[float]]]]:
+    """The environment of a private sound server, and the times of the sounds at its two sinks."""
     (folder / "alsa.conf").write_text(ALSA)
     environment = os.environ | {
         "PULSE_SERVER": f"unix:{folder}/socket",
@@ -70,7 +72,11 @@ def delays(docent: list[str], folder: Path, said: list[Path]) -> list[tuple[floa
             flags = f"-d {sink}.monitor --format=s16le --rate=16000 --channels=1 --latency-msec=10"
             recording = stack.enter_context(running(["parec", *flags.split()], environment))
             threading.Thread(target=note_sounds, args=(recording, times), daemon=True).start()
-        output = stack.enter_context(running(docent, environment))
+        yield environment, sounds
+
+
+def delays(docent: list[str], folder: Path, said: list[Path]) -> list[tuple[float, float]]:
+    with sound_room(folder) as (environment, sounds), running(docent, environment) as output:
         events: list[tuple[float, str]] = []
         threading.Thread(target=note_events, args=(output, events), daemon=True).start()
         results = []

@@ -11,7 +11,7 @@ use super::relay::Relay;
 use crate::api::config::CaptureConfig;
 use crate::sys::{secret, tls};
 
-const PROTOCOLS: &str = "pipe,data,crypto,tcp,udp,rtp,http,httpproxy,https,tls";
+const PROTOCOLS: &str = "pipe,data,crypto,tcp,udp,rtp,srtp,http,httpproxy,https,tls";
 /// Behind the relay there is no TLS of ffmpeg's own, so that no redirect can pass the check by.
 const RELAYED_PROTOCOLS: &str = "pipe,data,crypto,tcp,http";
 

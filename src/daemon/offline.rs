@@ -116,6 +116,10 @@ impl FileSession {
         self.handle(Input::Frame(Arc::clone(&view.frame.thumbnail)), view, print)
     }
 
+    pub fn set_level(&mut self, detail: Detail) {
+        self.narrator.restore(true, Some(detail.into()));
+    }
+
     /// The short side of the keyframes that its engine wants.
     pub fn side(&self) -> u32 {
         self.skills.engine.encoder.side()

@@ -67,11 +67,12 @@ impl Worker {
     /// Those from which the event that has just been made for `task` came.
     pub fn inputs_of(&self, task: &Task) -> Option<&JobInputs> {
         let [last, last_check] = self.last_inputs.as_ref()?;
-        Some(if matches!(task, Task::Exhibit { .. } | Task::Fact { .. }) {
-            last_check
-        } else {
-            last
-        })
+        match task {
+            // The last check may be from before the camera failed.
+            Task::Fact { exhibit: None } => None,
+            Task::Exhibit { .. } | Task::Fact { .. } => Some(last_check),
+            _ => Some(last),
+        }
     }
 
     /// Finds the exhibits in view, without the narrator and so in silence. It cancels any earlier such job.

@@ -10,7 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use super::bus::Status;
+use super::status::Status;
 use crate::api::event::Kind;
 
 type Label = [(&'static str, &'static str); 1];

@@ -7,6 +7,7 @@ pub mod keys;
 pub mod metrics;
 pub mod mqtt;
 pub mod ros;
+mod status;
 pub mod terminal;
 mod thread;
 pub mod wire;

@@ -10,7 +10,8 @@ use rumqttc::{
     StateError, SubscribeReasonCode, TlsConfiguration, Transport,
 };
 
-use super::bus::{EventBus, Status, Subscription};
+use super::bus::{EventBus, Subscription};
+use super::status::Status;
 use super::thread::LinkThread;
 use super::{host_name, wire};
 use crate::api::config::{Broker, MqttConfig};

@@ -13,6 +13,7 @@ mod harness;
 mod hear;
 mod history;
 mod http;
+mod library;
 mod models;
 mod mqtt;
 mod released;
