@@ -41,7 +41,15 @@ pub fn hidden_from(source: &str, said: &str) -> String {
     }
     pieces.retain(|piece| !piece.is_empty());
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
-    pieces.iter().fold(hidden(said), |said, piece| said.replace(piece, MASK))
+    // In one pass, or a piece such as "*" would be found again in each mask.
+    let (said, mut shown, mut at) = (hidden(said), String::new(), 0);
+    while let Some(next) = said[at..].chars().next() {
+        let piece = pieces.iter().find(|piece| said[at..].starts_with(piece.as_str()));
+        let length = piece.map_or(next.len_utf8(), String::len);
+        shown += piece.map_or(&said[at..at + length], |_| MASK);
+        at += length;
+    }
+    shown
 }
 
 /// In order of their starts. They may overlap.
@@ -84,6 +92,12 @@ mod tests {
         ] {
             assert_eq!(hidden_source(text), shown);
         }
+    }
+
+    #[test]
+    fn stars_in_a_password_do_not_multiply() {
+        let source = format!("rtsp://me:{}@cam", "*:".repeat(40));
+        assert_eq!(hidden_from(&source, "no * here"), "no *** here");
     }
 
     #[test]
