@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Say "robot, help" to docent through ALSA's own plugins, with no sound server, and hear its answer.
+"""Say "robot, is it safe" to docent through ALSA's own plugins, with no sound server, and hear its answer.
 
 Usage: alsa_only.py HOME CLIP COMMAND...     COMMAND runs docent with that folder as its home.
 ALSA's file plugin has no clock, so each stream is written to a pipe that is read in real time.
@@ -12,13 +12,14 @@ import subprocess
 import sys
 import threading
 import time
-import wave
 from pathlib import Path
 
-BYTES_IN_A_SECOND = 32_000
+BYTES_IN_A_SECOND = 48_000 * 2 * 4
 PIECE = BYTES_IN_A_SECOND // 100
 PATIENCE = 180
-SLAVE = "format S16_LE rate 16000 channels 1"
+# What docent asks for by default, so that ALSA's own linear resampler does not blur the words.
+SLAVE = "format FLOAT_LE rate 48000 channels 2"
+FFMPEG_FORMAT = ["-ar", "48000", "-ac", "2", "-f", "f32le"]
 
 
 def device(files: str) -> str:
@@ -28,19 +29,19 @@ def device(files: str) -> str:
 
 
 def drain(pipe: Path, sound: bytearray) -> None:
-    while True:
-        with pipe.open("rb", buffering=0) as stream:
-            fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 4096)
-            due = time.monotonic()
-            while piece := stream.read(PIECE):
-                sound += piece
-                due += len(piece) / BYTES_IN_A_SECOND
-                time.sleep(max(0, due - time.monotonic()))
+    """Opened for writing too, so that it outlasts each of docent's trials of the device."""
+    with pipe.open("r+b", buffering=0) as stream:
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 4096)
+        due = time.monotonic()
+        while piece := stream.read(PIECE):
+            sound += piece
+            due = max(due, time.monotonic() - 0.2) + len(piece) / BYTES_IN_A_SECOND
+            time.sleep(max(0, due - time.monotonic()))
 
 
 def feed(pipe: Path, waiting: bytearray) -> None:
-    """Opened for reading too, so that it outlasts each of docent's trials of the device."""
     with pipe.open("r+b", buffering=0) as stream:
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 19)
         while True:
             piece, waiting[:PIECE] = waiting[:PIECE], b""
             stream.write(piece.ljust(PIECE, b"\0"))
@@ -48,11 +49,12 @@ def feed(pipe: Path, waiting: bytearray) -> None:
 
 def wait_for_quiet(sound: bytearray, since: int) -> None:
     """Until there has been a sound after `since`, and then three seconds of none."""
-    deadline = time.monotonic() + PATIENCE
-    while not any(sound[since:]) or any(sound[-3 * BYTES_IN_A_SECOND :]):
+    deadline, end = time.monotonic() + PATIENCE, 0
+    while end <= since or end < len(sound.rstrip(b"\0")):
         if time.monotonic() > deadline:
             sys.exit("The speaker stayed silent, or never fell silent.")
-        time.sleep(0.2)
+        end = len(sound.rstrip(b"\0"))
+        time.sleep(3)
 
 
 def main(home: Path, clip: str, command: list[str]) -> bool:
@@ -72,9 +74,9 @@ def main(home: Path, clip: str, command: list[str]) -> bool:
     ):
         threading.Thread(target=work, args=arguments, daemon=True).start()
     said = subprocess.check_output(
-        ["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", "robot, help"]
+        ["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", "robot, is it safe"]
     )
-    convert = ["ffmpeg", "-v", "error", "-i", "-", "-ar", "16000", "-f", "s16le", "-"]
+    convert = ["ffmpeg", "-v", "error", "-i", "-", *FFMPEG_FORMAT, "-"]
 
     run = [*command, "run", "--json", "--listen", "off", "--source", clip]
     docent = subprocess.Popen(run, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
@@ -84,7 +86,7 @@ def main(home: Path, clip: str, command: list[str]) -> bool:
         events = map(json.loads, docent.stdout or [])
         next(event for event in events if event["type"] == "caption")
         wait_for_quiet(spoken, 0)
-        since = len(spoken) // 2 * 2
+        since = len(spoken) // 8 * 8
         waiting += subprocess.check_output(convert, input=said)
         heard = next(event["text"] for event in events if event["type"] == "heard")
         wait_for_quiet(spoken, since)
@@ -92,12 +94,12 @@ def main(home: Path, clip: str, command: list[str]) -> bool:
         limit.cancel()
         docent.terminate()
         docent.wait()
-    with wave.open(str(home / "answer.wav"), "wb") as answer:
-        answer.setparams((1, 2, 16_000, 0, "NONE", ""))
-        answer.writeframes(spoken[since:])
+    save = ["ffmpeg", "-v", "error", *FFMPEG_FORMAT, "-i", "-", str(home / "answer.wav")]
+    subprocess.run(save, input=spoken[since:], check=True)
     answered = subprocess.check_output([*command, "hear", home / "answer.wav"], text=True)
     print(f"It heard {heard!r}, and its speaker said {answered.split(chr(10))[:-1]}")
-    return heard == "help" and "in front of me" in answered.lower()
+    # Whisper mishears other words of espeak-ng's usual voice, even from a file.
+    return heard == "is it safe" and "can't judge" in answered.lower()
 
 
 if __name__ == "__main__":
