@@ -9,8 +9,8 @@ use crate::api::choice::choice;
 use crate::api::detail::Detail;
 use crate::learn::Parameters;
 use crate::nn::{
-    Clip, Clips, Design, Detr, Dimensions, Dinov2, Dropout, Electra, Film, LlamaConfig, MiniLm,
-    Objective, ResNet, ResNetConfig, Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper,
+    Clip, Clips, Design, Detr, Dimensions, Dinov2, Dropout, Film, LlamaConfig, MiniLm, Objective,
+    ResNet, ResNetConfig, Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper,
     WhisperConfig,
 };
 use docent_kernel::{Arithmetic, GRADIENT_SCALE, Random};
@@ -31,7 +31,6 @@ choice! {
         MiniLm = "minilm",
         Detr = "detr",
         Dinov2 = "dinov2",
-        Electra = "electra",
         ResNet50 = "resnet50",
         Vgg16 = "vgg16",
         TrainScvc = "train-scvc",
@@ -69,8 +68,7 @@ pub fn compare(
         | Network::Whisper
         | Network::MiniLm
         | Network::Detr
-        | Network::Dinov2
-        | Network::Electra => {
+        | Network::Dinov2 => {
             vec![(cpu, Tuned, "int8", 0.15), (device, F16, "f16", 0.02)]
         }
         Network::TrainFilm => {
@@ -146,17 +144,6 @@ fn prepare(
         Network::Dinov2 => {
             let (network, image) = (Dinov2::load(&source)?, images(Dinov2::SIDE)?.narrow(0, 0, 1)?);
             Box::new(move || Ok(network.forward(image.clone(), &mut || Ok(()))?.0))
-        }
-        Network::Electra => {
-            let network = Electra::load(&source)?;
-            let types = Vec::from_iter((0..2 * WORDS).map(|at| at / WORDS));
-            // One logit may be near zero by chance, so the error is that of several.
-            Box::new(move || {
-                let pair = |at: u32| Vec::from_iter((1000 * at..).take(types.len()));
-                let logits: candle_core::Result<Vec<_>> =
-                    (1..=4).map(|at| network.forward(&pair(at), &types)).collect();
-                Ok(Tensor::new(logits?, &Device::Cpu)?)
-            })
         }
         Network::ResNet50 => {
             let (cnn, images) = (ResNet::load(&ResNetConfig::RESNET50, &source)?, images(224)?);

@@ -120,7 +120,9 @@ impl Ffmpeg {
 
     pub fn is_reading_pictures(&self) -> bool {
         let log = self.log.lock();
-        log.format.as_deref().is_some_and(|format| PICTURES.contains(&format))
+        let has_their_format =
+            log.format.as_deref().is_some_and(|format| PICTURES.contains(&format));
+        (has_their_format && self.delivered > 0)
             || (log.is_playlist_of_pictures && self.delivered == 1)
     }
 

@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "devices")]
     encoder: bool,
     /// Instead, compare the devices on random weights, with no download: tower, language, train-film,
-    /// whisper, minilm, detr, dinov2, electra, resnet50, vgg16, train-scvc, train-vicap [default: all]
+    /// whisper, minilm, detr, dinov2, resnet50, vgg16, train-scvc, train-vicap [default: all]
     #[arg(long, num_args = 0.., value_delimiter = ',', value_name = "NETWORK")]
     devices: Option<Vec<Network>>,
     /// Frames in a batch, with --devices
