@@ -60,6 +60,15 @@ mod tests {
     use crate::testing::fixture;
 
     #[test]
+    fn fuzz_avif_boxes() {
+        let seeds =
+            [2, 6].map(|exif| std::fs::read(fixture(&format!("avif/{exif}.avif"))).unwrap());
+        crate::testing::fuzz(&seeds, |head| {
+            assert!(super::orientation(head).is_none_or(|found| found.clockwise_degrees < 360));
+        });
+    }
+
+    #[test]
     fn each_of_the_eight_orientations_comes_out_upright() {
         for exif in 1..=8 {
             let read = read_full_size(&fixture(&format!("avif/{exif}.avif")), 1).unwrap();

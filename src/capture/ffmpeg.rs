@@ -157,8 +157,9 @@ impl Ffmpeg {
     fn finish(&mut self) -> Result<()> {
         let (status, said) = self.program.finish()?;
         let url = self.stream.as_ref().map_or("", |stream| stream.url.with_password());
-        // A filter graph is quoted with its escapes.
-        let said = secret::hidden_from(url, &said.replace('\\', "").replace("pipe:0: ", ""));
+        // A filter graph is quoted with its escapes, which cannot be told from a password's own backslashes.
+        let [url, said] = [url, &said].map(|text| text.replace('\\', ""));
+        let said = secret::hidden_from(&url, &said.replace("pipe:0: ", ""));
         if let Some(fault) = self.stream.as_ref().and_then(|stream| stream.relay.as_ref()?.fault())
         {
             bail!(fault);

@@ -12,7 +12,12 @@ pub const MULTIPART: &str =
 
 /// Of one view, each with its own noise.
 pub fn jpegs(home: &Home, size: &str, count: usize) -> Vec<Vec<u8>> {
-    home.draw("%d.jpg", &format!("smptebars=s={size}:r=1:d={count},noise=alls=9:allf=t"));
+    filtered_jpegs(home, size, count, "null")
+}
+
+fn filtered_jpegs(home: &Home, size: &str, count: usize, filter: &str) -> Vec<Vec<u8>> {
+    let view = format!("smptebars=s={size}:r=1:d={count},format=yuvj444p");
+    home.draw("%d.jpg", &format!("{view},{filter},noise=alls=9:allf=t"));
     (1..=count).map(|number| std::fs::read(home.path(&format!("{number}.jpg"))).unwrap()).collect()
 }
 
@@ -56,6 +61,37 @@ fn a_multipart_stream_needs_no_first_boundary() {
     let home = Home::new();
     let server = multipart(jpegs(&home, "320x240", 5), "");
     assert_one_caption_and_then_rest(home.run(&format!("http://{server}/live"), ""));
+}
+
+#[test]
+fn steps_of_exposure_and_mains_bands_cause_no_second_look() {
+    for gain in ["0.6+0.1*floor(N/4)", "0.9+0.09*sin(2*PI*(Y/80+N/10))"] {
+        let home = Home::new();
+        let chroma = |plane| format!("{plane}='128+({plane}(X,Y)-128)*({gain})'");
+        let filter = format!("geq=lum='lum(X,Y)*({gain})':{}:{}", chroma("cb"), chroma("cr"));
+        let server = multipart(filtered_jpegs(&home, "320x240", 20, &filter), "--b\r\n");
+        let mut command = home.command(&format!("run --json --source http://{server}/live"));
+        assert_one_caption_and_then_rest(home.logged(&mut command));
+        assert_eq!(home.log().matches("looked at").count(), 1, "{gain}");
+    }
+}
+
+#[test]
+fn a_clock_in_the_dark_and_pure_noise_get_a_status_and_no_caption() {
+    for (filter, state) in [
+        (
+            "lutyuv=5:128:128,drawtext=text='12.30.%{n}':fontsize=18:fontcolor=white:x=12:y=12",
+            "too_dark",
+        ),
+        ("lutyuv=128:128:128,noise=c0s=100:c0f=t+u", "no_detail"),
+    ] {
+        let home = Home::new();
+        let server = multipart(filtered_jpegs(&home, "640x360", 10, filter), "--b\r\n");
+        let mut docent = home.run(&format!("http://{server}/live"), "");
+        docent.until("state", state);
+        assert_eq!(kinds(&docent.seen), ["loading", "ready", state]);
+        assert_eq!(kinds(&docent.during(3.0)), [""; 0]);
+    }
 }
 
 #[test]

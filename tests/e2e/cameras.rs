@@ -217,6 +217,7 @@ fn a_password_is_shown_nowhere() {
     for source in [
         format!("rtsp://{login}@127.0.0.1:{closed}/live"),
         format!("http://{login}@{refuser}/live"),
+        format!("rtsp://me:hun\\ter#swo\\rdf@127.0.0.1:{closed}/live"),
         format!("http://{refuser}/live?user=me&pwd=hunter"),
         format!(
             "gst:rtspsrc location=rtsp://me:hunter@127.0.0.1:{closed}/ user-pw=swordf ! decodebin"
