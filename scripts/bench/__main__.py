@@ -52,30 +52,29 @@ def frames(clip: Path, folder: Path, side: int) -> list[Path]:
     return [folder / f"frame-{side}-{index + 1}.png" for index in range(PAIRS)]
 
 
-def vlm(docent: Docent, pictures: list[Path], work: Path, threads: int) -> float:
-    """Returns docent's time from a frame to its caption."""
+def vlm(docent: Docent, size: str, pictures: list[Path], work: Path, threads: int) -> None:
     # Here, since scvc alone does without the long build of llama.cpp.
     from llama_peer import Llama
 
-    checkpoint = docent.model("smolvlm2-256m")
-    llama, tower = Llama(checkpoint, work, threads), onnx_peer.tower(checkpoint, threads)
-    ours, free, theirs, onnx = [], [], [], []
+    llama = Llama(docent.model(f"smolvlm2-{size}"), work, threads)
+    ours, theirs = [], []
     for picture in pictures:
-        ours.append(docent.bench(picture, RUNS, "--tokens", str(TOKENS)))
+        ours.append(docent.bench(picture, RUNS, f"--tokens={TOKENS}", f"--set=vlm.model={size}"))
         theirs.append(of_runs(partial(llama.time, picture, TOKENS)))
-        onnx.append(of_runs(tower.time))
-        free.append(docent.bench(picture, RUNS))
         print(f"llama.cpp on {picture.name}:{llama.said}", file=sys.stderr)
-    heading("Peer", "docent")
+    heading("llama.cpp", "docent")
     for stage in theirs[0]:
-        row(f"`{stage}`, llama.cpp", column(theirs, stage), column(ours, stage))
-    row("`encode`, ONNX Runtime", column(onnx, "encode"), column(ours, "encode"))
-    heading("Answer", "Frame to caption")
-    for pairs, length in ((ours, f"{TOKENS} tokens"), (free, "its own length")):
-        for stage in ("more", "less", "prompt"):
-            for name in (stage, f"{stage} while encoding"):
-                row(f"`{name}`, {length}", column(pairs, name), column(pairs, "frame to caption"))
-    return median(column(ours, "frame to caption"))
+        row(f"`{size}`, {stage}", column(theirs, stage), column(ours, stage))
+
+
+def tower(docent: Docent, pictures: list[Path], threads: int) -> None:
+    """Both at the size that the model was published with."""
+    peer, ours, theirs = onnx_peer.tower(docent.model("smolvlm2-500m"), threads), [], []
+    for picture in pictures:
+        ours.append(docent.bench(picture, RUNS, "--encoder", "--set=vlm.side=512"))
+        theirs.append(of_runs(peer.time))
+    heading("ONNX Runtime", "docent")
+    row("The tower at 512 px", column(theirs, "encode"), column(ours, "encode"))
 
 
 def scvc(docent: Docent, pictures: list[Path], work: Path, threads: int) -> None:
@@ -106,9 +105,15 @@ def main() -> None:
     binary, clip, work = map(Path, sys.argv[1:4])
     threads = int(sys.argv[4])
     docent = Docent(binary, threads)
-    scvc(docent, frames(clip, work, 224), work, threads)
-    if os.environ.get("ENGINE") != "scvc":
-        live.report(docent, clip, work, vlm(docent, frames(clip, work, 512), work, threads))
+    engine = os.environ.get("ENGINE")
+    if engine != "vlm":
+        scvc(docent, frames(clip, work, 224), work, threads)
+    if engine != "scvc":
+        pictures = frames(clip, work, 512)
+        for size in ("500m", "256m"):
+            vlm(docent, size, pictures, work, threads)
+        tower(docent, pictures, threads)
+        live.report(docent, clip, work)
 
 
 if __name__ == "__main__":

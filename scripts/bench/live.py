@@ -85,7 +85,7 @@ def still_shares(docent: Docent, clip: Path) -> list[float]:
     return [(end - start) / STILL_SECONDS for start, end in zip(before, after, strict=True)]
 
 
-def report(docent: Docent, clip: Path, work: Path, frame_ms: float) -> None:
+def report(docent: Docent, clip: Path, work: Path) -> None:
     short, moving, long, still = (work / f"{n}.mp4" for n in ("short", "moving", "long", "still"))
     ffmpeg("-stream_loop", "-1", "-i", clip, "-t", "60", "-s", "1920x1080", "-an", *H264, moving)
     ffmpeg("-i", moving, "-t", "6", "-c", "copy", short)
@@ -110,18 +110,14 @@ def report(docent: Docent, clip: Path, work: Path, frame_ms: float) -> None:
     print("\n| At 1080p | docent | ffmpeg |\n|---|---|---|")
     for name, arguments in (
         ("narrating 60 s", ("run", "--source", moving)),
-        ("the same with 3 keyframes", ("run", "--source", moving, "--set=vlm.frames=3")),
-        (
-            "the same with 3 keyframes and `500m`",
-            ("run", "--source", moving, "--set=vlm.frames=3", "--set=vlm.model=500m"),
-        ),
+        ("the same with `256m`", ("run", "--source", moving, "--set=vlm.model=256m")),
         ("captioning 6 s", ("caption", short)),
         ("captioning 60 s", ("caption", long)),
     ):
         own, child = peaks(docent, *arguments)
         print(f"| Peak memory, {name} | {own:.0f} MB | {child:.0f} MB |", flush=True)
     start = median(start_ms(docent, short) for _ in range(STARTS))
-    print(f"| Warm start to `ready` | {start:.0f} ms, {start / frame_ms:.2f} of a frame | |")
+    print(f"| Warm start to `ready` | {start:.0f} ms | |")
     whole, inference, decoder = still_shares(docent, still)
     print(
         f"| Share of a core, still scene | {whole:.1%}, of which inference {inference:.1%} | {decoder:.0%} |"

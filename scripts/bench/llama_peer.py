@@ -1,4 +1,4 @@
-"""llama.cpp on SmolVLM2-256M in Q8_0, through its C interface, choosing each token greedily."""
+"""llama.cpp on SmolVLM2 in Q8_0, through its C interface, choosing each token greedily."""
 
 import ctypes
 import time

@@ -1,4 +1,4 @@
-"""Running docent with the 256M model, one keyframe and no voice, whatever the user's config says."""
+"""Running docent at its default settings and with no voice, whatever the user's config says."""
 
 import json
 import os
@@ -13,8 +13,6 @@ def ffmpeg(*arguments: str | Path) -> None:
 class Docent:
     def __init__(self, binary: Path, threads: int) -> None:
         settings = (
-            "vlm.model=256m",
-            "vlm.frames=1",
             f"threads={threads}",
             "listening.mode=off",
             "speech.output=off",

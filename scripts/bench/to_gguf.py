@@ -1,4 +1,4 @@
-"""SmolVLM2-256M as the two Q8_0 files that llama.cpp loads."""
+"""Either size of SmolVLM2 as the two Q8_0 files that llama.cpp loads."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 import gguf
 from safetensors.numpy import load_file
 
-HEADS, KV_HEADS, WIDTH = 9, 3, 576
+HEAD_WIDTH = 64
 TEXT_NAMES = {
     "lm_head": "output", "model.text_model.": "", "layers": "blk", "embed_tokens": "token_embd",
     "input_layernorm": "attn_norm", "post_attention_layernorm": "ffn_norm",
@@ -27,15 +27,19 @@ VISION_NAMES = {
 def convert(checkpoint: Path, folder: Path) -> tuple[Path, Path]:
     paths = folder / "text.gguf", folder / "vision.gguf"
     text, vision = gguf.GGUFWriter(paths[0], "llama"), gguf.GGUFWriter(paths[1], "clip")
-    describe_text(text, json.loads(checkpoint.with_name("tokenizer.json").read_text()))
-    describe_vision(vision)
-    for name, tensor in load_file(checkpoint).items():
+    tensors = load_file(checkpoint)
+    width = tensors["lm_head.weight"].shape[1]
+    describe_text(text, tensors, json.loads(checkpoint.with_name("tokenizer.json").read_text()))
+    describe_vision(vision, width)
+    for name, tensor in tensors.items():
         is_text = name.startswith(("lm_head", "model.text_model"))
         for old, new in (TEXT_NAMES if is_text else VISION_NAMES).items():
             name = name.replace(old, new)
         if is_text and ("attn_q" in name or "attn_k" in name):
             # llama.cpp turns neighbouring channels, where the checkpoint turns a head's two halves.
-            tensor = tensor.reshape(-1, 2, 32, WIDTH).swapaxes(1, 2).reshape(tensor.shape)
+            tensor = (
+                tensor.reshape(-1, 2, HEAD_WIDTH // 2, width).swapaxes(1, 2).reshape(tensor.shape)
+            )
         writer, kind = text if is_text else vision, gguf.GGMLQuantizationType.Q8_0
         if tensor.ndim == 2 and "position" not in name:
             writer.add_tensor(name, gguf.quants.quantize(tensor, kind), raw_dtype=kind)
@@ -49,11 +53,14 @@ def convert(checkpoint: Path, folder: Path) -> tuple[Path, Path]:
     return paths
 
 
-def describe_text(writer: Any, tokenizer: dict[str, Any]) -> None:
+def describe_text(writer: Any, tensors: dict[str, Any], tokenizer: dict[str, Any]) -> None:
+    hidden, width = tensors["model.text_model.layers.0.mlp.up_proj.weight"].shape
+    shared = len(tensors["model.text_model.layers.0.self_attn.k_proj.weight"])
     sizes = {
-        "block_count": 30, "context_length": 8192, "embedding_length": WIDTH,
-        "feed_forward_length": 1536, "attention.head_count": HEADS,
-        "attention.head_count_kv": KV_HEADS, "rope.dimension_count": 64,
+        "block_count": sum(name.endswith("mlp.up_proj.weight") for name in tensors),
+        "context_length": 8192, "embedding_length": width, "feed_forward_length": hidden,
+        "attention.head_count": width // HEAD_WIDTH, "attention.head_count_kv": shared // HEAD_WIDTH,
+        "rope.dimension_count": HEAD_WIDTH,
     }  # fmt: skip
     for key, size in sizes.items():
         writer.add_uint32(f"llama.{key}", size)
@@ -74,10 +81,10 @@ def describe_text(writer: Any, tokenizer: dict[str, Any]) -> None:
     writer.add_add_bos_token(False)
 
 
-def describe_vision(writer: Any) -> None:
+def describe_vision(writer: Any, width: int) -> None:
     sizes = {
         "image_size": 512, "patch_size": 16, "embedding_length": 768, "feed_forward_length": 3072,
-        "block_count": 12, "attention.head_count": 12, "projection_dim": WIDTH,
+        "block_count": 12, "attention.head_count": 12, "projection_dim": width,
         "projector.scale_factor": 4,
     }  # fmt: skip
     for key, size in sizes.items():
