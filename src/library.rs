@@ -61,8 +61,8 @@ impl Docent {
     pub fn look(&mut self, frame: &Frame) -> Result<Scene<'_>, Error> {
         let small = Arc::new(frame.0.scaled(self.0.side()).map_err(Error)?);
         let keyframes = ClipPictures::evenly(vec![small]);
-        let view = StillView::in_memory(keyframes, Some(Arc::clone(&frame.0)));
-        self.0.show(&view, &mut |_| Ok(())).map_err(Error)?;
+        let view = StillView::in_memory(keyframes, Arc::clone(&frame.0));
+        self.0.show(&view).map_err(Error)?;
         Ok(Scene { session: &mut self.0, view })
     }
 }

@@ -12,6 +12,9 @@ pub enum Task {
     Narration {
         detail: Detail,
         unconfirmed: Vec<String>,
+        /// The things that had been named already, if only what was new was said.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        known: Vec<String>,
     },
     Caption {
         detail: Detail,

@@ -107,13 +107,9 @@ impl FileSession {
     }
 
     /// Forgets the last view, and turns to `view`.
-    pub fn show(
-        &mut self,
-        view: &StillView,
-        print: &mut dyn FnMut(Event) -> Result<()>,
-    ) -> Result<()> {
+    pub fn show(&mut self, view: &StillView) -> Result<()> {
         self.narrator.open_file(&self.config, self.config.detail.level(true));
-        self.handle(Input::Frame(Arc::clone(&view.frame.thumbnail)), view, print)
+        self.handle(Input::Frame(Arc::clone(&view.frame.thumbnail)), view, &mut |_| Ok(()))
     }
 
     pub fn set_level(&mut self, detail: Detail) {

@@ -135,8 +135,7 @@ impl Daemon<'_> {
     }
 
     fn start_worker(&mut self, skills: Skills) {
-        let worker = Worker::new(self.queue.clone(), skills, self.ring.clone());
-        self.worker = Some(worker.keeping_inputs(self.recorder.is_some()));
+        self.worker = Some(Worker::new(self.queue.clone(), skills, self.ring.clone()));
     }
 
     fn end_reload(&mut self, result: Result<Kind>, reply: Option<oneshot::Sender<Kind>>) {

@@ -32,10 +32,11 @@ pub fn replay(task: &Task, question: &str, inputs: JobInputs, mut config: Config
         // Or an exhibit that was missed then would stand in place of the caption.
         _ => config.venue = VenueConfig::default(),
     }
-    let (skills, mut narrator) = (Skills::load(&config)?, Narrator::new(&config, false));
+    let (mut skills, mut narrator) = (Skills::load(&config)?, Narrator::new(&config, false));
+    skills.is_detector_withheld = inputs.lacked_detector;
     let (request, detail) = request_for(task, question)?;
     narrator.open_file(&config, detail.unwrap_or(config.detail.level(true)));
-    let view = view_of(task, &inputs, &config, skills.engine.encoder.side())?;
+    let view = view_of(&inputs, &config, skills.engine.encoder.side())?;
     let empty = Ring::new(config.window, 1);
 
     let mut run = |job, hand_over: HandOver| {
@@ -85,12 +86,7 @@ fn request_for(task: &Task, question: &str) -> Result<(Request, Option<Detail>)>
 
 /// Another model may want a frame that the recorded one did not read, so each kind stands in for the other.
 /// `None` if there are no frames, as for a fact that was asked in the dark.
-fn view_of(
-    task: &Task,
-    inputs: &JobInputs,
-    config: &Config,
-    side: u32,
-) -> Result<Option<StillView>> {
+fn view_of(inputs: &JobInputs, config: &Config, side: u32) -> Result<Option<StillView>> {
     let ClipPictures { pictures, positions, len } = &inputs.keyframes;
     let full_size = [inputs.sharpest.as_ref(), inputs.newest.as_ref(), pictures.last()];
     let Some(full_size) = full_size.into_iter().flatten().next() else { return Ok(None) };
@@ -103,16 +99,15 @@ fn view_of(
             len: *len,
         },
     };
-    // These two do without a detector that has yet to be fetched, and a view with no full-size frame has the same effect.
-    let is_optional = matches!(task, Task::Narration { .. } | Task::Prompt { .. });
-    let is_withheld = is_optional && inputs.lacked_detector && inputs.newest.is_none();
-    Ok(Some(StillView::in_memory(keyframes, (!is_withheld).then(|| Arc::clone(full_size)))))
+    Ok(Some(StillView::in_memory(keyframes, Arc::clone(full_size))))
 }
 
 /// `describe` stands in for narration, which no command asks for, and a prompt refines the caption that was heard.
 fn as_recorded(job: Job<SharedScene>, task: &Task) -> Job<SharedScene> {
     match (job, task) {
-        (Job::Ask { scene, .. }, &Task::Narration { detail, .. }) => Job::Narrate { scene, detail },
+        (Job::Ask { scene, .. }, Task::Narration { detail, known, .. }) => {
+            Job::Narrate { scene, detail: *detail, known: known.clone() }
+        }
         (
             Job::Ask { scene, question: Question::Refine { prompt, detail, .. } },
             Task::Prompt { caption, .. },
@@ -137,7 +132,7 @@ fn narrowed(
             JobResult::Looked(Some(observation))
         }
         (JobResult::Drafted(draft), Task::Narration { unconfirmed, .. }) => {
-            JobResult::Replied(Reply::Sentence { text: draft.without(unconfirmed), unsure: false })
+            JobResult::Replied(Reply::Sentence { text: draft.told(unconfirmed), unsure: false })
         }
         (
             JobResult::Recognised(mut in_view),

@@ -11,20 +11,22 @@ use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::capture::{Picture, Ring, Window};
 use crate::engine::question::{Outcome, Question, Reply};
-use crate::engine::things::{self, Detector, Draft, Evidence, Quantity};
-use crate::engine::{Engine, SharedScene, open, reading};
+use crate::engine::things::{self, Detector, Draft, Evidence};
+use crate::engine::{Engine, Scene, SharedScene, open, reading};
 use crate::language::wording::Wording;
 use crate::language::{self, Interpreter};
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::OnDemand;
 use crate::narrator::{Job, JobResult, Observation};
 use crate::nn::Yield;
-use crate::venue::Venue;
+use crate::venue::{Recognised, Venue};
 
 /// The models that jobs use.
 pub struct Skills {
     pub engine: Engine,
     pub venue: Option<Venue>,
+    /// For replaying an event that was made before the detector had been fetched.
+    pub is_detector_withheld: bool,
     interpreter: OnDemand<Interpreter>,
     detector: OnDemand<Detector>,
     wording: Wording,
@@ -52,6 +54,7 @@ pub type HandOver<'a> = &'a mut dyn FnMut(JobResult<SharedScene>);
 /// What one job knows of the view.
 struct JobContext<'a> {
     skills: &'a Skills,
+    /// What the detector is shown: the frame of a scene that is being asked about, or else the newest.
     picture: Option<Arc<Picture>>,
     view: &'a dyn View,
     scene: Option<SharedScene>,
@@ -63,6 +66,7 @@ impl Skills {
         Ok(Self {
             venue: Venue::load(config)?,
             engine: Engine::load(config)?,
+            is_detector_withheld: false,
             interpreter: OnDemand::new(ModelName::MiniLm, config, Interpreter::load),
             detector: OnDemand::new(ModelName::Detr, config, Detector::load),
             wording: Wording::new(&config.wording),
@@ -79,7 +83,13 @@ impl Skills {
 
     /// Whether it can be used without a download.
     pub fn has_detector(&self) -> bool {
-        self.detector.is_present()
+        !self.is_detector_withheld && self.detector.is_present()
+    }
+
+    /// The exhibits in the newest frame.
+    pub fn recognise(&self, view: &dyn View, yield_now: Yield) -> Result<Vec<Recognised>> {
+        let seen = self.venue.as_ref().zip(view.newest()?);
+        seen.map_or(Ok(Vec::new()), |(venue, picture)| venue.recognise(&picture, yield_now))
     }
 
     pub fn run(
@@ -101,8 +111,8 @@ impl Skills {
             Job::Ask { scene, question } => {
                 JobResult::Replied(context.ask(&scene, &question, yield_now)?)
             }
-            Job::Narrate { scene, detail } => {
-                JobResult::Drafted(context.narrate(&scene, detail, yield_now)?)
+            Job::Narrate { scene, detail, known } => {
+                JobResult::Drafted(context.narrate(&scene, detail, &known, yield_now)?)
             }
             Job::Interpret { words, topic } => {
                 JobResult::Interpreted(match self.interpreter.get(yield_now)? {
@@ -118,12 +128,7 @@ impl Skills {
                     None => command,
                 })
             }
-            Job::Recognise => {
-                JobResult::Recognised(match self.venue.as_ref().zip(view.newest()?) {
-                    Some((venue, picture)) => venue.recognise(&picture, yield_now)?,
-                    None => Vec::new(),
-                })
-            }
+            Job::Recognise => JobResult::Recognised(self.recognise(view, yield_now)?),
             Job::Query { query, .. } => JobResult::Answered(context.query(&query, yield_now)?),
             Job::Watch { subjects, .. } => {
                 let sightings =
@@ -136,29 +141,28 @@ impl Skills {
 
 impl JobContext<'_> {
     fn ask(&mut self, scene: &SharedScene, question: &Question, yield_now: Yield) -> Result<Reply> {
-        let quantity = match question {
-            Question::Refine { prompt, .. } => things::check_quantity(prompt, self, yield_now)?,
-            Question::Caption(_) => Quantity::Holds,
-        };
-        if let Quantity::Settled(reply) = quantity {
-            return Ok(reply);
+        self.picture = Some(Arc::clone(&scene.picture));
+        match (question, scene.dialogue()) {
+            (Question::Refine { prompt, detail, .. }, Some(dialogue)) => {
+                things::refine(prompt, (dialogue, *detail), self, yield_now)
+            }
+            _ => scene.ask(question, yield_now),
         }
-        Ok(match (scene.ask(question, yield_now)?, question) {
-            (Reply::NotSeen(claim), Question::Refine { prompt, .. }) => {
-                things::second_opinion(prompt, claim, self, yield_now)?
-            }
-            (Reply::Sentence { text, unsure }, _) => {
-                Reply::Sentence { text, unsure: unsure || matches!(quantity, Quantity::Doubtful) }
-            }
-            (other, _) => other,
-        })
     }
 
-    fn narrate(&mut self, scene: &SharedScene, detail: Detail, yield_now: Yield) -> Result<Draft> {
-        let reply = scene.ask(&Question::Caption(detail), yield_now)?;
+    fn narrate(
+        &mut self,
+        scene: &SharedScene,
+        detail: Detail,
+        known: &[String],
+        yield_now: Yield,
+    ) -> Result<Draft> {
+        let reply = self.ask(scene, &Question::Caption(detail), yield_now)?;
         let text = reply.into_sentence().context("the engine gave no caption")?;
         match scene.dialogue() {
-            Some(dialogue) => things::for_narration(text, (dialogue, detail), self, yield_now),
+            Some(dialogue) => {
+                things::for_narration(text, (dialogue, detail), known, self, yield_now)
+            }
             None => Ok(Draft { text, ..Draft::default() }),
         }
     }
@@ -212,6 +216,11 @@ impl Evidence for JobContext<'_> {
             (self.hand_over)(JobResult::Looked(observation));
         }
         Ok(self.scene.clone())
+    }
+
+    fn closer_look(&mut self, yield_now: Yield) -> Result<Option<Arc<dyn Scene>>> {
+        let scene = self.scene(yield_now)?;
+        scene.map_or(Ok(None), |scene| self.skills.engine.look_closer(&scene, yield_now))
     }
 }
 

@@ -30,8 +30,8 @@ impl StillView {
     }
 
     /// `keyframes` has at least one picture.
-    pub fn in_memory(keyframes: ClipPictures, full_size: Option<Arc<Picture>>) -> Self {
-        Self { full_size: full_size.into(), ..Self::of(keyframes, Timestamp::now()) }
+    pub fn in_memory(keyframes: ClipPictures, full_size: Arc<Picture>) -> Self {
+        Self { full_size: Some(full_size).into(), ..Self::of(keyframes, Timestamp::now()) }
     }
 
     fn of(keyframes: ClipPictures, taken: Timestamp) -> Self {

@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 
 use super::noting_view::NotingView;
 use super::queue::{JobHandle, JobQueue};
-use super::skills::Skills;
+use super::skills::{Skills, View};
 use crate::api::task::Task;
 use crate::capture::Ring;
 use crate::engine::SharedScene;
@@ -47,21 +47,16 @@ struct RunningJob {
 impl Worker {
     pub fn new(queue: JobQueue, skills: Skills, ring: Ring) -> Self {
         let (reporter, reports) = unbounded();
-        let (skills, running) = (Arc::new(skills), HashMap::new());
         Self {
             queue,
-            skills,
+            last_inputs: skills.engine.keeps_pictures.then(Default::default),
+            skills: Arc::new(skills),
             ring,
-            running,
+            running: HashMap::new(),
             reporter,
             reports,
-            last_inputs: None,
             curator_job: None,
         }
-    }
-
-    pub fn keeping_inputs(self, keeps: bool) -> Self {
-        Self { last_inputs: keeps.then(Default::default), ..self }
     }
 
     /// Those from which the event that has just been made for `task` came.
@@ -77,11 +72,9 @@ impl Worker {
 
     /// Finds the exhibits in view, without the narrator and so in silence. It cancels any earlier such job.
     pub fn recognise(&mut self, reply: oneshot::Sender<Result<Vec<Recognised>>>) {
-        let (skills, picture) = (Arc::clone(&self.skills), self.ring.newest_full_size());
+        let (skills, ring) = (Arc::clone(&self.skills), self.ring.clone());
         self.curator_job = Some(self.queue.submit(Priority::Recognition, move |yield_now| {
-            let seen = skills.venue.as_ref().zip(picture);
-            let found = seen.map(|(venue, picture)| venue.recognise(&picture, yield_now));
-            reply.send(found.unwrap_or(Ok(Vec::new()))).ok();
+            reply.send(skills.recognise(&ring, yield_now)).ok();
         }));
     }
 
@@ -105,10 +98,14 @@ impl Worker {
             let report = |result: Result<_>, is_final| {
                 reporter.send((id, result.map(|result| JobUpdate { id, result, is_final }))).ok();
             };
-            let view = NotingView { view: &ring, inputs: &noted };
-            noted.lock().lacked_detector = !skills.has_detector();
-            job.scene().inspect(|scene| view.note_scene(scene));
-            report(skills.run(job, &view, &mut |part| report(Ok(part), false), yield_now), true);
+            let noting = skills.engine.keeps_pictures.then(|| {
+                noted.lock().lacked_detector = !skills.has_detector();
+                let view = NotingView { view: &ring, inputs: &noted };
+                job.scene().inspect(|scene| view.note_scene(scene));
+                view
+            });
+            let view = noting.as_ref().map_or(&ring as &dyn View, |view| view);
+            report(skills.run(job, view, &mut |part| report(Ok(part), false), yield_now), true);
         });
         self.running
             .insert(id, RunningJob { _handle: handle, stage, began: Instant::now(), inputs });

@@ -4,12 +4,14 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
+use super::question::Reply;
+use crate::api::command::Prompt;
 use crate::api::detail::Detail;
 use crate::nn::Yield;
 
 /// Log-odds from the presence check. A thing below the first is absent, and one below the second is doubtful.
-const ABSENT_BELOW: f32 = -2.0;
-const SURE_FROM: f32 = 1.5;
+pub const ABSENT_BELOW: f32 = -2.0;
+pub const SURE_FROM: f32 = 1.5;
 
 /// People seldom ask about a thing that is not there, so a question's subject is denied only below these log-odds.
 pub const DENIED_BELOW: f32 = -3.5;
@@ -20,6 +22,9 @@ pub enum Presence {
     Doubtful,
     Sure,
 }
+
+/// Gives the log-odds on which a prompt's claim, such as "a dog", is judged, from those of the check.
+pub type Weigh<'a> = &'a mut dyn FnMut(&str, f32, Yield) -> Result<f32>;
 
 pub trait Dialogue {
     /// The log-odds that each of `subjects`, such as "a dog", is in view.
@@ -34,6 +39,15 @@ pub trait Dialogue {
     fn banned(&self) -> Vec<String>;
 
     fn checked_caption(&self, detail: Detail, yield_now: Yield) -> Result<String>;
+
+    /// A caption that starts with `prompt`, unless what that claims is absent.
+    fn refine(
+        &self,
+        prompt: &Prompt,
+        detail: Detail,
+        weigh: Weigh,
+        yield_now: Yield,
+    ) -> Result<Reply>;
 
     /// Gives `take` the text and the probability of each token of the reply, until it breaks.
     /// Returns whether the reply came to its own end.

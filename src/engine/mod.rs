@@ -100,7 +100,8 @@ pub struct Engine {
     pub device: &'static str,
     /// Whether its scenes have a `Dialogue`.
     pub has_dialogue: bool,
-    keeps_pictures: bool,
+    /// Whether a history is kept, for which scenes hold on to all their keyframes.
+    pub keeps_pictures: bool,
     keyframes: Mutex<Keyframes>,
 }
 
@@ -133,19 +134,35 @@ impl Engine {
         *self.keyframes.lock() = keyframes;
         let (clip, pictures) = clip?;
         let kept = ClipPictures { pictures, positions: clip.positions.clone(), len: clip.len };
-        Ok(self.shared(self.scene(clip, yield_now)?, kept))
+        self.shared(self.scene(clip, yield_now)?, kept)
     }
 
     /// Encodes all of `keyframes`.
     pub fn look_at(&self, keyframes: ClipPictures, yield_now: Yield) -> Result<SharedScene> {
         let features = self.encoder.features_of_all(&keyframes.pictures)?;
         let clip = Clip { features, positions: keyframes.positions.clone(), len: keyframes.len };
-        Ok(self.shared(self.scene(clip, yield_now)?, keyframes))
+        self.shared(self.scene(clip, yield_now)?, keyframes)
     }
 
-    fn shared(&self, scene: Arc<dyn Scene>, keyframes: ClipPictures) -> SharedScene {
+    /// The newest frame of `scene`, in all the detail that the model takes. `None` if `scene` has that already.
+    pub fn look_closer(
+        &self,
+        scene: &SharedScene,
+        yield_now: Yield,
+    ) -> Result<Option<Arc<dyn Scene>>> {
+        if scene.closer.get().is_none() && self.encoder.side() < vlm::FULL_SIDE {
+            let features =
+                self.encoder.close_up(&scene.picture, [0.0, 0.0, 1.0, 1.0], yield_now)?;
+            let closer = self.scene(Clip::evenly(features)?, yield_now)?;
+            scene.closer.get_or_init(|| closer);
+        }
+        Ok(scene.closer.get().cloned())
+    }
+
+    fn shared(&self, scene: Arc<dyn Scene>, keyframes: ClipPictures) -> Result<SharedScene> {
+        let picture = Arc::clone(keyframes.pictures.last().context("a scene has no frames")?);
         let keyframes = if self.keeps_pictures { keyframes } else { ClipPictures::default() };
-        SharedScene { scene, keyframes }
+        Ok(SharedScene { scene, picture, closer: Arc::default(), keyframes })
     }
 
     pub fn scene(&self, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {

@@ -52,6 +52,8 @@ impl<D: Decoding> BeamDecoder for OnDevice<'_, D> {
 pub struct Search<'a> {
     pub grammar: &'a dyn Grammar,
     pub beams: usize,
+    /// Whether to stop once no draft could beat a finished one, even with a next word that is certain.
+    pub stops_early: bool,
     pub device: &'a Device,
 }
 
@@ -60,6 +62,13 @@ struct Beam {
     sentence: usize,
     words: Vec<u32>,
     log_probability: f32,
+}
+
+impl Beam {
+    /// The mean log-probability of its own words and its end, had it `more` words at no cost.
+    fn merit(&self, given: usize, more: usize) -> f32 {
+        self.log_probability / (self.words.len() - given + more + 1) as f32
+    }
 }
 
 impl Search<'_> {
@@ -125,7 +134,11 @@ impl Search<'_> {
                     parents.push(parent as u32);
                 }
             }
-            if longer.is_empty() {
+            let is_beaten = |beam: &Beam| {
+                let hope = beam.merit(start.len(), 1);
+                finished[beam.sentence].iter().any(|done| done.merit(start.len(), 0) > hope)
+            };
+            if longer.iter().all(|beam| self.stops_early && is_beaten(beam)) {
                 break;
             }
             let words: Vec<u32> =
@@ -133,8 +146,7 @@ impl Search<'_> {
             decoder.step(&parents, &words, &mut logits)?;
             beams = longer;
         }
-        let merit =
-            |beam: &Beam| beam.log_probability / (beam.words.len() - start.len() + 1) as f32;
+        let merit = |beam: &Beam| beam.merit(start.len(), 0);
         let best = |done: Vec<Beam>| done.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b)));
         let sentences: Option<_> =
             finished.into_iter().map(|done| Some(best(done)?.words)).collect();

@@ -1,7 +1,7 @@
 //! A scene together with the frames that it was made from.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Scene;
 use crate::capture::Picture;
@@ -18,6 +18,10 @@ pub struct ClipPictures {
 #[derive(Clone)]
 pub struct SharedScene {
     pub(super) scene: Arc<dyn Scene>,
+    /// Its newest keyframe. By the time that a caption is checked, a walk's camera shows something else.
+    pub picture: Arc<Picture>,
+    /// That frame in more detail, once a prompt has needed it.
+    pub(super) closer: Arc<OnceLock<Arc<dyn Scene>>>,
     /// Empty unless a history is kept.
     pub keyframes: ClipPictures,
 }

@@ -82,7 +82,7 @@ fn tune_specificity(
     let parameters = parameters.only(Scvc::FILM);
     let network = load(corpus, &parameters, recipe)?;
     let frozen = load(corpus, &parameters.frozen(), recipe)?;
-    let search = Search { grammar: &corpus.grammar(), beams: 1, device };
+    let search = Search { grammar: &corpus.grammar(), beams: 1, stops_early: false, device };
     let loss = |samples: &[Sample], rng: &mut Rng| {
         let clips = Batch::new(
             &samples[..samples.len().min(FREE_CLIPS)],

@@ -18,6 +18,8 @@ const OVERDUE: Duration = Duration::from_secs(1);
 const MAX_GAP: Duration = Duration::from_secs(5);
 /// A frame has left the view once less than this share of it is still shown.
 const LEFT_BELOW: f32 = 0.5;
+/// The same, for one that has turned by about half of a side.
+const TURNED_BELOW: f32 = 0.8;
 
 #[derive(Default)]
 pub struct CameraMonitor {
@@ -81,6 +83,11 @@ impl CameraMonitor {
         self.view().is_none_or(|view| {
             view.is_cut_from(earlier) && self.motion.overlap_with(earlier) < LEFT_BELOW
         })
+    }
+
+    /// Whether what `earlier` showed on one side may now be on another.
+    pub fn has_turned_from(&self, earlier: &Thumbnail) -> bool {
+        self.motion.overlap_with(earlier) < TURNED_BELOW
     }
 
     pub fn still_since(&self) -> Option<Instant> {

@@ -29,10 +29,11 @@ pub enum Job<S> {
         scene: S,
         question: Question,
     },
-    /// Write a caption that nobody asked for.
+    /// Write a caption that nobody asked for. `known` has the things that a walk has lately been told of.
     Narrate {
         scene: S,
         detail: Detail,
+        known: Vec<String>,
     },
     /// Find the command that these words mean. `topic` is what "it" would be.
     Interpret {
@@ -90,6 +91,8 @@ pub struct Observation<S> {
     /// The newest frame and its time.
     pub(super) thumbnail: Arc<Thumbnail>,
     pub(super) taken: Timestamp,
+    /// The largest share of the view that differs between that frame and another of the window.
+    pub(super) change: f32,
     pub(super) has_movement: bool,
 }
 
@@ -112,6 +115,10 @@ impl<S> Observation<S> {
             encoded,
             thumbnail: Arc::clone(&newest.thumbnail),
             taken: newest.taken,
+            change: frames
+                .iter()
+                .map(|frame| frame.thumbnail.change_from(&newest.thumbnail))
+                .fold(0.0, f32::max),
             has_movement: frames
                 .iter()
                 .any(|frame| frame.thumbnail.has_moved_from(&newest.thumbnail)),

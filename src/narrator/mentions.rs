@@ -27,17 +27,22 @@ impl Mentions {
         self.had_people = phrase::has_people(&phrase::words(caption));
     }
 
+    /// The things that were named in the last minute.
+    pub fn known(&self, now: Instant) -> Vec<String> {
+        let recent = self.things.iter().filter(|&(_, &at)| now < at + REMEMBERED_FOR);
+        recent.map(|(thing, _)| thing.clone()).collect()
+    }
+
     /// The uncertain things of `draft` that no recent one named. `None` if its subject is one of them,
-    /// or if it had to be rewritten.
+    /// or if the whole of it is suspect.
     pub fn unconfirmed(&mut self, draft: &Draft, now: Instant) -> Option<Vec<String>> {
-        if draft.was_rewritten {
+        if draft.is_suspect {
             return None;
         }
         self.drafted.retain(|_, &mut at| now < at + SEEN_AGAIN_WITHIN);
         let mut guesses = draft.uncertain.clone();
         guesses.retain(|name| !self.drafted.contains_key(name));
-        let is_guess =
-            |thing: &phrase::Thing| guesses.contains(&phrase::canonical(thing.head()).into_owned());
+        let is_guess = |thing: &phrase::Thing| guesses.contains(&thing.name());
         let has_subject =
             !phrase::things(&phrase::words(&draft.text)).first().is_some_and(is_guess);
         self.drafted.extend(phrase::main_things(&draft.text).into_iter().map(|thing| (thing, now)));
@@ -46,9 +51,9 @@ impl Mentions {
 
     /// Whether `caption` names something else, or people have come or gone.
     pub fn is_news(&self, caption: &str, now: Instant) -> bool {
-        let is_new = |thing| self.things.get(thing).is_none_or(|&at| now >= at + REMEMBERED_FOR);
+        let known = self.known(now);
         phrase::has_people(&phrase::words(caption)) != self.had_people
-            || phrase::main_things(caption).iter().any(is_new)
+            || phrase::main_things(caption).iter().any(|thing| !known.contains(thing))
     }
 }
 
@@ -84,10 +89,10 @@ mod tests {
             let draft = Draft {
                 text: text.into(),
                 uncertain: phrase::main_things("A store and a sofa"),
-                was_rewritten: false,
+                ..Draft::default()
             };
             let guesses = mentions.unconfirmed(&draft, start + Duration::from_secs(seconds));
-            assert_eq!(guesses.map(|guesses| draft.without(&guesses)).as_deref(), said);
+            assert_eq!(guesses.map(|guesses| draft.told(&guesses)).as_deref(), said);
         }
     }
 }

@@ -96,6 +96,7 @@ enum Purpose<S> {
 struct Narration<S> {
     observation: Observation<S>,
     detail: Detail,
+    known: Vec<String>,
     /// Whether an answer has gone ahead of it.
     was_preempted: bool,
 }

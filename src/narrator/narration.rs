@@ -37,7 +37,7 @@ impl<S: Clone> Narrator<S> {
         let has_rested =
             self.has_ended || self.last_active.is_none_or(|last| now >= last + self.interval);
         if let Some(observation) = self.take_unread() {
-            self.ask_to_narrate(observation, detail);
+            self.ask_to_narrate(observation, detail, now);
         } else if has_rested && self.looking.is_none() {
             match self.current().cloned() {
                 None if self.is_something_entering(now) || self.is_blurred() => {}
@@ -48,7 +48,7 @@ impl<S: Clone> Narrator<S> {
                 }
                 // `auto` has more to say of a view that now holds still.
                 Some((observation, level)) if detail as u8 > level as u8 => {
-                    self.ask_to_narrate(observation, detail)
+                    self.ask_to_narrate(observation, detail, now)
                 }
                 Some(_) => {}
             }
@@ -66,36 +66,45 @@ impl<S: Clone> Narrator<S> {
             .then_some(described)
     }
 
-    pub(super) fn narrate(&mut self, narration: Narration<S>, draft: Draft, now: Instant) {
-        let Narration { observation, detail, was_preempted } = narration;
+    pub(super) fn narrate(&mut self, narration: Narration<S>, mut draft: Draft, now: Instant) {
+        let Narration { observation, detail, mut known, was_preempted } = narration;
         // It is asked for again at its turn, if it still holds, and the scene then remembers it.
         if was_preempted || !self.speech.is_free(self.has_ended, now) {
             (self.unread, self.was_held) = (self.unread.take().or(Some(observation)), true);
             return;
         }
-        let before = self.described.replace((observation.clone(), detail));
-        let is_first = before.is_none();
-        // A view that moves gets another look, so what is left out here is only put off.
-        let is_moving = (self.has_ended && observation.has_movement)
-            || self.camera.view().is_some_and(|view| view.has_moved_from(&observation.thumbnail));
-        let is_travelling = before.is_some_and(|(before, _)| {
-            is_moving && observation.thumbnail.change_from(&before.thumbnail) >= MUCH_CHANGED
-        });
+        let is_travelling = self.is_travelling(&observation);
+        let is_first = self.described.replace((observation.clone(), detail)).is_none();
+        // After a turn, the side would be wrong.
+        if !is_travelling || self.camera.has_turned_from(&observation.thumbnail) {
+            (draft.news, known) = Default::default();
+        }
         let unconfirmed = self.mentions.unconfirmed(&draft, now);
         let Some(unconfirmed) = (if is_travelling { unconfirmed } else { Some(Vec::new()) }) else {
             return;
         };
-        let text = draft.without(&unconfirmed);
+        let text = draft.told(&unconfirmed);
         let is_repeat = self.history.confirm(&text, &observation)
             || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
             || (is_travelling && !self.mentions.is_news(&text, now));
         if is_first || !is_repeat {
             let since = observation.taken.instant;
             let entry = self.caption(observation, detail, text, since, now);
-            self.task = Some(Task::Narration { detail, unconfirmed });
+            self.task = Some(Task::Narration { detail, unconfirmed, known });
             self.say(Kind::Caption(entry.caption.clone()));
             self.history.push(entry);
         }
+    }
+
+    /// Whether the view has changed much, in its window or since the last one that was described, and still moves.
+    /// It then gets another look, so whatever is left out of this caption is only put off.
+    fn is_travelling(&self, observation: &Observation<S>) -> bool {
+        let is_moving = (self.has_ended && observation.has_movement)
+            || self.camera.view().is_some_and(|view| view.has_moved_from(&observation.thumbnail));
+        self.described.as_ref().is_some_and(|(before, _)| {
+            let change = observation.thumbnail.change_from(&before.thumbnail);
+            is_moving && change.max(observation.change) >= MUCH_CHANGED
+        })
     }
 
     /// A file's last frame gets no better, so it is described as it is.
@@ -111,9 +120,11 @@ impl<S: Clone> Narrator<S> {
         has_just_moved && !self.has_ended && !view.is_cut_from(&entry.observation.thumbnail)
     }
 
-    fn ask_to_narrate(&mut self, observation: Observation<S>, detail: Detail) {
-        let job = Job::Narrate { scene: observation.scene.clone(), detail };
+    fn ask_to_narrate(&mut self, observation: Observation<S>, detail: Detail, now: Instant) {
+        let known =
+            if self.is_travelling(&observation) { self.mentions.known(now) } else { Vec::new() };
+        let job = Job::Narrate { scene: observation.scene.clone(), detail, known: known.clone() };
         let id = self.start(Priority::Narration, job);
-        self.narrating = Some((id, Narration { observation, detail, was_preempted: false }));
+        self.narrating = Some((id, Narration { observation, detail, known, was_preempted: false }));
     }
 }

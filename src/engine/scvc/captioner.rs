@@ -179,7 +179,12 @@ impl<N> Trained<N> {
     }
 
     fn write(&self, decoding: impl Decoding, start: &[u32]) -> Result<String> {
-        let search = Search { grammar: &self.grammar, beams: self.beams, device: &self.device };
+        let search = Search {
+            grammar: &self.grammar,
+            beams: self.beams,
+            stops_early: false,
+            device: &self.device,
+        };
         Ok(text::sentence(&self.header.vocabulary.decode(&search.run(decoding, 1, start)?[0])))
     }
 }

@@ -7,7 +7,7 @@ use super::detector::area;
 use super::{Evidence, detected, is_sure, no_detector};
 use crate::api::answer::{AnswerContent, Detection, Reason};
 use crate::api::command::{Prompt, Subject};
-use crate::engine::dialogue::Presence;
+use crate::engine::dialogue::{Dialogue, Presence};
 use crate::engine::open::brief_answer;
 use crate::engine::question::{Outcome, Reply};
 use crate::language::inflection::plural;
@@ -94,6 +94,7 @@ pub fn count(
 
 pub fn check_quantity(
     prompt: &Prompt,
+    dialogue: &dyn Dialogue,
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Quantity> {
@@ -107,11 +108,7 @@ pub fn check_quantity(
     else {
         return Ok(Quantity::Holds);
     };
-    let Some(scene) = evidence.scene(yield_now)? else { return Ok(Quantity::Doubtful) };
-    let (Some(dialogue), Some((subject, _))) = (scene.dialogue(), subject::find(&words[at + 1..]))
-    else {
-        return Ok(Quantity::Doubtful);
-    };
+    let Some((subject, _)) = subject::find(&words[at + 1..]) else { return Ok(Quantity::Doubtful) };
     if claimed == 0 {
         let name = subject::indefinite(&subject);
         let text = text::sentence(&[format!("no {subject} that I can see")]);

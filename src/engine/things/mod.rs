@@ -5,19 +5,23 @@ mod categories;
 mod count;
 mod detector;
 mod narration;
+mod prompt;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use count::{Quantity, check_quantity, count};
+pub use count::count;
 pub use detector::{Detector, area};
 pub use narration::{Draft, for_narration};
+pub use prompt::refine;
 
-use super::SharedScene;
-use super::dialogue::Presence;
+use super::dialogue::{Dialogue, Presence};
 use super::open::brief_answer;
-use super::question::{Outcome, Reply};
+use super::question::Outcome;
+use super::{Scene, SharedScene};
 use crate::api::answer::{AnswerContent, Detection, Reason, Side};
-use crate::api::command::{Prompt, Subject};
+use crate::api::command::Subject;
 use crate::language::wording::Wording;
 use crate::language::{phrase, sentence, subject};
 use crate::nn::Yield;
@@ -48,6 +52,9 @@ pub trait Evidence {
 
     /// It may be `None` from an engine with no `Dialogue`.
     fn scene(&mut self, yield_now: Yield) -> Result<Option<SharedScene>>;
+
+    /// The same in more detail, if there is more to be had. It takes longer than the first look did.
+    fn closer_look(&mut self, yield_now: Yield) -> Result<Option<Arc<dyn Scene>>>;
 }
 
 /// Whether a thing is in view, and where.
@@ -110,9 +117,7 @@ pub fn sight(
     if presence == Presence::Absent || is_settled {
         return Ok(Ok(Sighting { presence, side, is_side_sure: true, things }));
     }
-    let mut ranked: Vec<_> =
-        Side::ALL.into_iter().zip(dialogue.odds_by_side(&name, yield_now)?).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let ranked = ranked_sides(dialogue, &name, yield_now)?;
     let lead = ranked[0].1 - ranked[1].1;
     let fills_the_view = Presence::of(ranked[2].1) == Presence::Sure;
     let side =
@@ -120,24 +125,12 @@ pub fn sight(
     Ok(Ok(Sighting { presence, side, is_side_sure: lead >= LEAD_TO_BE_SURE, things: Vec::new() }))
 }
 
-/// The reply to `prompt` once the presence check has denied `claim`, such as "a dog". That check
-/// misses small things, so the detector may still make it a possibility.
-pub fn second_opinion(
-    prompt: &Prompt,
-    claim: String,
-    evidence: &mut dyn Evidence,
-    yield_now: Yield,
-) -> Result<Reply> {
-    let mut words = text::words(&claim);
-    words.retain(|word| !["a", "an"].contains(&word.as_str()));
-    let is_whole_prompt = words.last() == prompt.words().last();
-    let category = Category::of(&Subject(words)).filter(|category| category.is_exact);
-    if let Some(category) = category.filter(|_| is_whole_prompt && evidence.has_detector())
-        && detected(&category, evidence, yield_now)?.is_some_and(|all| all.iter().any(is_sure))
-    {
-        return Ok(Reply::Sentence { text: text::sentence(prompt.words()), unsure: true });
-    }
-    Ok(Reply::NotSeen(claim))
+/// Each side with the log-odds that `name` is there, likeliest first.
+fn ranked_sides(scene: &dyn Dialogue, name: &str, yield_now: Yield) -> Result<[(Side, f32); 3]> {
+    let odds = scene.odds_by_side(name, yield_now)?;
+    let mut ranked = Side::ALL.map(|side| (side, odds[side as usize]));
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    Ok(ranked)
 }
 
 pub fn find(subject: &Subject, evidence: &mut dyn Evidence, yield_now: Yield) -> Result<Outcome> {

@@ -3,42 +3,54 @@
 use anyhow::Result;
 
 use super::categories::{ANIMALS, Category};
-use super::{Evidence, is_sure};
+use super::{Evidence, is_sure, ranked_sides};
 use crate::api::command::Subject;
 use crate::api::detail::Detail;
-use crate::engine::dialogue::{Dialogue, Presence};
+use crate::engine::dialogue::{Dialogue, SURE_FROM};
 use crate::language::phrase::{self, Thing};
 use crate::nn::Yield;
 use crate::sys::text;
 
 /// A thing with these log-odds needs no second look to confirm it, and the detector need not be sure of it.
 const CERTAIN_FROM: f32 = 4.5;
+/// Fewer will do for a place and what it holds. With any other subject the model guesses more from context,
+/// as it does a cage for a parrot.
+const CERTAIN_OF_A_PLACE_FROM: f32 = 3.75;
+/// The log-odds by which a side must lead for a walk to be told it, unasked and with no mark of doubt.
+const LEAD_TO_TELL: f32 = 3.0;
 const REWRITES: usize = 2;
 /// A camera shows a place. The model takes one with overlays or an odd lens for these.
 const MEDIA: &[&str] = &["video", "game", "virtual", "screenshot", "cartoon"];
 
-/// A caption for narration, and the things in it that are less than certain, as `main_things` names them.
+/// A caption for narration, and the things in it that a second look must confirm, as `main_things` names them.
 #[derive(Default)]
 pub struct Draft {
     pub text: String,
     pub uncertain: Vec<String>,
-    /// Whether the first attempt was unfounded, which shows a view that the model misreads.
-    pub was_rewritten: bool,
+    /// Whether the model may be misreading the view: its first attempt was unfounded, or it sees a
+    /// stuffed animal, for which the detector too can take a live one.
+    pub is_suspect: bool,
+    /// What a walk is told in its place, such as "A sofa, on the left."
+    pub news: Option<String>,
 }
 
 impl Draft {
-    /// Its text, up to the first of these things.
-    pub fn without(&self, things: &[String]) -> String {
-        let name = |thing: &Thing| phrase::canonical(thing.head()).into_owned();
-        phrase::cut_before(&self.text, |thing| things.contains(&name(thing)))
+    /// Its news or else its text, up to the first of the `unconfirmed` things.
+    pub fn told(&self, unconfirmed: &[String]) -> String {
+        let is_confirmed = |news: &String| {
+            phrase::main_things(news).iter().all(|thing| !unconfirmed.contains(thing))
+        };
+        let cut = || phrase::cut_before(&self.text, |thing, _| unconfirmed.contains(&thing.name()));
+        self.news.clone().filter(is_confirmed).unwrap_or_else(cut)
     }
 }
 
 /// `caption`, written again without the people and animals that the detector does not see, and then
-/// cut short before any doubtful thing.
+/// cut short before any doubtful or repeated thing. `known` has the things that the listener has been told of.
 pub fn for_narration(
     mut caption: String,
     (scene, detail): (&dyn Dialogue, Detail),
+    known: &[String],
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Draft> {
@@ -53,24 +65,66 @@ pub fn for_narration(
         scene.ban(&unfounded);
         caption = scene.checked_caption(detail, yield_now)?;
     }
-    let mut things = phrase::things(&phrase::words(&caption));
-    things.retain(|thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head()));
+    let caption = broadened(caption, scene, yield_now)?;
+    let is_main =
+        |thing: &Thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head());
+    let words = phrase::words(&caption);
+    let mut things = phrase::things(&words);
+    let is_of_a_place = things.first().is_some_and(Thing::is_a_place);
+    let certain_from = if is_of_a_place { CERTAIN_OF_A_PLACE_FROM } else { CERTAIN_FROM };
+    things.retain(is_main);
     let odds = scene.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>(), yield_now)?;
-    let those = |is_one: &dyn Fn(f32) -> bool| -> Vec<&Thing> {
-        things
-            .iter()
-            .zip(&odds)
-            .filter(|&(_, &odds)| is_one(odds))
-            .map(|(thing, _)| thing)
-            .collect()
+    let below = |limit: f32| -> Vec<&Thing> {
+        let pairs = things.iter().zip(&odds);
+        pairs.filter(|&(_, &odds)| odds < limit).map(|(thing, _)| thing).collect()
     };
-    let doubtful = those(&|odds| Presence::of(odds) != Presence::Sure);
-    let uncertain = those(&|odds| odds < CERTAIN_FROM).into_iter();
+    let doubtful = below(SURE_FROM);
+    let text = phrase::cut_before(&caption, |thing, earlier| {
+        let is_repeated = earlier.iter().any(|other| other.name() == thing.name());
+        doubtful.contains(&thing) || (is_repeated && is_main(thing))
+    });
+    log::debug!("drafted: {caption}");
     Ok(Draft {
-        was_rewritten,
-        text: phrase::cut_before(&caption, |thing| doubtful.contains(&thing)),
-        uncertain: uncertain.map(|thing| phrase::canonical(thing.head()).into_owned()).collect(),
+        is_suspect: was_rewritten || text::has_any(&words, &["stuffed"]),
+        news: news(&text, scene, known, yield_now)?,
+        uncertain: below(certain_from).into_iter().map(Thing::name).collect(),
+        text,
     })
+}
+
+/// The one thing in `caption` that is not `known`, with its side, if the subject is known and the side is clear.
+fn news(
+    caption: &str,
+    scene: &dyn Dialogue,
+    known: &[String],
+    yield_now: Yield,
+) -> Result<Option<String>> {
+    let words = phrase::words(caption);
+    let mut things = phrase::things(&words);
+    let has_known_subject = things.first().is_some_and(|subject| known.contains(&subject.name()));
+    things.retain(|thing| !phrase::is_minor(thing.head()) && !known.contains(&thing.name()));
+    let ([thing], true, false) = (&things[..], has_known_subject, phrase::has_people(&words))
+    else {
+        return Ok(None);
+    };
+    if thing.is_a_place() {
+        return Ok(None);
+    }
+    let [(side, first), (_, second), _] = ranked_sides(scene, &thing.to_string(), yield_now)?;
+    let is_clear = first - second >= LEAD_TO_TELL;
+    Ok(is_clear.then(|| text::sentence(&[format!("{thing}, {}", side.phrase())])))
+}
+
+/// `caption` with a broader word for each animal whose kind is less than certain: "a bird" for "a parrot".
+fn broadened(mut caption: String, scene: &dyn Dialogue, yield_now: Yield) -> Result<String> {
+    for narrow in phrase::things(&phrase::words(&caption)) {
+        let Some(broad) = narrow.broader() else { continue };
+        let odds = scene.odds(&[narrow.to_string(), broad.to_string()], yield_now)?;
+        if odds[0] < CERTAIN_FROM && odds[1] >= SURE_FROM {
+            caption = phrase::replaced(&caption, narrow.head(), broad.head());
+        }
+    }
+    Ok(caption)
 }
 
 /// The words that a caption of these `words` must do without.

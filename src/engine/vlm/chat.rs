@@ -9,7 +9,7 @@
 //!
 //! The trunk has no FiLM, so it is read once and serves every level, prompt and check.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -17,8 +17,8 @@ use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 use tokenizers::Tokenizer;
 
+use super::decoder::CaptionDecoder;
 use crate::api::detail::Detail;
-use crate::engine::search::BeamDecoder;
 use crate::language::{inflection, phrase};
 use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
 use crate::sys::text;
@@ -48,24 +48,14 @@ pub struct PrefixCache {
     cache: Box<dyn KvCache>,
     len: usize,
     last_picture_token: usize,
+    /// Where each picture's grid of tokens starts.
+    grids: Vec<usize>,
 }
 
 /// Tokens that are about to be read, after `before` others.
 struct Branches {
     before: usize,
     tokens: Vec<Token>,
-}
-
-/// Captions being written.
-struct CaptionDecoder<'a> {
-    cache: Box<dyn KvCache>,
-    film: &'a Film,
-    task: Task,
-    /// Those last read.
-    branches: Branches,
-    /// The row of each caption's last token.
-    rows: Vec<u32>,
-    yield_now: Yield<'a>,
 }
 
 impl Chat {
@@ -105,16 +95,19 @@ impl Chat {
     /// `frames` holds each one's image tokens in a row, oldest first.
     pub fn prefill(&self, frames: &Tensor, yield_now: Yield) -> Result<PrefixCache> {
         let embed = |text: &str| -> Result<Tensor> { Ok(self.llama.embed(&self.encode(text)?)?) };
-        let mut parts = vec![embed(START)?];
+        let (mut parts, mut grids) = (vec![embed(START)?], Vec::new());
         for index in 0..frames.dim(0)? {
             let picture =
                 frames.get(index)?.reshape((Siglip::TOKENS, ()))?.to_device(&self.device)?;
-            parts.extend([embed(BEFORE_PICTURE)?, picture, embed(AFTER_PICTURE)?]);
+            parts.push(embed(BEFORE_PICTURE)?);
+            grids.push(parts.iter().map(|part| part.dims()[0]).sum());
+            parts.extend([picture, embed(AFTER_PICTURE)?]);
         }
         let pictures = Tensor::cat(&parts, 0)?;
         let trunk = Tensor::cat(&[&pictures, &embed(&format!("{DESCRIBE}{HAND_OVER}"))?], 0)?;
         let cache = Arc::clone(&self.llama).begin(&trunk, yield_now)?;
-        Ok(PrefixCache { cache, len: trunk.dim(0)?, last_picture_token: pictures.dim(0)? - 1 })
+        let last_picture_token = pictures.dim(0)? - 1;
+        Ok(PrefixCache { cache, len: trunk.dim(0)?, last_picture_token, grids })
     }
 
     pub fn decoder<'a>(
@@ -122,17 +115,8 @@ impl Chat {
         prefix: &PrefixCache,
         film: &'a Film,
         detail: Detail,
-        yield_now: Yield<'a>,
-    ) -> impl BeamDecoder + 'a {
-        let (cache, branches) = (prefix.cache.fork(), Branches::after(prefix));
-        CaptionDecoder {
-            cache,
-            film,
-            task: Task::Caption(detail),
-            branches,
-            rows: Vec::new(),
-            yield_now,
-        }
+    ) -> CaptionDecoder<'a> {
+        CaptionDecoder::new(prefix.cache.fork(), prefix.len, film, detail)
     }
 
     /// Greedy decoding, as `Dialogue::reply` describes. `request` must have no special token in it.
@@ -212,6 +196,20 @@ impl Chat {
     }
 }
 
+impl PrefixCache {
+    /// The same, for tokens that are to see only these columns of the newest picture.
+    pub fn showing(&self, columns: Range<usize>) -> Self {
+        let (mut cache, newest) = (self.cache.fork(), self.grids.last());
+        let hidden = self.grids.iter().flat_map(|start| {
+            let columns = if Some(start) == newest { columns.clone() } else { 0..0 };
+            let is_hidden = move |at: &usize| !columns.contains(&(at % Siglip::TOKENS.isqrt()));
+            (0..Siglip::TOKENS).filter(is_hidden).map(move |at| start + at)
+        });
+        cache.hide(hidden.collect());
+        Self { cache, grids: self.grids.clone(), ..*self }
+    }
+}
+
 fn is_there(subject: &str) -> String {
     let words = text::words(subject);
     let head = phrase::noun_phrases(&words).first().map(|phrase| words[phrase.end - 1].as_str());
@@ -236,35 +234,5 @@ impl Branches {
             row as u32
         };
         words.iter().map(row).collect()
-    }
-}
-
-impl CaptionDecoder<'_> {
-    fn read(&mut self, logits: &mut Vec<f32>) -> Result<()> {
-        (self.yield_now)()?;
-        self.cache.read(&self.branches.tokens, self.film)?;
-        Ok(self.cache.write_logits(&self.rows, logits)?)
-    }
-}
-
-impl BeamDecoder for CaptionDecoder<'_> {
-    fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
-        let last = self.branches.add(self.branches.before - 1, words, self.task).pop();
-        self.rows = vec![last.context("a caption starts with no token")?; count];
-        self.read(logits)
-    }
-
-    fn step(&mut self, parents: &[u32], words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
-        let Branches { before, tokens } = &mut self.branches;
-        let earlier = std::mem::replace(before, *before + tokens.len());
-        tokens.clear();
-        tokens.extend(parents.iter().zip(words).map(|(&parent, &word)| Token {
-            word,
-            parent: earlier + self.rows[parent as usize] as usize,
-            task: self.task,
-        }));
-        self.rows.clear();
-        self.rows.extend(0..words.len() as u32);
-        self.read(logits)
     }
 }

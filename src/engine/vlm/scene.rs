@@ -9,12 +9,12 @@ use candle_core::{DType, Tensor};
 use parking_lot::Mutex;
 
 use super::chat::{Chat, PrefixCache};
+use super::decoder::CaptionDecoder;
 use super::grammar::{ABOUT_THE_PICTURE, MAX_TOKENS, QUOTING, TokenGrammar};
 use super::{Adapter, claims};
-use crate::api::command::Prompt;
 use crate::api::config::Config;
 use crate::api::detail::Detail;
-use crate::engine::dialogue::{Dialogue, Presence};
+use crate::engine::dialogue::Dialogue;
 use crate::engine::question::{Question, Reply};
 use crate::engine::search::{self, Search};
 use crate::engine::{Captioner, Scene};
@@ -140,21 +140,21 @@ impl VlmScene {
 
     fn write(
         &self,
+        decoder: &mut CaptionDecoder,
         prompt: &[String],
-        detail: Detail,
         wording: &Wording,
         yield_now: Yield,
     ) -> Result<String> {
-        let VlmCaptioner { chat, film, pieces, stand_ins, lettering, .. } = self.captioner.as_ref();
+        let VlmCaptioner { chat, pieces, stand_ins, lettering, .. } = self.captioner.as_ref();
         let (opening, closing, lettering) = (chat.opening, chat.closing, *lettering);
         let length = self.captioner.length.clone();
         let grammar =
             TokenGrammar { pieces, opening, closing, stand_ins, wording, lettering, length };
         let prompt = text::capitalised(&prompt.join(" "));
         let start = chat.encode(format!(" {prompt}").trim_end())?;
-        let search = Search { grammar: &grammar, beams: BEAMS, device: &chat.device };
-        let prefix = self.prefix(yield_now)?;
-        let found = search.write(&mut chat.decoder(&prefix, film, detail, yield_now), 1, &start)?;
+        let search =
+            Search { grammar: &grammar, beams: BEAMS, stops_early: true, device: &chat.device };
+        let found = search.write(&mut decoder.beams(yield_now), 1, &start)?;
         Ok(text::sentence(&[(prompt + &grammar.text(&found[0][start.len()..])).trim()]))
     }
 
@@ -164,8 +164,10 @@ impl VlmScene {
         if prompt.is_empty() {
             self.banned.lock().iter().for_each(|word| wording.ban(&[word.as_str()]));
         }
+        let VlmCaptioner { chat, film, .. } = self.captioner.as_ref();
+        let decoder = &mut chat.decoder(&*self.prefix(yield_now)?, film, detail);
         for _ in 0..REWRITES {
-            let caption = self.write(prompt, detail, &wording, yield_now)?;
+            let caption = self.write(decoder, prompt, &wording, yield_now)?;
             let invented = self
                 .invented(claims::of_caption(&phrase::words(&caption), prompt.len()), yield_now)?;
             if invented.is_empty() {
@@ -179,23 +181,7 @@ impl VlmScene {
                 wording.ban(&[thing.head()]);
             }
         }
-        self.write(prompt, detail, &wording, yield_now)
-    }
-
-    fn refine(&self, prompt: &Prompt, detail: Detail, yield_now: Yield) -> Result<Reply> {
-        let words = prompt.words();
-        let mut quoting = Wording::default();
-        quoting.ban(QUOTING);
-        if !self.captioner.lettering && !quoting.allows_all(words) {
-            return Ok(Reply::Declined("I don't quote lettering in a caption. Ask me to read it."));
-        }
-        let claims = claims::of_prompt(words);
-        let odds = self.odds(&claims, yield_now)?;
-        if let Some(at) = odds.iter().position(|&odds| Presence::of(odds) == Presence::Absent) {
-            return Ok(Reply::NotSeen(claims[at].clone()));
-        }
-        let unsure = odds.iter().any(|&odds| Presence::of(odds) != Presence::Sure);
-        Ok(Reply::Sentence { text: self.write_checked(words, detail, yield_now)?, unsure })
+        self.write(decoder, prompt, &wording, yield_now)
     }
 }
 
@@ -214,7 +200,9 @@ impl Scene for VlmScene {
                 text: self.checked_caption(detail, yield_now)?,
                 unsure: false,
             }),
-            Question::Refine { ref prompt, detail, .. } => self.refine(prompt, detail, yield_now),
+            Question::Refine { ref prompt, detail, .. } => {
+                self.refine(prompt, detail, &mut |_, odds, _| Ok(odds), yield_now)
+            }
         }
     }
 }

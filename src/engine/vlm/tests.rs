@@ -49,7 +49,7 @@ fn both_models_match_transformers_with_smolvlm() -> Result<()> {
             let config = Config::load(None, &settings)?;
             let device = crate::models::device::open(config.device)?;
             let base = Base::open(&config, &device)?;
-            let tokens = base.tower(tower::FULL_SIDE)?.features(&[&picture()], &mut || Ok(()))?;
+            let tokens = base.tower(FULL_SIDE)?.features(&[&picture()], &mut || Ok(()))?;
             let chat = base.chat()?;
             let prefix = chat.prefill(&tokens.repeat((2, 1))?, &mut || Ok(()))?;
             let shape = &chat.shape;
@@ -75,7 +75,8 @@ fn both_models_match_transformers_with_smolvlm() -> Result<()> {
 
             // Beams that part and swap places see what one pass over the caption sees.
             let yield_now = &mut || Ok(());
-            let mut decoder = chat.decoder(&prefix, &film, Detail::Low, yield_now);
+            let mut decoder = chat.decoder(&prefix, &film, Detail::Low);
+            let mut decoder = decoder.beams(yield_now);
             let mut stepped = Vec::new();
             decoder.start(1, &[chat.opening], &mut stepped)?;
             decoder.step(&[0, 0], &[caption[1], caption[0]], &mut stepped)?;

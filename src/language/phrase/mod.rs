@@ -6,11 +6,11 @@ mod words;
 use std::borrow::Cow;
 use std::fmt;
 
-use super::inflection::{indefinite_article, is_plural, singular};
+use super::inflection::{indefinite_article, is_plural, plural, singular};
 pub use rewording::{is_minor, is_rewording, main_things};
 use words::{
-    ADJECTIVES, COMPOUNDS, DETERMINERS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
-    OTHER_VERBS, RELATED, SYNONYMS,
+    ADJECTIVES, BEFORE_CAN, COMPOUNDS, DETERMINERS, KINDS, LINKS, NO_ARTICLE, NOT_THINGS,
+    NOT_VERBS, NUMBERS, OTHER_VERBS, PLACES, RELATED, SYNONYMS,
 };
 pub use words::{FEMALE, JOINING, MALE, PEOPLE, PRONOUNS};
 
@@ -25,6 +25,23 @@ impl Thing {
 
     pub fn head(&self) -> &str {
         self.0.last().map_or("", String::as_str)
+    }
+
+    /// One word for it, whatever its form or synonym.
+    pub fn name(&self) -> String {
+        canonical(self.head()).into_owned()
+    }
+
+    /// Whether it is all round the camera, and so on no side.
+    pub fn is_a_place(&self) -> bool {
+        self.head().ends_with("room") || PLACES.contains(&&*self.name())
+    }
+
+    /// "Birds" for "parrots". A noun of two words, such as "rubber duck", has none.
+    pub fn broader(&self) -> Option<Self> {
+        let [noun] = &self.0[..] else { return None };
+        let &(broad, _) = KINDS.iter().find(|(_, narrow)| narrow.contains(&&*singular(noun)))?;
+        Some(Self(vec![if is_plural(noun) { plural(broad) } else { broad.into() }]))
     }
 }
 
@@ -123,16 +140,17 @@ pub fn things(words: &[String]) -> Vec<Thing> {
 }
 
 /// `caption` without its first unwanted thing and all that follows. Its subject always stays.
-pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing) -> bool) -> String {
+/// `is_unwanted` is also given the things before each.
+pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing, &[Thing]) -> bool) -> String {
     let all = words(caption);
     let ends = noun_phrases(&all).into_iter().map(|phrase| phrase.end);
-    let ends = ends.filter(|&end| is_thing(&all[end - 1]));
-    let named: Vec<(Thing, usize)> = things(&all).into_iter().zip(ends).collect();
-    let Some(pair) = named.windows(2).find(|pair| is_unwanted(&pair[1].0)) else {
+    let (things, ends) =
+        (things(&all), Vec::from_iter(ends.filter(|&end| is_thing(&all[end - 1]))));
+    let Some(first) = (1..things.len()).find(|&at| is_unwanted(&things[at], &things[..at])) else {
         return caption.into();
     };
     let starts = caption.match_indices([' ', ',']).map(|(at, _)| &caption[..at]);
-    let mut whole = starts.filter(|start| words(start).len() >= pair[0].1);
+    let mut whole = starts.filter(|start| words(start).len() >= ends[first - 1]);
     let kept = whole.next().unwrap_or(caption);
     // A list that is cut after its second item has lost its "and".
     match kept.rsplit_once(", ").filter(|(_, last)| !words(last).contains(&"and".into())) {
@@ -141,10 +159,32 @@ pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing) -> bool) -> String
     }
 }
 
+/// `caption` with the word `new` for each `old`, and with the article that then fits.
+pub fn replaced(caption: &str, old: &str, new: &str) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    for part in caption.split(' ') {
+        let word = part.trim_end_matches([',', '.']);
+        if !word.eq_ignore_ascii_case(old) {
+            parts.push(part.into());
+            continue;
+        }
+        let is_article = |last: &&mut String| ["a", "an"].contains(&&*last.to_lowercase());
+        if let Some(article) = parts.last_mut().filter(is_article) {
+            *article = indefinite_article(new).into();
+        }
+        parts.push(part.replace(word, new));
+    }
+    crate::sys::text::capitalised(&parts.join(" "))
+}
+
 /// Where each run of adjectives and nouns is, without its determiner.
 pub fn noun_phrases(words: &[String]) -> Vec<std::ops::Range<usize>> {
     let (mut phrases, mut start) = (Vec::new(), 0);
-    for run in words.split(|word| !is_content(word)) {
+    let is_noun_can =
+        |at: usize| words[at] == "can" && at > 0 && BEFORE_CAN.contains(&words[at - 1].as_str());
+    let ends = (0..words.len()).filter(|&at| !is_content(&words[at]) && !is_noun_can(at));
+    for end in ends.chain([words.len()]) {
+        let run = &words[start..end];
         let lead = words[..start].last().map_or("", String::as_str);
         let is_predicate = ["is", "are", "was", "were", "that", "who", "which", "to"]
             .contains(&lead)
@@ -206,7 +246,7 @@ mod tests {
             ("A room with a desk, a lamp, and a sofa.", "A room with a desk and a lamp."),
             ("A sofa in a room.", "A sofa in a room."),
         ] {
-            assert_eq!(cut_before(caption, |thing| thing.head().starts_with("sofa")), kept);
+            assert_eq!(cut_before(caption, |thing, _| thing.head().starts_with("sofa")), kept);
         }
     }
 
@@ -220,10 +260,27 @@ mod tests {
             ("A plate topped with eggs in front of a window", "a plate, eggs, a window"),
             ("A man painting an orange umbrella", "a man, an umbrella"),
             ("A sink, toilet, and mirror", "a sink, a toilet, a mirror"),
+            ("A man can be near a trash can", "a man, a trash can"),
             ("There is", ""),
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
             assert_eq!(found.join(", "), named);
+        }
+    }
+
+    #[test]
+    fn an_animal_has_a_broader_word_that_fits_its_sentence() {
+        for (caption, broad) in [
+            ("An owl on a branch.", Some("A bird on a branch.")),
+            ("Geese next to a lake.", Some("Birds next to a lake.")),
+            ("A fox, and a tree.", Some("An animal, and a tree.")),
+            ("A white parrot.", Some("A white bird.")),
+            ("A rubber duck.", None),
+        ] {
+            let narrow = &things(&words(caption))[0];
+            let found =
+                narrow.broader().map(|broad| replaced(caption, narrow.head(), broad.head()));
+            assert_eq!(found.as_deref(), broad);
         }
     }
 

@@ -1,7 +1,8 @@
 //! Whether a caption has anything to add to an earlier one.
 
 use super::{
-    canonical, has_people, is_adjective, is_content, is_number, is_plural, singular, things, words,
+    Thing, canonical, has_people, is_adjective, is_content, is_number, is_plural, singular, things,
+    words,
 };
 
 /// A captioner names and renames these from look to look, while nothing changes.
@@ -34,8 +35,7 @@ pub fn is_rewording(new: &str, old: &str) -> bool {
 /// One word for each thing that `caption` names, aside from the walls, the floor and clothes.
 pub fn main_things(caption: &str) -> Vec<String> {
     let things = things(&words(caption));
-    let heads = things.iter().map(|thing| thing.head()).filter(|head| !is_minor(head));
-    heads.map(|head| canonical(head).into_owned()).collect()
+    things.iter().filter(|thing| !is_minor(thing.head())).map(Thing::name).collect()
 }
 
 pub fn is_minor(word: &str) -> bool {

@@ -50,11 +50,20 @@ pub const ADJECTIVES: &[&str] = &[
 /// Nouns for amounts and places, which cannot be looked for.
 #[rustfmt::skip]
 pub const NOT_THINGS: &[&str] = &[
-    "air", "area", "back", "background", "body", "bottom", "bunch", "camera", "center", "close",
+    "ahead", "air", "area", "back", "background", "body", "bottom", "bunch", "camera", "center", "close",
     "corner", "couple", "day", "distance", "edge", "end", "foreground", "front", "group", "herd",
     "image", "left", "lot", "middle", "night", "number", "pair", "photo", "picture", "piece",
     "pile", "right", "row", "scene", "set", "side", "slice", "stack", "top", "variety", "video",
     "view", "way",
+];
+
+/// Places that a camera can be in, besides rooms. Each is the first of its `SYNONYMS`.
+#[rustfmt::skip]
+pub const PLACES: &[&str] = &[
+    "airport", "aisle", "auditorium", "bar", "building", "cafe", "city", "field", "forest", "gallery", "garage",
+    "garden", "gym", "hallway", "home", "hospital", "house", "kitchen", "lab", "library", "lobby", "mall",
+    "market", "museum", "office", "park", "path", "restaurant", "school", "sidewalk", "space", "station", "store",
+    "street", "supermarket", "terminal", "tunnel", "warehouse", "yard",
 ];
 
 /// Nouns that end as verbs do.
@@ -112,8 +121,12 @@ pub const COMPOUNDS: &[[&str; 2]] = &[
     ["bathing", "suit"], ["cutting", "board"], ["dining", "room"], ["dining", "table"],
     ["frying", "pan"], ["living", "room"], ["mixing", "bowl"], ["parking", "lot"],
     ["parking", "meter"], ["shopping", "cart"], ["steering", "wheel"], ["swimming", "pool"],
+    ["vending", "machine"], ["filing", "cabinet"], ["recycling", "bin"], ["watering", "can"],
     ["washing", "machine"], ["waiting", "room"],
 ];
+
+/// After these, "can" is a noun.
+pub const BEFORE_CAN: &[&str] = &["a", "beer", "garbage", "soda", "tin", "trash", "watering"];
 
 /// Words for one and the same thing, between which a captioner wavers. Another place or action is
 /// news, however near: a sidewalk is not a street, and crossing is not walking.
@@ -122,7 +135,7 @@ pub const SYNONYMS: &[&[&str]] = &[
     &["street", "road"], &["sidewalk", "pavement"], &["path", "walkway"], &["hallway", "corridor", "hall"],
     &["store", "shop"], &["table", "desk"], &["couch", "sofa"], &["car", "vehicle"], &["bicycle", "bike"],
     &["grass", "lawn"], &["floor", "ground"], &["cup", "mug"], &["television", "tv"], &["dog", "puppy"],
-    &["cat", "kitten"], &["bird", "parrot"], &["boat", "ship"], &["airplane", "plane", "jet"],
+    &["bin", "can"], &["cat", "kitten"], &["bird", "parrot", "cockatoo"], &["boat", "ship"], &["airplane", "plane", "jet"],
     &["walking", "strolling"], &["lying", "laying"], &["driving", "moving", "traveling"],
 ];
 
@@ -131,4 +144,18 @@ pub const SYNONYMS: &[&[&str]] = &[
 pub const RELATED: &[&[&str]] = &[
     &["street", "sidewalk", "path"], &["room", "office"], &["table", "counter", "surface"],
     &["grass", "field", "park"], &["walking", "crossing"],
+];
+
+/// A broad word, and the narrower ones among which a captioner guesses.
+#[rustfmt::skip]
+pub const KINDS: &[(&str, &[&str])] = &[
+    ("bird", &[
+        "cockatiel", "cockatoo", "crow", "dove", "duck", "eagle", "goose", "gull", "hawk", "heron", "owl",
+        "parakeet", "parrot", "pelican", "pigeon", "rooster", "seagull", "sparrow", "swan",
+    ]),
+    ("dog", &["beagle", "bulldog", "husky", "labrador", "poodle", "pug", "retriever", "terrier"]),
+    ("animal", &[
+        "deer", "donkey", "ferret", "fox", "goat", "hamster", "lion", "llama", "monkey", "pig", "rabbit", "squirrel",
+        "tiger", "wolf",
+    ]),
 ];

@@ -151,9 +151,13 @@ impl Room {
                 (self.look_takes, JobResult::Looked(self.ring.window().map(observe)))
             }
             Job::Ask { scene, question } => (FRAME, JobResult::Replied(reply(&scene, question))),
-            Job::Narrate { scene, detail } => {
+            Job::Narrate { scene, detail, known } => {
                 let text = reply(&scene, Question::Caption(detail)).into_sentence().unwrap();
-                (self.narration_takes, JobResult::Drafted(Draft { text, ..Draft::default() }))
+                let news = scene
+                    .strip_prefix("hall with a ")
+                    .filter(|_| known.contains(&"hallway".into()));
+                let news = news.map(|thing| format!("A {thing}, on the left."));
+                (self.narration_takes, JobResult::Drafted(Draft { text, news, ..Draft::default() }))
             }
             Job::Interpret { words, topic } => {
                 let command = INTERPRETER.interpret(&words, topic.as_ref()).unwrap();

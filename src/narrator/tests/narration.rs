@@ -122,6 +122,24 @@ fn a_blurred_view_is_not_described_and_is_announced_once_it_lasts() {
 }
 
 #[test]
+fn a_walk_is_told_a_new_thing_with_its_side_unless_the_camera_has_turned_meanwhile() {
+    for (columns_a_frame, told) in [(0, "A sofa, on the left."), (2, "hall with a sofa, medium")] {
+        let mut room = Room::in_the_hall();
+        let mut said = Vec::new();
+        for frame in 0..60 {
+            let shade = |x: u32, y: u32| {
+                let cell = u64::from((x / 4 + columns_a_frame * frame / 2) / 2 * 16 + y / 8);
+                let is_spot = x / 16 == frame % 8 && y < 16;
+                if is_spot { 255 } else { fastrand::Rng::with_seed(cell).u8(30..220) }
+            };
+            room.showing = Some((picture((128, 128), shade), "hall with a sofa".into()));
+            said.extend(room.wait(0.05));
+        }
+        assert_eq!(said, [told]);
+    }
+}
+
+#[test]
 fn a_walk_is_not_told_the_same_again_until_it_comes_to_rest_there() {
     let (mut room, mut said) = (Room::new(&[]), Vec::new());
     for (place, words) in (1..).zip([["hall"; 9], ["garden"; 9], ["hall"; 9]].concat()) {

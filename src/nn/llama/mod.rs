@@ -48,6 +48,9 @@ pub trait KvCache: Send + Sync {
     /// A cheap copy, to be read on from.
     fn fork(&self) -> Box<dyn KvCache>;
 
+    /// No token that is read from now on attends to these.
+    fn hide(&mut self, tokens: Vec<usize>);
+
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()>;
 
     /// The logits of the word after each of `rows`: (rows, tokens).
@@ -60,9 +63,11 @@ pub trait KvCache: Send + Sync {
     fn odds(&mut self, rows: &[u32], words: [u32; 2]) -> Result<Tensor>;
 }
 
-/// Each token's parent.
 #[derive(Clone, Default)]
-struct Tree(Vec<Option<usize>>);
+struct Tree {
+    parents: Vec<Option<usize>>,
+    hidden: Vec<usize>,
+}
 
 /// A layer's matrices, in whichever form they are multiplied.
 struct Layer<M> {
@@ -140,16 +145,16 @@ impl<M> LlamaWeights<M> {
 
 impl Tree {
     fn len(&self) -> usize {
-        self.0.len()
+        self.parents.len()
     }
 
     /// Adds `count` tokens to the trunk.
     fn lengthen(&mut self, count: usize) {
-        self.0.extend((self.len()..self.len() + count).map(|token| token.checked_sub(1)));
+        self.parents.extend((self.len()..self.len() + count).map(|token| token.checked_sub(1)));
     }
 
     fn branch(&mut self, tokens: &[Token]) {
-        self.0.extend(tokens.iter().map(|token| Some(token.parent)));
+        self.parents.extend(tokens.iter().map(|token| Some(token.parent)));
     }
 
     /// For each of the last `count` tokens: what to add to its score for every token, and the cosine
@@ -163,9 +168,10 @@ impl Tree {
         turns.clear();
         for (mask, token) in mask.chunks_exact_mut(self.len()).zip(self.len() - count..) {
             let mut position = -1.0;
-            for seen in std::iter::successors(Some(token), |&token| self.0[token]) {
+            for seen in std::iter::successors(Some(token), |&token| self.parents[token]) {
                 (mask[seen], position) = (0.0, position + 1.0);
             }
+            self.hidden.iter().for_each(|&hidden| mask[hidden] = f32::NEG_INFINITY);
             let angles = rates.map(|rate| (position * rate).sin_cos());
             let sign = |at| if at < HALF { -1.0 } else { 1.0 };
             turns.push([

@@ -50,6 +50,10 @@ impl KvCache for PlainKvCache {
         Box::new(self.clone())
     }
 
+    fn hide(&mut self, tokens: Vec<usize>) {
+        self.tree.hidden = tokens;
+    }
+
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()> {
         let words: Vec<u32> = tokens.iter().map(|token| token.word).collect();
         self.states = self.model.embed(&words)?;

@@ -42,6 +42,23 @@ fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
 }
 
 #[test]
+fn a_hidden_token_has_no_effect_on_later_ones() -> Result<()> {
+    for arithmetic in [Arithmetic::Tuned, Arithmetic::F32] {
+        let logits = |last: u64, hidden: &[usize]| {
+            let words =
+                Tensor::cat(&[noise(1, &[5, SMALL.width]), noise(last, &[1, SMALL.width])], 0)?;
+            let mut cache = SMALL.load(&source(arithmetic))?.begin(&words, &mut || Ok(()))?;
+            cache.hide(hidden.into());
+            cache.read(&[token(5, 5), token(6, 6)], &film())?;
+            cache.logits(&[1])
+        };
+        assert!(relative_error(&logits(2, &[5])?, &logits(3, &[5])?) < 1e-6);
+        assert!(relative_error(&logits(2, &[4])?, &logits(3, &[4])?) > 0.01);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_word_allocates_nothing() -> Result<()> {
     let random = docent_kernel::Random::default();
     SMALL.load(&random.source(&candle_core::Device::Cpu, Arithmetic::F32))?;

@@ -64,6 +64,10 @@ impl KvCache for TunedKvCache {
         Box::new(Self { model, tree, books, buffers: Buffers::default() })
     }
 
+    fn hide(&mut self, tokens: Vec<usize>) {
+        self.tree.hidden = tokens;
+    }
+
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()> {
         let (states, width) = (&mut self.buffers.states, self.model.config.width);
         states.resize(tokens.len() * width, 0.0);
@@ -118,6 +122,10 @@ impl TunedKvCache {
             self.buffers.round_normalised(&layer.gains[0], 2 * index, film)?;
             layer.qkv.multiply_by_strip(&self.buffers.steps, &mut self.buffers.product);
             self.attend(index, rows);
+            // Only the keys and values of the trunk are ever used.
+            if film.is_none() && index + 1 == model.layers.len() {
+                break;
+            }
 
             let buffers = &mut self.buffers;
             buffers

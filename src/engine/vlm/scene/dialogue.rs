@@ -1,20 +1,20 @@
 //! Presence checks and free questions, on a scene's key-value cache.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use anyhow::{Context, Result, ensure};
-use candle_core::Tensor;
 
-use super::{VlmCaptioner, VlmScene};
+use super::{QUOTING, VlmCaptioner, VlmScene, claims};
+use crate::api::command::Prompt;
 use crate::api::detail::Detail;
-use crate::engine::dialogue::Dialogue;
-use crate::nn::{Siglip, Yield};
+use crate::engine::dialogue::{Dialogue, Presence, Weigh};
+use crate::engine::question::Reply;
+use crate::language::wording::Wording;
+use crate::nn::Yield;
 
 const MOST_CHECKED: usize = 256;
-/// A frame's tokens are a square grid. These columns of it stand for each third of the frame,
-/// stretched to the full width, so that no crop has to be encoded.
-const THIRDS: [[u32; 8]; 3] =
-    [[0, 0, 0, 1, 1, 1, 2, 2], [3, 3, 3, 3, 4, 4, 4, 4], [5, 5, 6, 6, 6, 7, 7, 7]];
+/// A frame's tokens are a square grid, and these columns of it stand for each third of the frame.
+const THIRDS: [Range<usize>; 3] = [0..3, 3..5, 5..8];
 
 impl Dialogue for VlmScene {
     fn odds(&self, subjects: &[String], yield_now: Yield) -> Result<Vec<f32>> {
@@ -41,11 +41,10 @@ impl Dialogue for VlmScene {
 
     fn odds_by_side(&self, subject: &str, yield_now: Yield) -> Result<[f32; 3]> {
         let VlmCaptioner { chat, film, .. } = self.captioner.as_ref();
-        let (side, newest) = (Siglip::TOKENS.isqrt(), self.frames.dim(0)? - 1);
-        let (grid, mut by_side) = (self.frames.get(newest)?.reshape((side, side, ()))?, [0.0; 3]);
-        for (odds, columns) in by_side.iter_mut().zip(&THIRDS) {
-            let third = grid.index_select(&Tensor::new(columns, grid.device())?, 1)?;
-            let prefix = chat.prefill(&third.reshape((1, ()))?, yield_now)?;
+        let (whole, mut by_side) = (self.prefix(yield_now)?, [0.0; 3]);
+        for (odds, columns) in by_side.iter_mut().zip(THIRDS) {
+            yield_now()?;
+            let prefix = whole.showing(columns);
             let (_, found) = chat.answer(&prefix, film, &[], &[subject.into()])?;
             *odds = found.context("the check gave no answer")?.to_vec1::<f32>()?[0];
         }
@@ -67,6 +66,29 @@ impl Dialogue for VlmScene {
         let text = known.map_or_else(|| self.write_checked(&[], detail, yield_now), Ok)?;
         self.captions.lock()[detail as usize] = Some(text.clone());
         Ok(text)
+    }
+
+    fn refine(
+        &self,
+        prompt: &Prompt,
+        detail: Detail,
+        weigh: Weigh,
+        yield_now: Yield,
+    ) -> Result<Reply> {
+        let words = prompt.words();
+        let mut quoting = Wording::default();
+        quoting.ban(QUOTING);
+        if !self.captioner.lettering && !quoting.allows_all(words) {
+            return Ok(Reply::Declined("I don't quote lettering in a caption. Ask me to read it."));
+        }
+        let (claims, mut unsure) = (claims::of_prompt(words), false);
+        for (odds, claim) in self.odds(&claims, yield_now)?.into_iter().zip(claims) {
+            if Presence::of(weigh(&claim, odds, yield_now)?) == Presence::Absent {
+                return Ok(Reply::NotSeen(claim));
+            }
+            unsure |= Presence::of(odds) != Presence::Sure;
+        }
+        Ok(Reply::Sentence { text: self.write_checked(words, detail, yield_now)?, unsure })
     }
 
     fn reply(

@@ -1,4 +1,4 @@
-//! A scene under pre-emption, on a small language model with seeded weights. Its words mean nothing.
+//! A scene under pre-emption and rewrites, on a small language model with seeded weights. Its words mean nothing.
 
 use docent_kernel::Arithmetic;
 
@@ -10,7 +10,8 @@ use crate::testing::{noise, source};
 const SMALL: LlamaConfig =
     LlamaConfig { layers: 2, width: 128, hidden: 128, kv_heads: 1, tokens: 64 };
 
-fn scene() -> Result<Arc<dyn Scene>> {
+/// With the features of one frame.
+fn captioner() -> Result<(Arc<VlmCaptioner>, Tensor)> {
     let words = "? : . ĠYes ĠNo Ġdog Ġcat Ġtree Ġroad Ġhouse Ġcar Ġbird Ġboat Ġlamp Ġdoor Ġchair";
     let vocabulary: HashMap<&str, usize> = words.split(' ').zip(0..).collect();
     let bytes =
@@ -29,8 +30,12 @@ fn scene() -> Result<Arc<dyn Scene>> {
         Film::names(&SMALL).map(table).collect(),
     );
     let features = noise(2, &[1, Siglip::TOKENS * SMALL.width]);
-    Arc::new(VlmCaptioner::new(chat, &adapter, &config)?)
-        .scene(Clip::evenly(features)?, &mut || Ok(()))
+    Ok((Arc::new(VlmCaptioner::new(chat, &adapter, &config)?), features))
+}
+
+fn scene() -> Result<Arc<dyn Scene>> {
+    let (captioner, features) = captioner()?;
+    captioner.scene(Clip::evenly(features)?, &mut || Ok(()))
 }
 
 #[test]
@@ -48,5 +53,24 @@ fn a_caption_can_be_preempted_on_its_own_scene_or_cancelled_and_says_the_same() 
         answers.len() > 1 && answers.iter().all(|answer| *answer == expected[1]),
         "{answers:?}"
     );
+    Ok(())
+}
+
+#[test]
+fn a_caption_that_is_written_again_is_the_one_that_a_fresh_search_finds() -> Result<()> {
+    let (captioner, features) = captioner()?;
+    let (prefix, checked, captions, banned) = Default::default();
+    let scene = VlmScene { captioner, frames: features, prefix, checked, captions, banned };
+    let (VlmCaptioner { chat, film, .. }, go_on) = (scene.captioner.as_ref(), &mut || Ok(()));
+    let prefix = scene.prefix(go_on)?;
+    let fresh = || chat.decoder(&prefix, film, Detail::Medium);
+    let (mut kept, mut wording) = (fresh(), Wording::default());
+    for _ in 0..3 {
+        let again = scene.write(&mut kept, &[], &wording, go_on)?;
+        assert_eq!(again, scene.write(&mut fresh(), &[], &wording, go_on)?);
+        let last = text::words(&again).pop().unwrap();
+        assert!(wording.allows(std::slice::from_ref(&last)));
+        wording.ban(&[last.as_str()]);
+    }
     Ok(())
 }
