@@ -161,7 +161,8 @@ impl JobContext<'_> {
         let text = reply.into_sentence().context("the engine gave no caption")?;
         match scene.dialogue() {
             Some(dialogue) => {
-                things::for_narration(text, (dialogue, detail), known, self, yield_now)
+                let wording = &self.skills.wording;
+                things::for_narration(text, (dialogue, detail), (known, wording), self, yield_now)
             }
             None => Ok(Draft { text, ..Draft::default() }),
         }
@@ -201,6 +202,9 @@ impl Evidence for JobContext<'_> {
     }
 
     fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
+        if self.skills.is_detector_withheld {
+            return Ok(None);
+        }
         let Some(detector) = self.skills.detector.get(yield_now)? else { return Ok(None) };
         if self.picture.is_none() {
             self.picture = self.view.newest()?;

@@ -99,13 +99,15 @@ impl Worker {
                 reporter.send((id, result.map(|result| JobUpdate { id, result, is_final }))).ok();
             };
             let noting = skills.engine.keeps_pictures.then(|| {
-                noted.lock().lacked_detector = !skills.has_detector();
                 let view = NotingView { view: &ring, inputs: &noted };
                 job.scene().inspect(|scene| view.note_scene(scene));
                 view
             });
             let view = noting.as_ref().map_or(&ring as &dyn View, |view| view);
-            report(skills.run(job, view, &mut |part| report(Ok(part), false), yield_now), true);
+            let result = skills.run(job, view, &mut |part| report(Ok(part), false), yield_now);
+            // Only now, since the job may have fetched it.
+            noted.lock().lacked_detector = noting.is_some() && !skills.has_detector();
+            report(result, true);
         });
         self.running
             .insert(id, RunningJob { _handle: handle, stage, began: Instant::now(), inputs });

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::Observation;
+use crate::api::answer::Side;
 use crate::api::command::Prompt;
 use crate::api::event::{Caption, Refined};
 use crate::capture::Thumbnail;
@@ -78,7 +79,9 @@ impl<S> History<S> {
         else {
             return false;
         };
-        if last.refinement.is_none() {
+        // A side holds only for the view that it was said of.
+        let has_side = Side::ALL.iter().any(|side| last.caption.text.contains(side.phrase()));
+        if last.refinement.is_none() && !has_side {
             (last.observation, last.moved_at) = (observation.clone(), None);
         }
         true

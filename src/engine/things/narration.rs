@@ -8,6 +8,7 @@ use crate::api::command::Subject;
 use crate::api::detail::Detail;
 use crate::engine::dialogue::{Dialogue, SURE_FROM};
 use crate::language::phrase::{self, Thing};
+use crate::language::wording::Wording;
 use crate::nn::Yield;
 use crate::sys::text;
 
@@ -50,7 +51,7 @@ impl Draft {
 pub fn for_narration(
     mut caption: String,
     (scene, detail): (&dyn Dialogue, Detail),
-    known: &[String],
+    (known, wording): (&[String], &Wording),
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Draft> {
@@ -65,14 +66,12 @@ pub fn for_narration(
         scene.ban(&unfounded);
         caption = scene.checked_caption(detail, yield_now)?;
     }
-    let caption = broadened(caption, scene, yield_now)?;
-    let is_main =
-        |thing: &Thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head());
+    let caption = broadened(caption, scene, wording, yield_now)?;
     let words = phrase::words(&caption);
     let mut things = phrase::things(&words);
     let is_of_a_place = things.first().is_some_and(Thing::is_a_place);
     let certain_from = if is_of_a_place { CERTAIN_OF_A_PLACE_FROM } else { CERTAIN_FROM };
-    things.retain(is_main);
+    things.retain(|thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head()));
     let odds = scene.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>(), yield_now)?;
     let below = |limit: f32| -> Vec<&Thing> {
         let pairs = things.iter().zip(&odds);
@@ -80,45 +79,41 @@ pub fn for_narration(
     };
     let doubtful = below(SURE_FROM);
     let text = phrase::cut_before(&caption, |thing, earlier| {
-        let is_repeated = earlier.iter().any(|other| other.name() == thing.name());
-        doubtful.contains(&thing) || (is_repeated && is_main(thing))
+        doubtful.contains(&thing) || earlier.iter().any(|other| thing.repeats(other))
     });
     log::debug!("drafted: {caption}");
     Ok(Draft {
         is_suspect: was_rewritten || text::has_any(&words, &["stuffed"]),
-        news: news(&text, scene, known, yield_now)?,
+        news: news(&text, scene, known, yield_now)?
+            .filter(|news| wording.allows_all(&text::words(news))),
         uncertain: below(certain_from).into_iter().map(Thing::name).collect(),
         text,
     })
 }
 
-/// The one thing in `caption` that is not `known`, with its side, if the subject is known and the side is clear.
+/// The one new thing in `caption` with its side, if that is clear.
 fn news(
     caption: &str,
     scene: &dyn Dialogue,
     known: &[String],
     yield_now: Yield,
 ) -> Result<Option<String>> {
-    let words = phrase::words(caption);
-    let mut things = phrase::things(&words);
-    let has_known_subject = things.first().is_some_and(|subject| known.contains(&subject.name()));
-    things.retain(|thing| !phrase::is_minor(thing.head()) && !known.contains(&thing.name()));
-    let ([thing], true, false) = (&things[..], has_known_subject, phrase::has_people(&words))
-    else {
-        return Ok(None);
-    };
-    if thing.is_a_place() {
-        return Ok(None);
-    }
+    let Some(thing) = phrase::sole_addition(caption, known) else { return Ok(None) };
     let [(side, first), (_, second), _] = ranked_sides(scene, &thing.to_string(), yield_now)?;
-    let is_clear = first - second >= LEAD_TO_TELL;
+    let is_clear = first >= SURE_FROM && first - second >= LEAD_TO_TELL;
     Ok(is_clear.then(|| text::sentence(&[format!("{thing}, {}", side.phrase())])))
 }
 
 /// `caption` with a broader word for each animal whose kind is less than certain: "a bird" for "a parrot".
-fn broadened(mut caption: String, scene: &dyn Dialogue, yield_now: Yield) -> Result<String> {
+fn broadened(
+    mut caption: String,
+    scene: &dyn Dialogue,
+    wording: &Wording,
+    yield_now: Yield,
+) -> Result<String> {
     for narrow in phrase::things(&phrase::words(&caption)) {
-        let Some(broad) = narrow.broader() else { continue };
+        let is_allowed = |broad: &Thing| wording.allows_all(&[broad.head().into()]);
+        let Some(broad) = narrow.broader().filter(is_allowed) else { continue };
         let odds = scene.odds(&[narrow.to_string(), broad.to_string()], yield_now)?;
         if odds[0] < CERTAIN_FROM && odds[1] >= SURE_FROM {
             caption = phrase::replaced(&caption, narrow.head(), broad.head());

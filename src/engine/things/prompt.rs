@@ -55,7 +55,7 @@ fn weigh(claim: &str, odds: f32, evidence: &mut dyn Evidence, yield_now: Yield) 
         support = match (found.is_empty(), category.is_exact) {
             (true, _) => UNDETECTED,
             (false, true) => DETECTED,
-            // A car does not show that there is a red one.
+            // A person does not show that there is a woman.
             (false, false) => 0.0,
         };
     }
@@ -85,8 +85,25 @@ fn second_opinion(
     Ok(Reply::NotSeen(claim))
 }
 
+/// Only if the noun is all of the claim: the last word of "a car orange" or "a toilet seat" names something else.
 fn category_of(claim: &str) -> Option<Category> {
     let mut words = text::words(claim);
     words.retain(|word| !["a", "an"].contains(&word.as_str()));
-    Category::of(&Subject(words))
+    let is_one_word = words.len() == 1;
+    Category::of(&Subject(words)).filter(|category| category.is_exact || is_one_word)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_detector_judges_only_a_claim_that_is_one_of_its_kinds() {
+        for (claim, kind) in [
+            ("a hot dog", Some("hot dog")),
+            ("a woman", Some("person")),
+            ("a man wearing orange", None),
+            ("a trash bag", None),
+        ] {
+            assert_eq!(super::category_of(claim).map(|found| found.names[0]), kind, "{claim}");
+        }
+    }
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::inflection::{indefinite_article, is_plural, plural, singular};
-pub use rewording::{is_minor, is_rewording, main_things};
+pub use rewording::{is_minor, is_rewording, main_things, sole_addition};
 use words::{
     ADJECTIVES, BEFORE_CAN, COMPOUNDS, DETERMINERS, KINDS, LINKS, NO_ARTICLE, NOT_THINGS,
     NOT_VERBS, NUMBERS, OTHER_VERBS, PLACES, RELATED, SYNONYMS,
@@ -34,7 +34,16 @@ impl Thing {
 
     /// Whether it is all round the camera, and so on no side.
     pub fn is_a_place(&self) -> bool {
-        self.head().ends_with("room") || PLACES.contains(&&*self.name())
+        PLACES.contains(&&*self.name())
+    }
+
+    /// Whether it adds nothing to `earlier`, as "a bin" does to "bins". A second "car" may be another car.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        let covers_it = is_plural(earlier.head()) || earlier.is_a_place();
+        let nouns = |thing: &Self| {
+            thing.0.iter().map(|noun| singular(noun).into_owned()).collect::<Vec<_>>()
+        };
+        covers_it && nouns(self) == nouns(earlier)
     }
 
     /// "Birds" for "parrots". A noun of two words, such as "rubber duck", has none.
@@ -261,10 +270,24 @@ mod tests {
             ("A man painting an orange umbrella", "a man, an umbrella"),
             ("A sink, toilet, and mirror", "a sink, a toilet, a mirror"),
             ("A man can be near a trash can", "a man, a trash can"),
+            ("A hallway with stairs ahead", "a hallway, stairs"),
             ("There is", ""),
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
             assert_eq!(found.join(", "), named);
+        }
+    }
+
+    #[test]
+    fn a_thing_repeats_only_its_own_plural_or_a_place() {
+        for (caption, repeats) in [
+            ("Blue trash cans and a trash can", true),
+            ("The hallway of a hallway", true),
+            ("A red car next to a blue car", false),
+            ("Street signs and a stop sign", false),
+        ] {
+            let found = things(&words(caption));
+            assert_eq!(found[1].repeats(&found[0]), repeats, "{caption}");
         }
     }
 

@@ -50,20 +50,21 @@ pub const ADJECTIVES: &[&str] = &[
 /// Nouns for amounts and places, which cannot be looked for.
 #[rustfmt::skip]
 pub const NOT_THINGS: &[&str] = &[
-    "ahead", "air", "area", "back", "background", "body", "bottom", "bunch", "camera", "center", "close",
+    "air", "area", "back", "background", "body", "bottom", "bunch", "camera", "center", "close",
     "corner", "couple", "day", "distance", "edge", "end", "foreground", "front", "group", "herd",
     "image", "left", "lot", "middle", "night", "number", "pair", "photo", "picture", "piece",
     "pile", "right", "row", "scene", "set", "side", "slice", "stack", "top", "variety", "video",
     "view", "way",
 ];
 
-/// Places that a camera can be in, besides rooms. Each is the first of its `SYNONYMS`.
+/// Places that a camera can be in. Each is the first of its `SYNONYMS`.
 #[rustfmt::skip]
 pub const PLACES: &[&str] = &[
-    "airport", "aisle", "auditorium", "bar", "building", "cafe", "city", "field", "forest", "gallery", "garage",
-    "garden", "gym", "hallway", "home", "hospital", "house", "kitchen", "lab", "library", "lobby", "mall",
-    "market", "museum", "office", "park", "path", "restaurant", "school", "sidewalk", "space", "station", "store",
-    "street", "supermarket", "terminal", "tunnel", "warehouse", "yard",
+    "airport", "aisle", "auditorium", "bar", "bathroom", "bedroom", "building", "cafe", "city", "classroom",
+    "field", "forest", "gallery", "garage", "garden", "gym", "hallway", "home", "hospital", "house", "kitchen",
+    "lab", "library", "lobby", "mall", "market", "museum", "office", "park", "path", "restaurant", "restroom",
+    "room", "school", "showroom", "sidewalk", "space", "station", "store", "street", "supermarket", "terminal",
+    "tunnel", "warehouse", "yard",
 ];
 
 /// Nouns that end as verbs do.
@@ -77,7 +78,7 @@ pub const NOT_VERBS: &[&str] = &[
 /// Verbs and adverbs that follow a noun, and that no ending gives away.
 #[rustfmt::skip]
 pub const OTHER_VERBS: &[&str] = &[
-    "alone", "eat", "eats", "full", "graze", "grazes", "hold", "holds", "indoors", "lie", "lies",
+    "ahead", "alone", "eat", "eats", "full", "graze", "grazes", "hold", "holds", "indoors", "lie", "lies",
     "lit", "look", "looks", "made", "nearby", "outdoors", "play", "plays", "pose", "poses", "ready",
     "ride", "rides", "run", "runs", "says", "shows", "sit", "sits", "stand", "stands", "together",
     "walk", "walks", "worn",
@@ -155,7 +156,7 @@ pub const KINDS: &[(&str, &[&str])] = &[
     ]),
     ("dog", &["beagle", "bulldog", "husky", "labrador", "poodle", "pug", "retriever", "terrier"]),
     ("animal", &[
-        "deer", "donkey", "ferret", "fox", "goat", "hamster", "lion", "llama", "monkey", "pig", "rabbit", "squirrel",
+        "donkey", "ferret", "fox", "goat", "hamster", "lion", "llama", "monkey", "pig", "rabbit", "squirrel",
         "tiger", "wolf",
     ]),
 ];

@@ -96,6 +96,14 @@ fn a_rewording_is_not_said_and_keeps_the_caption_current() {
 }
 
 #[test]
+fn a_rewording_does_not_keep_a_side_current() {
+    let mut room = Room::new(&[]);
+    assert_eq!(room.show(1, 0, "a sofa on the left").wait(1.0), ["a sofa on the left, medium"]);
+    assert_eq!(room.show(2, 0, "a sofa on the left").wait(5.0), SILENCE);
+    assert_eq!(room.say("repeat").wait(1.0), ["Earlier: a sofa on the left, medium"]);
+}
+
+#[test]
 fn a_thing_is_not_described_until_it_has_come_in() {
     let mut room = Room::in_the_hall();
     room.wait(10.0);
