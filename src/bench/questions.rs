@@ -31,7 +31,7 @@ pub fn time(stages: &mut Stages, config: &Config, full_size: &Picture, runs: usi
     let show = || {
         let frame = Frame::new(small.clone(), Timestamp::now(), None);
         ring.clear();
-        ring.offer_full_size(&frame, full_size.clone());
+        ring.offer_full_size(&frame, full_size.clone().into());
         ring.push(frame);
     };
     let run = |job, hand_over: &mut dyn FnMut(_)| skills.run(job, &ring, hand_over, &mut || Ok(()));

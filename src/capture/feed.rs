@@ -56,7 +56,7 @@ struct Capture {
 enum ReaderMessage {
     Opened(Box<dyn Fn() + Send>),
     /// Scaled, and at full size.
-    Picture([Picture; 2], FrameMetadata),
+    Picture((Picture, Arc<Picture>), FrameMetadata),
     Ended(Result<()>),
 }
 
@@ -139,7 +139,7 @@ impl Capture {
         let (mut since, mut patience, mut fault) =
             (Instant::now(), first_frame_seconds, "no frame");
         loop {
-            let ([picture, full_size], metadata) =
+            let ((picture, full_size), metadata) =
                 match self.receive(&deliveries, since + Duration::from_secs_f64(patience)) {
                     None => bail!("it sent {fault} for {patience} s"),
                     Some(ReaderMessage::Ended(result)) => return result,
@@ -187,10 +187,16 @@ impl Capture {
             let send = |delivery| sender.send(delivery).is_ok();
             let result = open().and_then(|mut source| {
                 let mut is_wanted = send(ReaderMessage::Opened(source.interrupter()));
+                let mut last: Option<(Picture, Arc<Picture>)> = None;
                 while is_wanted && let Some(picture) = source.next_picture()? {
                     heartbeat::drill("reader");
                     let full_size = picture.half(crop)?.rotated(rotation);
-                    let pictures = [full_size.scaled(side)?, full_size];
+                    // ffmpeg repeats the frames of a slow source, and those are scaled only once.
+                    let pictures = match last.take().filter(|(_, last)| **last == full_size) {
+                        Some(same) => same,
+                        None => (full_size.scaled_quickly(side)?, Arc::new(full_size)),
+                    };
+                    last = Some(pictures.clone());
                     is_wanted = send(ReaderMessage::Picture(pictures, source.metadata()));
                 }
                 Ok(())

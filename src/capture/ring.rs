@@ -67,7 +67,7 @@ impl Ring {
     }
 
     /// `picture` is that of `frame` at full size.
-    pub fn offer_full_size(&self, frame: &Frame, picture: Picture) {
+    pub fn offer_full_size(&self, frame: &Frame, picture: Arc<Picture>) {
         let is_better = |kept: &Frame| {
             kept.thumbnail.sharpness() > frame.thumbnail.sharpness()
                 && frame.taken.instant < kept.taken.instant + SHARPEST_LASTS
@@ -82,7 +82,7 @@ impl Ring {
         let picture = before
             .filter(|before| before.id == frame.id)
             .and_then(|before| before.picture)
-            .unwrap_or_else(|| Arc::new(picture));
+            .unwrap_or(picture);
         let newest = Frame { picture: Some(picture), ..frame.clone() };
         *kept = Some(FullSize {
             sharpest: sharpest.filter(is_better).unwrap_or_else(|| newest.clone()),

@@ -21,6 +21,8 @@ pub const NAMES: [&str; 91] = [
 pub const ANIMALS: &[&str] =
     &["bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"];
 
+pub const VEHICLES: &[&str] = &["bicycle", "car", "motorcycle", "bus", "truck"];
+
 #[rustfmt::skip]
 const OTHER_WORDS: &[(&[&str], &[&str])] = &[
     (&["human", "individual", "visitor"], &["person"]),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::categories::{ANIMALS, Category};
+use super::categories::{ANIMALS, Category, VEHICLES};
 use super::{Evidence, is_sure, ranked_sides};
 use crate::api::command::Subject;
 use crate::api::detail::Detail;
@@ -13,10 +13,8 @@ use crate::nn::Yield;
 use crate::sys::text;
 
 /// A thing with these log-odds needs no second look to confirm it, and the detector need not be sure of it.
+/// Fewer would do for a clean photograph, but on a walk the check gives over 4 to clutter that it misnames.
 const CERTAIN_FROM: f32 = 4.5;
-/// Fewer will do for a place and what it holds. With any other subject the model guesses more from context,
-/// as it does a cage for a parrot.
-const CERTAIN_OF_A_PLACE_FROM: f32 = 3.75;
 /// The log-odds by which a side must lead for a walk to be told it, unasked and with no mark of doubt.
 const LEAD_TO_TELL: f32 = 3.0;
 const REWRITES: usize = 2;
@@ -46,7 +44,7 @@ impl Draft {
     }
 }
 
-/// `caption`, written again without the people and animals that the detector does not see, and then
+/// `caption`, written again without the people, animals and vehicles that the detector does not see, and then
 /// cut short before any doubtful or repeated thing. `known` has the things that the listener has been told of.
 pub fn for_narration(
     mut caption: String,
@@ -69,8 +67,6 @@ pub fn for_narration(
     let caption = broadened(caption, scene, wording, yield_now)?;
     let words = phrase::words(&caption);
     let mut things = phrase::things(&words);
-    let is_of_a_place = things.first().is_some_and(Thing::is_a_place);
-    let certain_from = if is_of_a_place { CERTAIN_OF_A_PLACE_FROM } else { CERTAIN_FROM };
     things.retain(|thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head()));
     let odds = scene.odds(&things.iter().map(Thing::to_string).collect::<Vec<_>>(), yield_now)?;
     let below = |limit: f32| -> Vec<&Thing> {
@@ -86,7 +82,7 @@ pub fn for_narration(
         is_suspect: was_rewritten || text::has_any(&words, &["stuffed"]),
         news: news(&text, scene, known, yield_now)?
             .filter(|news| wording.allows_all(&text::words(news))),
-        uncertain: below(certain_from).into_iter().map(Thing::name).collect(),
+        uncertain: below(CERTAIN_FROM).into_iter().map(Thing::name).collect(),
         text,
     })
 }
@@ -142,8 +138,7 @@ fn unfounded(
         let Some(Category { names, .. }) = Category::of(&Subject(noun.clone())) else { continue };
         let claim =
             if names == ["person"] { "a person".into() } else { phrase::with_article(&noun) };
-        let is_alive = names == ["person"] || ANIMALS.contains(&names[0]);
-        if is_alive {
+        if names == ["person"] || [ANIMALS, VEHICLES].iter().any(|kind| kind.contains(&names[0])) {
             claims.push((names, scene.odds(&[claim], yield_now)?[0] >= CERTAIN_FROM));
         }
     }
@@ -162,8 +157,11 @@ fn unfounded(
     let ban = |(names, _): &(Vec<&str>, bool)| match names[0] {
         "person" => phrase::words_for_people(),
         "teddy bear" => vec!["stuffed", "plush", "toy"],
-        // Or the next guess would be another animal.
-        _ => ANIMALS.iter().copied().filter(|name| !is_seen(name, false)).collect(),
+        // Or the next guess would be another animal or vehicle.
+        name => {
+            let kind = if ANIMALS.contains(&name) { ANIMALS } else { VEHICLES };
+            kind.iter().copied().filter(|name| !is_seen(name, false)).collect()
+        }
     };
     Ok(claims.iter().flat_map(ban).collect())
 }

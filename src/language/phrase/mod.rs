@@ -195,8 +195,10 @@ pub fn noun_phrases(words: &[String]) -> Vec<std::ops::Range<usize>> {
     for end in ends.chain([words.len()]) {
         let run = &words[start..end];
         let lead = words[..start].last().map_or("", String::as_str);
-        let is_predicate = ["is", "are", "was", "were", "that", "who", "which", "to"]
-            .contains(&lead)
+        let is_beside =
+            start > 1 && ["next", "close", "leading"].contains(&words[start - 2].as_str());
+        let is_predicate = (["is", "are", "was", "were", "that", "who", "which"].contains(&lead)
+            || (lead == "to" && !is_beside))
             && !words[..start].iter().any(|word| word == "there");
         let ends_it = |at: usize| match at {
             0 => {
@@ -271,6 +273,7 @@ mod tests {
             ("A sink, toilet, and mirror", "a sink, a toilet, a mirror"),
             ("A man can be near a trash can", "a man, a trash can"),
             ("A hallway with stairs ahead", "a hallway, stairs"),
+            ("A dog next to trees, about to jump", "a dog, trees"),
             ("There is", ""),
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
