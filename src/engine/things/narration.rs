@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::categories::{ANIMALS, Category, VEHICLES};
+use super::categories::{ANIMALS, Category, VEHICLES, synonyms};
 use super::{Evidence, is_sure, ranked_sides};
 use crate::api::command::Subject;
 use crate::api::detail::Detail;
@@ -18,8 +18,9 @@ const CERTAIN_FROM: f32 = 4.5;
 /// The log-odds by which a side must lead for a walk to be told it, unasked and with no mark of doubt.
 const LEAD_TO_TELL: f32 = 3.0;
 const REWRITES: usize = 2;
-/// A camera shows a place. The model takes one with overlays or an odd lens for these.
-const MEDIA: &[&str] = &["video", "game", "virtual", "screenshot", "cartoon"];
+/// A camera shows a place. Given overlays or an odd lens, the model talks of these instead.
+const MEDIA: &[&str] =
+    &["video", "game", "virtual", "screenshot", "cartoon", "lens", "from a camera"];
 
 /// A caption for narration, and the things in it that a second look must confirm, as `main_things` names them.
 #[derive(Default)]
@@ -100,19 +101,21 @@ fn news(
     Ok(is_clear.then(|| text::sentence(&[format!("{thing}, {}", side.phrase())])))
 }
 
-/// `caption` with a broader word for each animal whose kind is less than certain: "a bird" for "a parrot".
+/// `caption` with a broader word for each animal, and a room that is its subject, whose kind is less than
+/// certain: "a bird" for "a parrot", and "a room" for "a laboratory".
 fn broadened(
     mut caption: String,
     scene: &dyn Dialogue,
     wording: &Wording,
     yield_now: Yield,
 ) -> Result<String> {
-    for narrow in phrase::things(&phrase::words(&caption)) {
-        let is_allowed = |broad: &Thing| wording.allows_all(&[broad.head().into()]);
+    for (at, narrow) in phrase::things(&phrase::words(&caption)).into_iter().enumerate() {
+        let is_allowed = |broad: &Thing| {
+            wording.allows_all(&[broad.head().into()]) && (at == 0 || !broad.is_a_place())
+        };
         let Some(broad) = narrow.broader().filter(is_allowed) else { continue };
-        let odds = scene.odds(&[narrow.to_string(), broad.to_string()], yield_now)?;
-        if odds[0] < CERTAIN_FROM && odds[1] >= SURE_FROM {
-            caption = phrase::replaced(&caption, narrow.head(), broad.head());
+        if scene.odds(&[narrow.to_string()], yield_now)?[0] < CERTAIN_FROM {
+            caption = phrase::replaced(&caption, &narrow.nouns(), broad.head());
         }
     }
     Ok(caption)
@@ -160,7 +163,9 @@ fn unfounded(
         // Or the next guess would be another animal or vehicle.
         name => {
             let kind = if ANIMALS.contains(&name) { ANIMALS } else { VEHICLES };
-            kind.iter().copied().filter(|name| !is_seen(name, false)).collect()
+            let unseen: Vec<_> =
+                kind.iter().copied().filter(|name| !is_seen(name, false)).collect();
+            [synonyms(&unseen), unseen].concat()
         }
     };
     Ok(claims.iter().flat_map(ban).collect())

@@ -46,8 +46,16 @@ impl Thing {
         covers_it && nouns(self) == nouns(earlier)
     }
 
-    /// "Birds" for "parrots". A noun of two words, such as "rubber duck", has none.
+    pub fn nouns(&self) -> String {
+        self.0.join(" ")
+    }
+
+    /// "Birds" for "parrots", and "room" for "hospital room". Any other noun of two words, such as
+    /// "rubber duck", has none.
     pub fn broader(&self) -> Option<Self> {
+        if self.0.len() > 1 && self.head() == "room" {
+            return Some(Self(vec!["room".into()]));
+        }
         let [noun] = &self.0[..] else { return None };
         let &(broad, _) = KINDS.iter().find(|(_, narrow)| narrow.contains(&&*singular(noun)))?;
         Some(Self(vec![if is_plural(noun) { plural(broad) } else { broad.into() }]))
@@ -168,13 +176,13 @@ pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing, &[Thing]) -> bool)
     }
 }
 
-/// `caption` with the word `new` for each `old`, and with the article that then fits.
+/// `caption` with the word `new` for each `old`, which may be several words, and with the article that then fits.
 pub fn replaced(caption: &str, old: &str, new: &str) -> String {
-    let mut parts: Vec<String> = Vec::new();
-    for part in caption.split(' ') {
+    let (mut parts, joined) = (Vec::<String>::new(), old.replace(' ', "_"));
+    for part in caption.replace(old, &joined).split(' ') {
         let word = part.trim_end_matches([',', '.']);
-        if !word.eq_ignore_ascii_case(old) {
-            parts.push(part.into());
+        if !word.eq_ignore_ascii_case(&joined) {
+            parts.push(part.replace(&joined, old));
             continue;
         }
         let is_article = |last: &&mut String| ["a", "an"].contains(&&*last.to_lowercase());
@@ -295,17 +303,19 @@ mod tests {
     }
 
     #[test]
-    fn an_animal_has_a_broader_word_that_fits_its_sentence() {
+    fn an_animal_or_a_room_has_a_broader_word_that_fits_its_sentence() {
         for (caption, broad) in [
             ("An owl on a branch.", Some("A bird on a branch.")),
             ("Geese next to a lake.", Some("Birds next to a lake.")),
             ("A fox, and a tree.", Some("An animal, and a tree.")),
             ("A white parrot.", Some("A white bird.")),
+            ("An office with desks.", Some("A room with desks.")),
+            ("An empty hospital room.", Some("An empty room.")),
             ("A rubber duck.", None),
         ] {
             let narrow = &things(&words(caption))[0];
             let found =
-                narrow.broader().map(|broad| replaced(caption, narrow.head(), broad.head()));
+                narrow.broader().map(|broad| replaced(caption, &narrow.nouns(), broad.head()));
             assert_eq!(found.as_deref(), broad);
         }
     }

@@ -62,7 +62,7 @@ pub const NOT_THINGS: &[&str] = &[
 pub const PLACES: &[&str] = &[
     "airport", "aisle", "auditorium", "bar", "bathroom", "bedroom", "building", "cafe", "city", "classroom",
     "field", "forest", "gallery", "garage", "garden", "gym", "hallway", "home", "hospital", "house", "kitchen",
-    "lab", "library", "lobby", "mall", "market", "museum", "office", "park", "path", "restaurant", "restroom",
+    "lab", "laboratory", "library", "lobby", "mall", "market", "museum", "office", "park", "path", "restaurant", "restroom",
     "room", "school", "showroom", "sidewalk", "space", "station", "store", "street", "supermarket", "terminal",
     "tunnel", "warehouse", "yard",
 ];
@@ -153,6 +153,10 @@ pub const KINDS: &[(&str, &[&str])] = &[
     ("bird", &[
         "cockatiel", "cockatoo", "crow", "dove", "duck", "eagle", "goose", "gull", "hawk", "heron", "owl",
         "parakeet", "parrot", "pelican", "pigeon", "rooster", "seagull", "sparrow", "swan",
+    ]),
+    ("room", &[
+        "bathroom", "bedroom", "classroom", "garage", "gym", "hospital", "kitchen", "lab", "laboratory",
+        "laundromat", "library", "office", "restaurant", "shop", "store", "warehouse", "workshop",
     ]),
     ("dog", &["beagle", "bulldog", "husky", "labrador", "poodle", "pug", "retriever", "terrier"]),
     ("animal", &[
