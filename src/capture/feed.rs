@@ -194,7 +194,7 @@ impl Capture {
                     // ffmpeg repeats the frames of a slow source, and those are scaled only once.
                     let pictures = match last.take().filter(|(_, last)| **last == full_size) {
                         Some(same) => same,
-                        None => (full_size.scaled_quickly(side)?, Arc::new(full_size)),
+                        None => (full_size.scaled(side)?, Arc::new(full_size)),
                     };
                     last = Some(pictures.clone());
                     is_wanted = send(ReaderMessage::Picture(pictures, source.metadata()));

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{PixelType, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageBuffer, ImageEncoder, Rgb, imageops};
@@ -73,27 +73,13 @@ impl Picture {
 
     /// The whole picture in its own proportions, with a short side of `side`.
     pub fn scaled(&self, side: u32) -> Result<Self> {
-        let (width, height) = self.size_for(side);
-        self.cropped_to(width, height)
-    }
-
-    /// The same for each frame of a source. It shrinks by the bicubic filter, as ffmpeg does a file's
-    /// frames, which costs little more than half of the usual Lanczos.
-    pub fn scaled_quickly(&self, side: u32) -> Result<Self> {
-        let (width, height) = self.size_for(side);
-        let filter = if width < self.width { FilterType::CatmullRom } else { FilterType::Lanczos3 };
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter));
-        self.resized(width, height, options.fit_into_destination(None))
-    }
-
-    fn size_for(&self, side: u32) -> (u32, u32) {
         let (short, long) = (self.width.min(self.height), self.width.max(self.height));
         let scale = f64::min(
             f64::from(side) / f64::from(short),
             f64::from(side * MAX_ASPECT) / f64::from(long),
         );
         let scaled = |length: u32| ((f64::from(length) * scale).round() as u32).max(1);
-        (scaled(self.width), scaled(self.height))
+        self.cropped_to(scaled(self.width), scaled(self.height))
     }
 
     pub fn half(self, crop: Crop) -> Result<Self> {
