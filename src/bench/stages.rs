@@ -93,15 +93,11 @@ impl Stages {
         self.add("scene", read, None);
         self.add("caption", write, Some(caption.clone()));
         self.add("frame to caption", encode + read + write, None);
-        for (name, question) in questions(&caption)? {
-            let (reply, time) = timed(|| scene.ask(&question, &mut || Ok(())))?;
-            self.add(name, time, reply.into_sentence());
-        }
         Ok((caption, encode))
     }
 
-    /// The same answers from the thread of `docent run`, each asked part of the way through an encoding.
-    pub fn while_encoding(
+    /// Answers from the thread of `docent run`: first while it is idle, and then part of the way through an encoding.
+    fn of_answers(
         &mut self,
         config: &Config,
         picture: &Picture,
@@ -117,14 +113,20 @@ impl Stages {
         };
         let mut seen = None;
         look(&mut worker);
-        for run in 0..runs {
-            for (name, question) in questions(&caption)? {
-                let scene = seen.take().map_or_else(|| wait_for_scene(&worker), Ok)?;
-                ask(&mut worker, &scene, Question::Caption(Detail::Medium), &mut seen)?;
-                look(&mut worker);
-                std::thread::sleep(encode.mul_f64((run as f64 + 0.5) / runs as f64));
-                let (reply, time) = timed(|| ask(&mut worker, &scene, question, &mut seen))?;
-                self.add(&format!("{name} while encoding"), time, reply.into_sentence());
+        for (is_encoding, suffix) in [(false, ""), (true, " while encoding")] {
+            for run in 0..runs {
+                for (name, question) in questions(&caption)? {
+                    let scene = seen.take().map_or_else(|| wait_for_scene(&worker), Ok)?;
+                    ask(&mut worker, &scene, Question::Caption(Detail::Medium), &mut seen)?;
+                    look(&mut worker);
+                    if is_encoding {
+                        std::thread::sleep(encode.mul_f64((run as f64 + 0.5) / runs as f64));
+                    } else {
+                        seen = Some(wait_for_scene(&worker)?);
+                    }
+                    let (reply, time) = timed(|| ask(&mut worker, &scene, question, &mut seen))?;
+                    self.add(&format!("{name}{suffix}"), time, reply.into_sentence());
+                }
             }
         }
         Ok(())
@@ -144,7 +146,7 @@ pub fn all(
         let last = stages.of_engine(&engine, &picture, runs)?;
         Ok((picture, last))
     })?;
-    stages.while_encoding(config, &picture, last, runs)?;
+    stages.of_answers(config, &picture, last, runs)?;
     Ok(stages)
 }
 
