@@ -33,7 +33,7 @@ use pace::Clock;
 pub use pace::RateLimiter;
 pub use picture::Picture;
 pub use ring::Ring;
-pub use thumbnail::Thumbnail;
+pub use thumbnail::{MOVED, Thumbnail};
 pub use window::evenly_spaced;
 pub use window::{Frame, Timestamp, Window};
 

@@ -24,7 +24,7 @@ const CAPTION_CELLS: usize = 96;
 const MOST_GAIN: f32 = 2.0;
 const MOST_BANDING: f32 = 1.25;
 /// Shares of the cells: something moved, and it is another view.
-const MOVED: f32 = 0.01;
+pub const MOVED: f32 = 0.01;
 const CUT: f32 = 0.6;
 /// The focus of a picture that is smeared over about a thirtieth of its side.
 const BLURRED_BELOW: f32 = 0.31;

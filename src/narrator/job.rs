@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::api::command::{Command, Query, Subject};
 use crate::api::detail::Detail;
 use crate::api::event::Timing;
-use crate::capture::{Thumbnail, Timestamp, Window};
+use crate::capture::{MOVED, Thumbnail, Timestamp, Window};
 use crate::engine::question::{Outcome, Question, Reply};
 use crate::engine::things::{Draft, Sighting};
 use crate::venue::{Exhibit, Recognised};
@@ -93,7 +93,6 @@ pub struct Observation<S> {
     pub(super) taken: Timestamp,
     /// The largest share of the view that differs between that frame and another of the window.
     pub(super) change: f32,
-    pub(super) has_movement: bool,
 }
 
 impl<S> Job<S> {
@@ -119,10 +118,11 @@ impl<S> Observation<S> {
                 .iter()
                 .map(|frame| frame.thumbnail.change_from(&newest.thumbnail))
                 .fold(0.0, f32::max),
-            has_movement: frames
-                .iter()
-                .any(|frame| frame.thumbnail.has_moved_from(&newest.thumbnail)),
         }
+    }
+
+    pub(super) fn has_movement(&self) -> bool {
+        self.change >= MOVED
     }
 
     pub(super) fn timing(&self, since: Instant, now: Instant) -> Timing {

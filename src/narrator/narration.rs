@@ -60,7 +60,7 @@ impl<S: Clone> Narrator<S> {
         let described = self.described.as_ref()?;
         let observation = &described.0;
         // Whatever moved in that window has since left the newest one, and must leave the caption.
-        let has_settled = observation.has_movement
+        let has_settled = observation.has_movement()
             && self.camera.has_settled_since(observation.taken.instant, self.span);
         (!has_settled && !self.camera.view()?.has_moved_from(&observation.thumbnail))
             .then_some(described)
@@ -85,7 +85,8 @@ impl<S: Clone> Narrator<S> {
         };
         let text = draft.told(&unconfirmed);
         let is_repeat = self.history.confirm(&text, &observation)
-            || (observation.has_movement && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
+            || (observation.has_movement()
+                && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
             || (is_travelling && !self.mentions.is_news(&text, now));
         if is_first || !is_repeat {
             let since = observation.taken.instant;
@@ -99,7 +100,7 @@ impl<S: Clone> Narrator<S> {
     /// Whether the view has changed much, in its window or since the last one that was described, and still moves.
     /// It then gets another look, so whatever is left out of this caption is only put off.
     fn is_travelling(&self, observation: &Observation<S>) -> bool {
-        let is_moving = (self.has_ended && observation.has_movement)
+        let is_moving = (self.has_ended && observation.has_movement())
             || self.camera.view().is_some_and(|view| view.has_moved_from(&observation.thumbnail));
         self.described.as_ref().is_some_and(|(before, _)| {
             let change = observation.thumbnail.change_from(&before.thumbnail);

@@ -14,7 +14,7 @@ pub fn is_rewording(new: &str, old: &str) -> bool {
     let (new, old) = (words(new), words(old));
     let subject = |words: &[String]| {
         let subject = things(words).into_iter().next();
-        subject.map(|thing| (canonical(thing.head()).into_owned(), is_plural(thing.head())))
+        subject.map(|thing| (thing.name(), is_plural(thing.head())))
     };
     let was_said = |word: &String| {
         let is_vaguer = canonical(word) == "person" && has_people(&old);
