@@ -2,6 +2,7 @@
 
 mod address;
 mod avif;
+mod blank;
 mod camera;
 mod feed;
 mod ffmpeg;

@@ -1,25 +1,17 @@
 //! A frame reduced to a small grid, which is enough to tell whether it shows anything or has changed.
 
-use std::ops::Range;
-
 use super::Picture;
 use super::focus::focus;
-use crate::api::event::State;
 
 pub(super) const GRID: usize = 32;
-const CELLS: usize = GRID * GRID;
+pub(super) const CELLS: usize = GRID * GRID;
 /// The change in a cell's mean, of 255, that compression and ordinary sensor noise do not reach.
-const CELL_CHANGE: i32 = 12;
+pub(super) const CELL_CHANGE: i32 = 12;
 /// A noisier sensor needs this many times the median change of the grain. That covers the blotches
 /// of a small, compressed picture, and a moving camera's grain is still too fine to raise the limit.
 const GRAINS: f32 = 6.0;
 /// Squares along each side of a cell.
 const SQUARES: usize = 4;
-/// Neighbouring cells of pure noise differ by up to this many times its median grain.
-const NOISE_EDGES: f32 = 4.5;
-/// The rows at the top and the bottom in which a camera burns in its name and the time, and the most cells that those fill.
-const CAPTION_ROWS: usize = 4;
-const CAPTION_CELLS: usize = 96;
 /// A change of light multiplies the picture by at most this, and mains bands each row by the second.
 const MOST_GAIN: f32 = 2.0;
 const MOST_BANDING: f32 = 1.25;
@@ -32,10 +24,10 @@ const BLURRED_BELOW: f32 = 0.31;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thumbnail {
     /// The mean colour of each cell.
-    means: Vec<[u8; 3]>,
+    pub(super) means: Vec<[u8; 3]>,
     /// With a chessboard laid on each cell, the mean of its white squares less that of its black.
     /// Noise moves this as much as it moves the mean, and things that move do so far less.
-    grains: Vec<[i16; 3]>,
+    pub(super) grains: Vec<[i16; 3]>,
     focus: f32,
 }
 
@@ -76,41 +68,6 @@ impl Thumbnail {
             }
         }
         Self { means, grains, focus: focus(picture) }
-    }
-
-    /// Why there is nothing to describe, if there is not.
-    pub fn blank(&self) -> Option<State> {
-        self.blank_in(0..GRID).or_else(|| {
-            let state = self.blank_in(CAPTION_ROWS..GRID - CAPTION_ROWS)?;
-            let ground = luma(&self.means[CELLS / 2 + GRID / 2]);
-            let lit = self.means.iter().filter(|cell| luma(cell) > ground + CELL_CHANGE).count();
-            (state == State::TooDark && lit <= CAPTION_CELLS).then_some(state)
-        })
-    }
-
-    fn blank_in(&self, rows: Range<usize>) -> Option<State> {
-        let cells = rows.start * GRID..rows.end * GRID;
-        let mut lumas: Vec<i32> = self.means[cells.clone()].iter().map(luma).collect();
-        let mut edges: Vec<i32> = self.edges(cells.clone()).collect();
-        lumas.sort_unstable();
-        edges.sort_unstable();
-        // A few odd cells, such as a status light, do not make a picture.
-        let (darkest, brightest) = (lumas[CELLS / 200], lumas[lumas.len() - 1 - CELLS / 200]);
-        let grain = median(
-            self.grains[cells]
-                .iter()
-                .map(|grain| grain.map(i16::abs).into_iter().fold(0, i16::max).into()),
-        );
-        let is_flat =
-            (edges[edges.len() - 1 - edges.len() / 200] as f32) < (NOISE_EDGES * grain).max(6.0);
-        let typical = lumas[lumas.len() / 2];
-        if brightest < 24 || (is_flat && typical < 24) {
-            Some(State::TooDark)
-        } else if darkest > 240 || (is_flat && typical > 235) {
-            Some(State::TooBright)
-        } else {
-            is_flat.then_some(State::NoDetail)
-        }
     }
 
     /// Higher for the crisper of two frames of one view.
@@ -172,25 +129,15 @@ impl Thumbnail {
     pub fn is_cut_from(&self, other: &Self) -> bool {
         self.change_from(other) >= CUT
     }
-
-    /// The largest channel difference between each cell and its neighbours left and above.
-    fn edges(&self, cells: Range<usize>) -> impl Iterator<Item = i32> {
-        let across = cells.clone().filter(|cell| cell % GRID > 0).map(|cell| (cell, cell - 1));
-        let down = cells.skip(GRID).map(|cell| (cell, cell - GRID));
-        across.chain(down).map(|(a, b)| {
-            let gaps = [0, 1, 2].map(|c| self.means[a][c].abs_diff(self.means[b][c]));
-            i32::from(gaps[0].max(gaps[1]).max(gaps[2]))
-        })
-    }
 }
 
-fn median(values: impl Iterator<Item = f32>) -> f32 {
+pub(super) fn median(values: impl Iterator<Item = f32>) -> f32 {
     let mut values: Vec<f32> = values.collect();
     let middle = values.len() / 2;
     *values.select_nth_unstable_by(middle, f32::total_cmp).1
 }
 
-fn luma(&[r, g, b]: &[u8; 3]) -> i32 {
+pub(super) fn luma(&[r, g, b]: &[u8; 3]) -> i32 {
     (77 * i32::from(r) + 150 * i32::from(g) + 29 * i32::from(b)) >> 8
 }
 
@@ -208,24 +155,6 @@ mod tests {
     }
 
     #[test]
-    fn blank_pictures_say_why() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        assert_eq!(thumbnail(|_, _| rng.u8(0..20)).blank(), Some(State::TooDark));
-        assert_eq!(thumbnail(|_, _| 255).blank(), Some(State::TooBright));
-        assert_eq!(thumbnail(|x, _| 90 + (x / 5) as u8).blank(), Some(State::NoDetail));
-    }
-
-    #[test]
-    fn a_clock_in_the_dark_and_pure_noise_are_no_picture() {
-        let mut rng = fastrand::Rng::with_seed(4);
-        for rows in [6..20, 204..218] {
-            let clock = |x, y| if x < 150 && x % 3 == 0 && rows.contains(&y) { 255 } else { 5 };
-            assert_eq!(thumbnail(clock).blank(), Some(State::TooDark));
-        }
-        assert_eq!(thumbnail(|_, _| rng.u8(28..228)).blank(), Some(State::NoDetail));
-    }
-
-    #[test]
     fn steps_of_exposure_and_mains_bands_are_not_movement_and_hide_no_visitor() {
         let view = thumbnail(|x, _| stripes(x));
         let gains: [fn(u32) -> f32; 3] =
@@ -237,14 +166,6 @@ mod tests {
                 thumbnail(|x, y| if x < 30 && y < 60 { 250 } else { lit(x, y) })
                     .has_moved_from(&view)
             );
-        }
-    }
-
-    #[test]
-    fn a_small_thing_on_a_plain_ground_is_not_blank() {
-        for ground in [0, 255] {
-            let thing = |x, y| if x / 40 == 3 && y / 40 == 2 { 128 } else { ground };
-            assert_eq!(thumbnail(thing).blank(), None);
         }
     }
 

@@ -77,12 +77,11 @@ fn steps_of_exposure_and_mains_bands_cause_no_second_look() {
 }
 
 #[test]
-fn a_clock_in_the_dark_and_pure_noise_get_a_status_and_no_caption() {
+fn a_clock_on_a_blank_view_and_pure_noise_get_a_status_and_no_caption() {
+    const CLOCK: &str = "drawtext=text='12.30.%{n}':fontsize=18:fontcolor=white:x=12:y=12";
     for (filter, state) in [
-        (
-            "lutyuv=5:128:128,drawtext=text='12.30.%{n}':fontsize=18:fontcolor=white:x=12:y=12",
-            "too_dark",
-        ),
+        (format!("lutyuv=5:128:128,{CLOCK}").as_str(), "too_dark"),
+        (&format!("lutyuv=128:128:128,{CLOCK}"), "no_detail"),
         ("lutyuv=128:128:128,noise=c0s=100:c0f=t+u", "no_detail"),
     ] {
         let home = Home::new();
@@ -91,6 +90,24 @@ fn a_clock_in_the_dark_and_pure_noise_get_a_status_and_no_caption() {
         docent.until("state", state);
         assert_eq!(kinds(&docent.seen), ["loading", "ready", state]);
         assert_eq!(kinds(&docent.during(3.0)), [""; 0]);
+    }
+}
+
+#[test]
+fn compressed_noise_is_no_picture() {
+    let home = Home::new();
+    for (size, quantiser) in [("160x120", 31), ("320x240", 31), ("640x360", 10)] {
+        let encode = format!(
+            "-v error -y -f lavfi -i color=gray:s={size}:r=5:d=2,format=yuvj444p,noise=c0s=100:c0f=t+u \
+            -c:v mjpeg -q:v {quantiser} snow.avi"
+        );
+        finish(Command::new("ffmpeg").args(encode.split_whitespace()).current_dir(home.path("")))
+            .expect(0);
+        assert_eq!(
+            kinds(&home.docent("caption --json snow.avi").events()),
+            ["no_detail"],
+            "{size}"
+        );
     }
 }
 
