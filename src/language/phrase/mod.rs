@@ -5,6 +5,7 @@ mod words;
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use super::inflection::{indefinite_article, is_plural, plural, singular};
 pub use rewording::{is_minor, is_rewording, main_things, sole_addition};
@@ -148,21 +149,26 @@ pub fn is_thing(word: &str) -> bool {
 
 /// The things that `words` name, in order.
 pub fn things(words: &[String]) -> Vec<Thing> {
-    let thing = |phrase: std::ops::Range<usize>| {
-        let (head, before) = words[phrase].split_last()?;
+    things_and_ends(words).0
+}
+
+/// The same, and the number of words up to the end of each.
+fn things_and_ends(words: &[String]) -> (Vec<Thing>, Vec<usize>) {
+    let thing = |phrase: Range<usize>| {
+        let (head, before) = words[phrase.clone()].split_last()?;
         let nouns = before.last().filter(|word| !is_adjective(word)).into_iter().chain([head]);
-        is_thing(head).then(|| Thing(nouns.cloned().collect()))
+        // "The camera" is the one that looks. Any other is in view, or invented.
+        let is_other_camera = singular(head) == "camera"
+            && words[..phrase.start].last().is_none_or(|word| word != "the");
+        (is_thing(head) || is_other_camera).then(|| (Thing(nouns.cloned().collect()), phrase.end))
     };
-    noun_phrases(words).into_iter().filter_map(thing).collect()
+    noun_phrases(words).into_iter().filter_map(thing).unzip()
 }
 
 /// `caption` without its first unwanted thing and all that follows. Its subject always stays.
 /// `is_unwanted` is also given the things before each.
 pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing, &[Thing]) -> bool) -> String {
-    let all = words(caption);
-    let ends = noun_phrases(&all).into_iter().map(|phrase| phrase.end);
-    let (things, ends) =
-        (things(&all), Vec::from_iter(ends.filter(|&end| is_thing(&all[end - 1]))));
+    let (things, ends) = things_and_ends(&words(caption));
     let Some(first) = (1..things.len()).find(|&at| is_unwanted(&things[at], &things[..at])) else {
         return caption.into();
     };
@@ -195,7 +201,7 @@ pub fn replaced(caption: &str, old: &str, new: &str) -> String {
 }
 
 /// Where each run of adjectives and nouns is, without its determiner.
-pub fn noun_phrases(words: &[String]) -> Vec<std::ops::Range<usize>> {
+pub fn noun_phrases(words: &[String]) -> Vec<Range<usize>> {
     let (mut phrases, mut start) = (Vec::new(), 0);
     let is_noun_can =
         |at: usize| words[at] == "can" && at > 0 && BEFORE_CAN.contains(&words[at - 1].as_str());
@@ -282,6 +288,8 @@ mod tests {
             ("A man can be near a trash can", "a man, a trash can"),
             ("A hallway with stairs ahead", "a hallway, stairs"),
             ("A dog next to trees, about to jump", "a dog, trees"),
+            ("A camera on a tripod", "a camera, a tripod"),
+            ("A cat looking at the camera", "a cat"),
             ("There is", ""),
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
