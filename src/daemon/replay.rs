@@ -131,8 +131,11 @@ fn narrowed(
             observation.scene.dialogue().inspect(|dialogue| dialogue.ban(&banned));
             JobResult::Looked(Some(observation))
         }
-        (JobResult::Drafted(draft), Task::Narration { unconfirmed, .. }) => {
-            JobResult::Replied(Reply::Sentence { text: draft.told(unconfirmed), unsure: false })
+        (JobResult::Drafted(draft), Task::Narration { unconfirmed, has_turned, .. }) => {
+            JobResult::Replied(Reply::Sentence {
+                text: draft.told(unconfirmed, *has_turned),
+                unsure: false,
+            })
         }
         (
             JobResult::Recognised(mut in_view),

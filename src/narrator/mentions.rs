@@ -33,26 +33,29 @@ impl Mentions {
         recent.map(|(thing, _)| thing.clone()).collect()
     }
 
-    /// The uncertain things of `draft` that no recent one named. `None` if its subject is one of them,
-    /// or if the whole of it is suspect.
-    pub fn unconfirmed(&mut self, draft: &Draft, now: Instant) -> Option<Vec<String>> {
-        if draft.is_suspect {
-            return None;
-        }
+    /// What a walk is not told of `draft`: the uncertain things that no recent one named, and whether
+    /// somebody walks or stands, which a moving camera cannot tell.
+    pub fn unconfirmed(&mut self, draft: &Draft, now: Instant) -> Vec<String> {
         self.drafted.retain(|_, &mut at| now < at + SEEN_AGAIN_WITHIN);
         let mut guesses = draft.uncertain.clone();
         guesses.retain(|name| !self.drafted.contains_key(name));
-        let is_guess = |thing: &phrase::Thing| guesses.contains(&thing.name());
-        let has_subject =
-            !phrase::things(&phrase::words(&draft.text)).first().is_some_and(is_guess);
-        self.drafted.extend(phrase::main_things(&draft.text).into_iter().map(|thing| (thing, now)));
-        has_subject.then_some(guesses)
+        let words = phrase::words(&draft.text).into_iter();
+        guesses.extend(words.filter(|word| phrase::MOTION_VERBS.contains(&word.as_str())));
+        if !draft.is_suspect {
+            let things = phrase::main_things(&draft.text).into_iter();
+            self.drafted.extend(things.map(|thing| (thing, now)));
+        }
+        guesses
     }
 
     /// Whether `caption` names something else, or people have come or gone.
     pub fn is_news(&self, caption: &str, now: Instant) -> bool {
-        let known = self.known(now);
-        phrase::has_people(&phrase::words(caption)) != self.had_people
+        let (mut known, words) = (self.known(now), phrase::words(caption));
+        // "A person" adds nothing to "a man", but "people" does.
+        if self.had_people && words.iter().any(|word| word == "person") {
+            known.push("person".into());
+        }
+        phrase::has_people(&words) != self.had_people
             || phrase::main_things(caption).iter().any(|thing| !known.contains(thing))
     }
 }
@@ -75,6 +78,10 @@ mod tests {
             assert_eq!(mentions.is_news(caption, now + REMEMBERED_FOR / 2), is_news, "{caption}");
         }
         assert!(mentions.is_news("A desk in an office.", now + REMEMBERED_FOR));
+
+        mentions.add("A man in a hallway.", now);
+        assert!(!mentions.is_news("A person in a hallway.", now));
+        assert!(mentions.is_news("Two people in a hallway.", now));
     }
 
     #[test]
@@ -85,6 +92,8 @@ mod tests {
             (2, "A hallway with a sofa.", Some("A hallway.")),
             (4, "A hallway with a sofa.", Some("A hallway with a sofa.")),
             (30, "A hallway with a sofa.", Some("A hallway.")),
+            (32, "A man walking down a hallway.", Some("A man in a hallway.")),
+            (34, "A man walking down a hallway.", Some("A man in a hallway.")),
         ] {
             let draft = Draft {
                 text: text.into(),
@@ -92,7 +101,10 @@ mod tests {
                 ..Draft::default()
             };
             let guesses = mentions.unconfirmed(&draft, start + Duration::from_secs(seconds));
-            assert_eq!(guesses.map(|guesses| draft.told(&guesses)).as_deref(), said);
+            assert_eq!(
+                (!draft.is_guess(&guesses)).then(|| draft.told(&guesses, false)).as_deref(),
+                said
+            );
         }
     }
 }

@@ -75,15 +75,19 @@ impl<S: Clone> Narrator<S> {
         }
         let is_travelling = self.is_travelling(&observation);
         let is_first = self.described.replace((observation.clone(), detail)).is_none();
-        // After a turn, the side would be wrong.
-        if !is_travelling || self.camera.has_turned_from(&observation.thumbnail) {
+        if !is_travelling {
             (draft.news, known) = Default::default();
         }
-        let unconfirmed = self.mentions.unconfirmed(&draft, now);
-        let Some(unconfirmed) = (if is_travelling { unconfirmed } else { Some(Vec::new()) }) else {
+        let mut unconfirmed = self.mentions.unconfirmed(&draft, now);
+        if is_travelling && draft.is_guess(&unconfirmed) {
             return;
-        };
-        let text = draft.told(&unconfirmed);
+        }
+        // The first caption is always said, but one that opens a walk is kept as short as the rest.
+        if !is_travelling && !(is_first && self.has_set_off(&observation)) {
+            unconfirmed.clear();
+        }
+        let has_turned = self.camera.has_turned_from(&observation.thumbnail);
+        let text = draft.told(&unconfirmed, has_turned);
         let is_repeat = self.history.confirm(&text, &observation)
             || (observation.has_movement()
                 && self.history.said_within(&text, NOT_AGAIN_WITHIN, now))
@@ -91,7 +95,7 @@ impl<S: Clone> Narrator<S> {
         if is_first || !is_repeat {
             let since = observation.taken.instant;
             let entry = self.caption(observation, detail, text, since, now);
-            self.task = Some(Task::Narration { detail, unconfirmed, known });
+            self.task = Some(Task::Narration { detail, unconfirmed, known, has_turned });
             self.say(Kind::Caption(entry.caption.clone()));
             self.history.push(entry);
         }
@@ -106,6 +110,12 @@ impl<S: Clone> Narrator<S> {
             let change = observation.thumbnail.change_from(&before.thumbnail);
             is_moving && change.max(observation.change) >= MUCH_CHANGED
         })
+    }
+
+    /// Whether the view has changed much while `observation` was being described.
+    fn has_set_off(&self, observation: &Observation<S>) -> bool {
+        let view = self.camera.view();
+        view.is_some_and(|view| view.change_from(&observation.thumbnail) >= MUCH_CHANGED)
     }
 
     /// A file's last frame gets no better, so it is described as it is.

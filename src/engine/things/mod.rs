@@ -4,6 +4,7 @@
 mod categories;
 mod count;
 mod detector;
+mod draft;
 mod narration;
 mod prompt;
 
@@ -13,7 +14,8 @@ use anyhow::Result;
 
 pub use count::count;
 pub use detector::{Detector, area};
-pub use narration::{Draft, for_narration};
+pub use draft::Draft;
+pub use narration::for_narration;
 pub use prompt::refine;
 
 use super::dialogue::{Dialogue, Presence};

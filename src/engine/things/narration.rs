@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::categories::{ANIMALS, Category, VEHICLES, synonyms};
-use super::{Evidence, is_sure, ranked_sides};
+use super::{Draft, Evidence, is_sure, ranked_sides};
+use crate::api::answer::Side;
 use crate::api::command::Subject;
 use crate::api::detail::Detail;
 use crate::engine::dialogue::{Dialogue, SURE_FROM};
@@ -15,35 +16,13 @@ use crate::sys::text;
 /// A thing with these log-odds needs no second look to confirm it, and the detector need not be sure of it.
 /// Fewer would do for a clean photograph, but on a walk the check gives over 4 to clutter that it misnames.
 const CERTAIN_FROM: f32 = 4.5;
+/// The same for a kind of room. The check gives over this to nearly all that it names rightly.
+const ROOM_CERTAIN_FROM: f32 = 5.0;
 /// The log-odds by which a side must lead for a walk to be told it, unasked and with no mark of doubt.
 const LEAD_TO_TELL: f32 = 3.0;
 const REWRITES: usize = 2;
 /// A camera shows a place. Given overlays or an odd lens, the model talks of these instead.
-const MEDIA: &[&str] =
-    &["video", "game", "virtual", "screenshot", "cartoon", "lens", "from a camera"];
-
-/// A caption for narration, and the things in it that a second look must confirm, as `main_things` names them.
-#[derive(Default)]
-pub struct Draft {
-    pub text: String,
-    pub uncertain: Vec<String>,
-    /// Whether the model may be misreading the view: its first attempt was unfounded, or it sees a
-    /// stuffed animal, for which the detector too can take a live one.
-    pub is_suspect: bool,
-    /// What a walk is told in its place, such as "A sofa, on the left."
-    pub news: Option<String>,
-}
-
-impl Draft {
-    /// Its news or else its text, up to the first of the `unconfirmed` things.
-    pub fn told(&self, unconfirmed: &[String]) -> String {
-        let is_confirmed = |news: &String| {
-            phrase::main_things(news).iter().all(|thing| !unconfirmed.contains(thing))
-        };
-        let cut = || phrase::cut_before(&self.text, |thing, _| unconfirmed.contains(&thing.name()));
-        self.news.clone().filter(is_confirmed).unwrap_or_else(cut)
-    }
-}
+const MEDIA: &[&str] = &["video", "game", "virtual", "screenshot", "cartoon", "lens", "camera"];
 
 /// `caption`, written again without the people, animals and vehicles that the detector does not see, and then
 /// cut short before any doubtful or repeated thing. `known` has the things that the listener has been told of.
@@ -78,27 +57,24 @@ pub fn for_narration(
     let text = phrase::cut_before(&caption, |thing, earlier| {
         doubtful.contains(&thing) || earlier.iter().any(|other| thing.repeats(other))
     });
+    let has_doubtful_subject =
+        phrase::things(&words).first().is_some_and(|subject| doubtful.contains(&subject));
     log::debug!("drafted: {caption}");
+    let news = phrase::sole_addition(&text, known);
+    let side = news.as_ref().map_or(Ok(None), |thing| clear_side(thing, scene, yield_now))?;
     Ok(Draft {
-        is_suspect: was_rewritten || text::has_any(&words, &["stuffed"]),
-        news: news(&text, scene, known, yield_now)?
-            .filter(|news| wording.allows_all(&text::words(news))),
+        is_suspect: was_rewritten || has_doubtful_subject || text::has_any(&words, &["stuffed"]),
+        news,
+        side: side.filter(|side| wording.allows_all(&text::words(side.phrase()))),
         uncertain: below(CERTAIN_FROM).into_iter().map(Thing::name).collect(),
         text,
     })
 }
 
-/// The one new thing in `caption` with its side, if that is clear.
-fn news(
-    caption: &str,
-    scene: &dyn Dialogue,
-    known: &[String],
-    yield_now: Yield,
-) -> Result<Option<String>> {
-    let Some(thing) = phrase::sole_addition(caption, known) else { return Ok(None) };
+/// The side that `thing` is on, if that is clear.
+fn clear_side(thing: &Thing, scene: &dyn Dialogue, yield_now: Yield) -> Result<Option<Side>> {
     let [(side, first), (_, second), _] = ranked_sides(scene, &thing.to_string(), yield_now)?;
-    let is_clear = first >= SURE_FROM && first - second >= LEAD_TO_TELL;
-    Ok(is_clear.then(|| text::sentence(&[format!("{thing}, {}", side.phrase())])))
+    Ok((first >= SURE_FROM && first - second >= LEAD_TO_TELL).then_some(side))
 }
 
 /// `caption` with a broader word for each animal, and a room that is its subject, whose kind is less than
@@ -114,7 +90,8 @@ fn broadened(
             wording.allows_all(&[broad.head().into()]) && (at == 0 || !broad.is_a_place())
         };
         let Some(broad) = narrow.broader().filter(is_allowed) else { continue };
-        if scene.odds(&[narrow.to_string()], yield_now)?[0] < CERTAIN_FROM {
+        let limit = if broad.is_a_place() { ROOM_CERTAIN_FROM } else { CERTAIN_FROM };
+        if scene.odds(&[narrow.to_string()], yield_now)?[0] < limit {
             caption = phrase::replaced(&caption, &narrow.nouns(), broad.head());
         }
     }

@@ -15,6 +15,7 @@ pub const MAX_TOKENS: usize = 48;
 pub const ABOUT_THE_PICTURE: &[&str] = &[
     "the image", "this image", "the video", "this video", "this picture", "this photo",
     "picture shows", "photo shows", "image shows", "video shows", "depicts",
+    "view from", "view through", "camera looking",
 ];
 /// What comes after these is lettering.
 #[rustfmt::skip]

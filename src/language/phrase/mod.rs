@@ -1,5 +1,6 @@
 //! Just enough English to find the things that a caption or a prompt names, and what it says of them.
 
+mod motion;
 mod rewording;
 mod words;
 
@@ -8,6 +9,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::inflection::{indefinite_article, is_plural, plural, singular};
+pub use motion::{MOTION_VERBS, without_motion};
 pub use rewording::{is_minor, is_rewording, main_things, sole_addition};
 use words::{
     ADJECTIVES, BEFORE_CAN, COMPOUNDS, DETERMINERS, KINDS, LINKS, NO_ARTICLE, NOT_THINGS,
@@ -160,7 +162,10 @@ fn things_and_ends(words: &[String]) -> (Vec<Thing>, Vec<usize>) {
         // "The camera" is the one that looks. Any other is in view, or invented.
         let is_other_camera = singular(head) == "camera"
             && words[..phrase.start].last().is_none_or(|word| word != "the");
-        (is_thing(head) || is_other_camera).then(|| (Thing(nouns.cloned().collect()), phrase.end))
+        let is_compound =
+            before.last().is_some_and(|first| COMPOUNDS.contains(&[first, &singular(head)]));
+        (is_thing(head) || is_other_camera || is_compound)
+            .then(|| (Thing(nouns.cloned().collect()), phrase.end))
     };
     noun_phrases(words).into_iter().filter_map(thing).unzip()
 }
@@ -290,6 +295,7 @@ mod tests {
             ("A dog next to trees, about to jump", "a dog, trees"),
             ("A camera on a tripod", "a camera, a tripod"),
             ("A cat looking at the camera", "a cat"),
+            ("A lot of cars in a parking lot", "cars, a parking lot"),
             ("There is", ""),
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();

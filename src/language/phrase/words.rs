@@ -62,7 +62,7 @@ pub const NOT_THINGS: &[&str] = &[
 pub const PLACES: &[&str] = &[
     "airport", "aisle", "auditorium", "bar", "bathroom", "bedroom", "building", "cafe", "city", "classroom",
     "field", "forest", "gallery", "garage", "garden", "gym", "hallway", "home", "hospital", "house", "kitchen",
-    "lab", "laboratory", "library", "lobby", "mall", "market", "museum", "office", "park", "path", "restaurant", "restroom",
+    "lab", "laboratory", "library", "lobby", "lot", "mall", "market", "museum", "office", "park", "path", "restaurant", "restroom",
     "room", "school", "showroom", "sidewalk", "space", "station", "store", "street", "supermarket", "terminal",
     "tunnel", "warehouse", "yard",
 ];

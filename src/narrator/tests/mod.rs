@@ -17,7 +17,7 @@ use crate::capture::{Frame, Picture, Ring, Timestamp};
 use crate::engine::dialogue::Presence;
 use crate::engine::question::{Outcome, Question, Reply};
 use crate::engine::things::{Draft, Sighting};
-use crate::language::Interpreter;
+use crate::language::{Interpreter, phrase};
 use crate::link::wire;
 use crate::testing::{picture, view};
 
@@ -153,11 +153,14 @@ impl Room {
             Job::Ask { scene, question } => (FRAME, JobResult::Replied(reply(&scene, question))),
             Job::Narrate { scene, detail, known } => {
                 let text = reply(&scene, Question::Caption(detail)).into_sentence().unwrap();
-                let news = scene
-                    .strip_prefix("hall with a ")
-                    .filter(|_| known.contains(&"hallway".into()));
-                let news = news.map(|thing| format!("A {thing}, on the left."));
-                (self.narration_takes, JobResult::Drafted(Draft { text, news, ..Draft::default() }))
+                let news = phrase::sole_addition(&scene, &known);
+                let uncertain = phrase::main_things(&scene)
+                    .into_iter()
+                    .filter(|thing| thing == "tripod")
+                    .collect();
+                let draft =
+                    Draft { text, news, side: Some(Side::Left), uncertain, is_suspect: false };
+                (self.narration_takes, JobResult::Drafted(draft))
             }
             Job::Interpret { words, topic } => {
                 let command = INTERPRETER.interpret(&words, topic.as_ref()).unwrap();

@@ -131,7 +131,7 @@ fn a_blurred_view_is_not_described_and_is_announced_once_it_lasts() {
 
 #[test]
 fn a_walk_is_told_a_new_thing_with_its_side_unless_the_camera_has_turned_meanwhile() {
-    for (columns_a_frame, told) in [(0, "A sofa, on the left."), (2, "hall with a sofa, medium")] {
+    for (columns_a_frame, told) in [(0, "A sofa, on the left."), (2, "A sofa.")] {
         let mut room = Room::in_the_hall();
         let mut said = Vec::new();
         for frame in 0..60 {
@@ -144,6 +144,16 @@ fn a_walk_is_told_a_new_thing_with_its_side_unless_the_camera_has_turned_meanwhi
             said.extend(room.wait(0.05));
         }
         assert_eq!(said, [told]);
+    }
+}
+
+#[test]
+fn the_first_caption_does_without_its_guesses_only_if_the_view_has_changed_meanwhile() {
+    for (place, told) in [(1, "hall with a tripod, medium"), (2, "hall.")] {
+        let mut room = Room::new(&[]);
+        room.show(1, 0, "hall with a tripod").wait(0.1);
+        let said = room.show(place, 0, "hall with a tripod").wait(1.0);
+        assert_eq!(said[0].trim_start_matches("Earlier: "), told);
     }
 }
 
