@@ -9,6 +9,8 @@ use crate::language::phrase;
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(60);
 const SEEN_AGAIN_WITHIN: Duration = Duration::from_secs(10);
+/// A window or a round lens is taken for these at every look, so a second one confirms nothing.
+const ILLUSIONS: &[&str] = &["mirror", "reflection"];
 
 #[derive(Default)]
 pub struct Mentions {
@@ -38,7 +40,8 @@ impl Mentions {
     pub fn unconfirmed(&mut self, draft: &Draft, now: Instant) -> Vec<String> {
         self.drafted.retain(|_, &mut at| now < at + SEEN_AGAIN_WITHIN);
         let mut guesses = draft.uncertain.clone();
-        guesses.retain(|name| !self.drafted.contains_key(name));
+        guesses
+            .retain(|name| !self.drafted.contains_key(name) || ILLUSIONS.contains(&name.as_str()));
         let words = phrase::words(&draft.text).into_iter();
         guesses.extend(words.filter(|word| phrase::MOTION_VERBS.contains(&word.as_str())));
         if !draft.is_suspect {
@@ -92,12 +95,14 @@ mod tests {
             (2, "A hallway with a sofa.", Some("A hallway.")),
             (4, "A hallway with a sofa.", Some("A hallway with a sofa.")),
             (30, "A hallway with a sofa.", Some("A hallway.")),
+            (31, "A hallway with a mirror.", Some("A hallway.")),
+            (31, "A hallway with a mirror.", Some("A hallway.")),
             (32, "A man walking down a hallway.", Some("A man in a hallway.")),
             (34, "A man walking down a hallway.", Some("A man in a hallway.")),
         ] {
             let draft = Draft {
                 text: text.into(),
-                uncertain: phrase::main_things("A store and a sofa"),
+                uncertain: phrase::main_things("A store, a sofa and a mirror"),
                 ..Draft::default()
             };
             let guesses = mentions.unconfirmed(&draft, start + Duration::from_secs(seconds));

@@ -13,11 +13,11 @@ use crate::language::wording::Wording;
 use crate::nn::Yield;
 use crate::sys::text;
 
-/// A thing with these log-odds needs no second look to confirm it, and the detector need not be sure of it.
-/// Fewer would do for a clean photograph, but on a walk the check gives over 4 to clutter that it misnames.
-const CERTAIN_FROM: f32 = 4.5;
-/// The same for a kind of room. The check gives over this to nearly all that it names rightly.
-const ROOM_CERTAIN_FROM: f32 = 5.0;
+/// A thing with these log-odds needs no second look to confirm it, and no broader word. Fewer would do
+/// for a clean photograph, but on a walk the check gives nearly this to clutter and rooms that it misnames.
+const CERTAIN_FROM: f32 = 5.0;
+/// With these, the detector must see a thing but need not be sure of it.
+const LIKELY_FROM: f32 = 4.5;
 /// The log-odds by which a side must lead for a walk to be told it, unasked and with no mark of doubt.
 const LEAD_TO_TELL: f32 = 3.0;
 const REWRITES: usize = 2;
@@ -90,8 +90,7 @@ fn broadened(
             wording.allows_all(&[broad.head().into()]) && (at == 0 || !broad.is_a_place())
         };
         let Some(broad) = narrow.broader().filter(is_allowed) else { continue };
-        let limit = if broad.is_a_place() { ROOM_CERTAIN_FROM } else { CERTAIN_FROM };
-        if scene.odds(&[narrow.to_string()], yield_now)?[0] < limit {
+        if scene.odds(&[narrow.to_string()], yield_now)?[0] < CERTAIN_FROM {
             caption = phrase::replaced(&caption, &narrow.nouns(), broad.head());
         }
     }
@@ -119,7 +118,7 @@ fn unfounded(
         let claim =
             if names == ["person"] { "a person".into() } else { phrase::with_article(&noun) };
         if names == ["person"] || [ANIMALS, VEHICLES].iter().any(|kind| kind.contains(&names[0])) {
-            claims.push((names, scene.odds(&[claim], yield_now)?[0] >= CERTAIN_FROM));
+            claims.push((names, scene.odds(&[claim], yield_now)?[0] >= LIKELY_FROM));
         }
     }
     // A still animal is taken for a toy, however sure the check is.
@@ -130,10 +129,10 @@ fn unfounded(
         return Ok(Vec::new());
     }
     let Some(found) = evidence.detections(yield_now)? else { return Ok(Vec::new()) };
-    let is_seen = |name: &str, is_certain: bool| {
-        found.iter().any(|thing| thing.name == name && (is_certain || is_sure(thing)))
+    let is_seen = |name: &str, is_likely: bool| {
+        found.iter().any(|thing| thing.name == name && (is_likely || is_sure(thing)))
     };
-    claims.retain(|(names, is_certain)| !names.iter().any(|name| is_seen(name, *is_certain)));
+    claims.retain(|(names, is_likely)| !names.iter().any(|name| is_seen(name, *is_likely)));
     let ban = |(names, _): &(Vec<&str>, bool)| match names[0] {
         "person" => phrase::words_for_people(),
         "teddy bear" => vec!["stuffed", "plush", "toy"],

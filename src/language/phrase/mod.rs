@@ -219,11 +219,12 @@ pub fn noun_phrases(words: &[String]) -> Vec<Range<usize>> {
         let is_predicate = (["is", "are", "was", "were", "that", "who", "which"].contains(&lead)
             || (lead == "to" && !is_beside))
             && !words[..start].iter().any(|word| word == "there");
+        // "With closed doors", and "parked cars" in a list.
+        let is_participle =
+            ["and", "of", "with"].contains(&lead) && run.len() > 1 && run[0].ends_with("ed");
+        let can_be_a_verb = !DETERMINERS.contains(&lead) && !is_number(lead) && !is_participle;
         let ends_it = |at: usize| match at {
-            0 => {
-                is_predicate
-                    || (!DETERMINERS.contains(&lead) && !is_number(lead) && is_verb(run, at))
-            }
+            0 => is_predicate || (can_be_a_verb && is_verb(run, at)),
             _ if is_adjective(&run[at - 1]) && at + 1 < run.len() => false,
             _ => {
                 is_verb(run, at)
@@ -296,6 +297,7 @@ mod tests {
             ("A camera on a tripod", "a camera, a tripod"),
             ("A cat looking at the camera", "a cat"),
             ("A lot of cars in a parking lot", "cars, a parking lot"),
+            ("A hall with closed doors and parked bikes", "a hall, closed doors, parked bikes"),
             ("There is", ""),
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
