@@ -44,7 +44,7 @@ pub fn for_narration(
         scene.ban(&unfounded);
         caption = scene.checked_caption(detail, yield_now)?;
     }
-    let caption = broadened(caption, scene, wording, yield_now)?;
+    let caption = not_called_empty(broadened(caption, scene, wording, yield_now)?);
     let words = phrase::words(&caption);
     let mut things = phrase::things(&words);
     things.retain(|thing| !phrase::is_person(thing.head()) && !phrase::is_minor(thing.head()));
@@ -97,6 +97,19 @@ fn broadened(
     Ok(caption)
 }
 
+/// By "an empty room" the model means one without people, but a listener takes it for one without obstacles.
+fn not_called_empty(caption: String) -> String {
+    let is_empty_place = |thing: &Thing| {
+        thing.is_a_place() && caption.contains(&format!(" empty {}", thing.nouns()))
+    };
+    match phrase::things(&phrase::words(&caption)).into_iter().find(is_empty_place) {
+        Some(place) => {
+            phrase::replaced(&caption, &format!("empty {}", place.nouns()), &place.nouns())
+        }
+        None => caption,
+    }
+}
+
 /// The words that a caption of these `words` must do without.
 fn unfounded(
     words: &[String],
@@ -145,4 +158,19 @@ fn unfounded(
         }
     };
     Ok(claims.iter().flat_map(ban).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_place_is_never_called_empty() {
+        for (caption, told) in [
+            ("An empty room with a sink.", "A room with a sink."),
+            ("A large empty parking lot.", "A large parking lot."),
+            ("A man in an empty office.", "A man in an office."),
+            ("An empty glass in a room.", "An empty glass in a room."),
+        ] {
+            assert_eq!(super::not_called_empty(caption.into()), told);
+        }
+    }
 }
