@@ -83,7 +83,8 @@ impl<S: Clone> Narrator<S> {
             return;
         }
         // The first caption is always said, but one that opens a walk is kept as short as the rest.
-        if !is_travelling && !(is_first && self.has_set_off(&observation)) {
+        let is_walk = is_travelling || (is_first && self.has_set_off(&observation));
+        if !is_walk {
             unconfirmed.clear();
         }
         let has_turned = self.camera.has_turned_from(&observation.thumbnail);
