@@ -1,11 +1,14 @@
-"""Questions with known answers about the public pictures, each in the part `fit` or `test`.
+"""Questions with known answers about the public pictures.
 
-Run as a program, it prints the `fit` part as `docent calibrate` reads it.
+Run as a program with DATA and a folder for frames, it prints all but the test part as `docent train film --questions`
+reads it. The adapter learns from the `train` split, and the verifier is fitted to the `validate` split.
 """
 
 import json
 import random
+import subprocess
 import sys
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,11 +26,14 @@ NOT_ASKED = {
 }
 # Each street has dozens of absent things, and this many are drawn.
 ABSENT_IN_A_STREET = 10
+SIDES = ["left", "ahead", "right"]
 # A thing in COCO counts from this share of its picture.
 LEAST_AREA = 0.005
 
 # A file, a thing, and whether it is in view.
 Probe = tuple[str, str, bool]
+# A file, a question or a bare claim, and its answers with `|` between them.
+Question = tuple[str, str, str]
 
 
 def lines(path: Path) -> list[dict[str, Any]]:
@@ -68,8 +74,8 @@ def streets(data: Path, part: str) -> Iterator[Probe]:
             )
 
 
-def coco(data: Path) -> Iterator[tuple[str, str, str]]:
-    """Whether things are there, and how many. The absent ones are such as go with the present ones."""
+def coco(data: Path) -> Iterator[Question]:
+    """Whether things are there, how many, and where. The absent ones are such as go with the present ones."""
     training = json.loads((data / "coco/captions_train.json").read_text())["images"]
     names = {image["file_name"] for image in training}
     rows = [row for row in lines(data / "coco/objects.jsonl") if row["file"] in names]
@@ -82,36 +88,84 @@ def coco(data: Path) -> Iterator[tuple[str, str, str]]:
             companions[thing["name"]] |= {other["name"] for other in row["objects"]}
     for file, row in files.items():
         counts: Counter[str] = Counter()
+        sides = defaultdict(set)
         for thing in row["objects"]:
             left, top, right, bottom = thing["box"]
             is_large = (right - left) * (bottom - top) > LEAST_AREA * row["width"] * row["height"]
             counts[thing["name"]] += is_large
+            sides[thing["name"]].add(SIDES[min(int(1.5 * (left + right) / row["width"]), 2)])
         crowds = {thing["name"] for thing in row["objects"] if thing["crowd"]}
         present = sorted(+counts)
         absent = sorted({other for name in present for other in companions[name]} - set(counts))
         drawn = random.Random(file).sample(absent, min(len(present), len(absent)))
-        yield from (
-            (file, is_there(name), "yes" if name in present else "no") for name in present + drawn
-        )
-        yield from (
-            (file, how_many(name), str(counts[name])) for name in present if name not in crowds
-        )
+        yield from (claim(file, name, name in present) for name in present + drawn)
+        for name in (name for name in present if name not in crowds):
+            yield file, how_many(name), str(counts[name])
+            if len(sides[name]) == 1:
+                yield file, f"where is the {name}", "|".join(sides[name])
 
 
-def vqa(data: Path) -> Iterator[tuple[str, str, str]]:
-    """Of ten answers, one counts when two people gave it."""
+def claim(file: str, name: str, truth: bool) -> Question:
+    return file, with_article(name), "present" if truth else "absent"
+
+
+def vqa(data: Path, split: str) -> Iterator[Question]:
+    """Of ten answers, one counts when two people gave it. The commonest comes first."""
     for row in lines(data / "questions/questions.jsonl"):
-        if row["source"].startswith("vqa") and row["split"] != "test":
-            least = min(2, len(row["answers"]))
-            answers = [
-                answer for answer, count in Counter(row["answers"]).items() if count >= least
-            ]
-            yield f"questions/{row['file']}", row["question"], "|".join(answers) or "none agreed"
+        if row["source"].startswith("vqa") and row["split"] == split:
+            least, counts = min(2, len(row["answers"])), Counter(row["answers"]).most_common()
+            answers = [answer for answer, count in counts if count >= least]
+            yield f"questions/{row['file']}", row["question"], "|".join(answers) or "unanswerable"
+
+
+def frame(data: Path, frames: Path, name: str) -> str:
+    """`name` is a file, or a clip with `#` and a second."""
+    clip, _, second = name.partition("#")
+    if not second:
+        return name
+    out = frames / f"{Path(clip).stem}-{second}.jpg"
+    if not out.exists():
+        frames.mkdir(parents=True, exist_ok=True)
+        source = ["-ss", second, "-i", str(data / clip)]
+        subprocess.run(["ffmpeg", "-v", "error", *source, "-frames:v", "1", "-q:v", "2", out], check=True)
+    return out.name
+
+
+def labelled(data: Path, frames: Path) -> Iterator[tuple[str, Question]]:
+    """Each with its split. The verifier gets the kinds of picture that it is scored on, and a sixth of the rest."""
+    for row in (ROOT / "weights/questions.tsv").read_text().splitlines()[1:]:
+        name, places, present, absent, true, false, sides, questions = row.split("\t")
+        file = frame(data, frames, name)
+        is_held_out = name.startswith(("rooms", "streets")) or "#" in name or is_one_in(6, name)
+        asked = [claim(file, one, True) for one in present.split(",") if one]
+        asked += [claim(file, one, False) for one in absent.split(",") if one]
+        asked += [(file, one, "present") for one in true.split(",") if one]
+        asked += [(file, one, "absent") for one in false.split(",") if one]
+        for question, answers in (one.split("=") for one in questions.split(";") if one):
+            asked.append((file, question, answers.replace("/", "|")))
+        if is_held_out:
+            asked.append((file, "where am i", places.replace(",", "|")))
+            for thing, answers in (one.split("=") for one in sides.split(";") if one):
+                asked.append((file, f"where is the {thing}", answers.replace("+", "|")))
+        yield from (("validate" if is_held_out else "train", one) for one in asked)
+
+
+def is_one_in(count: int, name: str) -> bool:
+    return zlib.crc32(name.encode()) % count == 0
+
+
+def main(data: Path, frames: Path) -> None:
+    rows = list(labelled(data, frames))
+    things = [*rooms("fit"), *streets(data, "fit")]
+    rows += [("validate", claim(*probe)) for probe in things]
+    rows += [("validate", one) for one in (*coco(data), *vqa(data, "validate"))]
+    rows += [("validate" if is_one_in(2, one[0]) else "train", one) for one in vqa(data, "train")]
+    # Where two sources ask the same, the later one stands.
+    unique = {(file, words): (split, answers) for split, (file, words, answers) in rows}
+    print("file", "question", "split", "answers", sep="\t")
+    for asked, rest in unique.items():
+        print(*asked, *rest, sep="\t")
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    things = [*rooms("fit"), *streets(folder, "fit")]
-    asked = [(file, is_there(name), "yes" if truth else "no") for file, name, truth in things]
-    for cells in [("file", "question", "answers"), *asked, *coco(folder), *vqa(folder)]:
-        print(*cells, sep="\t")
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

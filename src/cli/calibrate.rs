@@ -39,7 +39,8 @@ impl Args {
         }
         let (folder, is_same) = (
             out.display(),
-            Adapter::read(&path, adapter.network)?.checksum() == adapter.checksum(),
+            Adapter::read(&path, adapter.network)?.with_every_task()?.checksum()
+                == adapter.checksum(),
         );
         anyhow::ensure!(
             is_same,

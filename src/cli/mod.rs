@@ -13,6 +13,7 @@ mod environment;
 mod eval;
 mod exhibits;
 mod extend;
+mod film;
 mod hear;
 mod history;
 mod language;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 
 use super::data::Data;
@@ -10,7 +10,6 @@ use super::settings::{Settings, usage};
 use crate::api::choice;
 use crate::api::config::{self, BackboneKind, Config};
 use crate::api::detail::Detail;
-use crate::belief::Verifier;
 use crate::engine::scvc::{Framing, MAX_SEGMENTS};
 use crate::learn::dataset::{self, Files};
 use crate::learn::evaluate::Figure;
@@ -36,13 +35,7 @@ const FOR_OTHERS: Defaults = Defaults { steps: 1200, dropout: 0.5 };
 pub enum Network {
     /// The vlm engine's adapter: its levels of detail, its manner, and its check of prompts
     #[command(mut_arg("batch", |arg| arg.default_value("1")))]
-    Film {
-        #[command(flatten)]
-        common: CommonArgs,
-        /// Start from the bare model, and not from the adapter in force
-        #[arg(long)]
-        fresh: bool,
-    },
+    Film(super::film::Args),
     /// A language pack's classifiers, which it writes into the pack's folder
     Language(super::language::Args),
     /// The scvc engine's captioner
@@ -103,11 +96,11 @@ pub struct Variant {
 #[derive(clap::Args)]
 pub struct CommonArgs {
     #[command(flatten)]
-    data: Data,
+    pub data: Data,
     /// The folder for the weights, to be named in vlm.weights or scvc.weights
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    /// Training steps [default: 1200, for scvc 1800, and for film one for each caption and at least 40]
+    pub out: PathBuf,
+    /// Training steps [default: 1200, for scvc 1800, and for film one for each caption and at least 40, or one pass over the questions]
     #[arg(long, value_parser = count(100_000_000))]
     steps: Option<usize>,
     /// Files in a step, each with up to three captions
@@ -159,31 +152,7 @@ impl Network {
         let mut config = settings.load()?;
         match self {
             Self::Language(args) => args.run(&config),
-            Self::Film { common, fresh } => {
-                if common.data.features.is_some() {
-                    return Err(usage(anyhow!("the vlm engine takes no --features")));
-                }
-                let items = common.data.read()?;
-                let schedule = common.schedule(learn::film::usual_steps(&items));
-                let (questions, verifier) =
-                    (learn::film::questions(&items), Verifier::load(&config)?);
-                let weights = common.run("film", |workspace| {
-                    learn::film::train(items, schedule, fresh, &config, workspace)
-                })?;
-                common.save(
-                    &weights,
-                    &format!("--set vlm.model={} --set vlm.weights", config.vlm.model),
-                )?;
-                verifier.write(&common.out)?;
-                if questions.is_empty() {
-                    log::info!(
-                        "the verifier is kept as it was, for want of files in the validate split"
-                    );
-                    return Ok(ExitCode::SUCCESS);
-                }
-                config.vlm.set_weights(&common.out);
-                super::calibrate::write(&questions, &config, &common.out)
-            }
+            Self::Film(args) => args.run(config),
             Self::Scvc { args, specificity_weight, reader, only_level } => {
                 let recipe = args.recipe(
                     Design { film: only_level.is_none(), reader, ..Design::USUAL },
@@ -264,13 +233,13 @@ impl Variant {
 }
 
 impl CommonArgs {
-    fn schedule(&self, usual_steps: usize) -> Schedule {
+    pub fn schedule(&self, usual_steps: usize) -> Schedule {
         let Self { steps, batch, learning_rate, seed, .. } = *self;
         Schedule { steps: steps.unwrap_or(usual_steps), batch, learning_rate, seed }
     }
 
     /// Trains, and plots the losses in the folder for the weights.
-    fn run<T: Send>(
+    pub fn run<T: Send>(
         &self,
         name: &str,
         train: impl FnOnce(&Workspace) -> Result<T> + Send,
@@ -288,7 +257,7 @@ impl CommonArgs {
     }
 
     /// `flags` are those that use the weights, ending in the key for their folder.
-    fn save(&self, weights: &Weights<impl Header>, flags: &str) -> Result<()> {
+    pub fn save(&self, weights: &Weights<impl Header>, flags: &str) -> Result<()> {
         let path = self.out.join(weights.network.file_name());
         weights.write(&path)?;
         log::info!("wrote {}; use it with {flags}={}", path.display(), self.out.display());

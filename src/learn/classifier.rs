@@ -5,7 +5,7 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::loss::cross_entropy;
 use fastrand::Rng;
 
-use super::batches::{Batch, Sample, validate};
+use super::batches::{self, Batch, Sample, validate};
 use super::fit::Stage;
 use super::{Corpus, Measure, Parameters, Recipe, Workspace};
 use crate::nn::{Classifier, Dropout};
@@ -25,12 +25,16 @@ pub fn train(corpus: &Corpus, recipe: Recipe, workspace: &Workspace) -> Result<C
         name: "classifier",
         inputs: &corpus.inputs(recipe),
         schedule: recipe.schedule,
-        examples: &corpus.train,
+
         workspace,
     };
-    stage.fit(&parameters, loss, "accuracy", || {
-        validate(&corpus.validation, |samples| correct(&frozen, samples, device))
-    })?;
+    stage.fit(
+        &parameters,
+        batches::steps(&corpus.train, stage.schedule),
+        loss,
+        "accuracy",
+        || validate(&corpus.validation, |samples| correct(&frozen, samples, device)),
+    )?;
     Ok(frozen)
 }
 

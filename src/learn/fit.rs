@@ -7,9 +7,7 @@ use anyhow::Result;
 use candle_core::{Device, Tensor};
 use fastrand::Rng;
 
-use super::batches::{Sample, steps};
 use super::chart::Chart;
-use super::corpus::Example;
 use super::optimizer::Optimizer;
 use super::parameters::Parameters;
 use super::{Schedule, Workspace};
@@ -31,20 +29,20 @@ pub struct Stage<'a> {
     /// Whatever shapes the result besides the name and the schedule.
     pub inputs: &'a str,
     pub schedule: Schedule,
-    pub examples: &'a [Example],
     pub workspace: &'a Workspace,
 }
 
 impl Stage<'_> {
-    /// Lowers `loss`, and from time to time logs `validate` as `measure`.
-    pub fn fit(
+    /// Lowers `loss` on one of `batches` a step, and from time to time logs `validate` as `measure`.
+    pub fn fit<S>(
         &self,
         parameters: &Parameters,
-        mut loss: impl FnMut(&[Sample], &mut Rng) -> Result<Tensor>,
+        batches: impl Iterator<Item = Vec<S>>,
+        mut loss: impl FnMut(&[S], &mut Rng) -> Result<Tensor>,
         measure: &str,
         mut validate: impl FnMut() -> Result<Option<f32>>,
     ) -> Result<()> {
-        let Self { name, inputs, schedule, examples, workspace } = *self;
+        let Self { name, inputs, schedule, workspace } = *self;
         let key = files::sha256(format!("{REVISION} {name} {inputs} {schedule:?}"));
         let checkpoint = workspace.cache.join(format!("checkpoints/{key}.safetensors"));
         let mut optimizer = Optimizer::new(parameters.learning())?;
@@ -55,8 +53,7 @@ impl Stage<'_> {
         }
         let mut progress = Progress::steps(name, done, schedule.steps);
         let (mut saved, mut recent) = (Instant::now(), None);
-        for (step, samples) in steps(examples, schedule).enumerate().take(schedule.steps).skip(done)
-        {
+        for (step, samples) in batches.enumerate().take(schedule.steps).skip(done) {
             let mut rng =
                 Rng::with_seed(Rng::with_seed(schedule.seed).u64(..) ^ step as u64).fork();
             let loss = loss(&samples, &mut rng)?;

@@ -6,7 +6,7 @@ use candle_nn::loss::cross_entropy;
 use candle_nn::ops::softmax;
 use fastrand::Rng;
 
-use super::batches::{Batch, Sample, validate};
+use super::batches::{self, Batch, Sample, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
@@ -55,14 +55,15 @@ pub(super) fn train_captioner(
     let loss = |samples: &[Sample], rng: &mut Rng| {
         training_loss(&network, samples, recipe, rng, &corpus.device)
     };
-    let stage = Stage {
-        name,
-        inputs: &corpus.inputs(recipe),
-        schedule: recipe.schedule,
-        examples,
-        workspace,
-    };
-    stage.fit(&parameters, loss, "caption loss", || validation_loss(&frozen, corpus, recipe))?;
+    let stage =
+        Stage { name, inputs: &corpus.inputs(recipe), schedule: recipe.schedule, workspace };
+    stage.fit(
+        &parameters,
+        batches::steps(examples, stage.schedule),
+        loss,
+        "caption loss",
+        || validation_loss(&frozen, corpus, recipe),
+    )?;
     Ok(parameters)
 }
 
@@ -100,14 +101,14 @@ fn tune_specificity(
         let specificity = cross_entropy(&classifier.forward_soft(&words, &written)?, &levels)?;
         Ok((training_loss(&network, samples, recipe, rng, device)? + (specificity * weight)?)?)
     };
-    let stage = Stage {
-        name: "specificity",
-        inputs: &inputs,
-        schedule,
-        examples: &corpus.train,
-        workspace,
-    };
-    stage.fit(&parameters, loss, "caption loss", || validation_loss(&frozen, corpus, recipe))
+    let stage = Stage { name: "specificity", inputs: &inputs, schedule, workspace };
+    stage.fit(
+        &parameters,
+        batches::steps(&corpus.train, stage.schedule),
+        loss,
+        "caption loss",
+        || validation_loss(&frozen, corpus, recipe),
+    )
 }
 
 pub(super) fn load(corpus: &Corpus, parameters: &Parameters, recipe: Recipe) -> Result<Scvc> {

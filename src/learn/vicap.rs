@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use fastrand::Rng;
 
-use super::batches::{Batch, Sample, validate};
+use super::batches::{self, Batch, Sample, validate};
 use super::corpus::Example;
 use super::fit::Stage;
 use super::parameters::Parameters;
@@ -107,10 +107,16 @@ pub fn train(
             files::sha256(format!("{initial:?}"))
         ),
         schedule: recipe.schedule,
-        examples: &corpus.train,
+
         workspace,
     };
-    stage.fit(&parameters, loss, "caption loss", || validate(&corpus.validation, caption_loss))?;
+    stage.fit(
+        &parameters,
+        batches::steps(&corpus.train, stage.schedule),
+        loss,
+        "caption loss",
+        || validate(&corpus.validation, caption_loss),
+    )?;
 
     let mut tensors = parameters.tensors();
     tensors.retain(|name, _| !name.starts_with(HEADS));

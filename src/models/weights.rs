@@ -15,8 +15,9 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use crate::api::choice;
 use crate::sys::files;
 
-/// The one that is written. Each earlier one lacks some fields of a header, which have defaults.
-const VERSION: u64 = 3;
+/// The one that is written. Each earlier one lacks some fields of a header, which have defaults, or an
+/// adapter's row for answers.
+const VERSION: u64 = 4;
 const METADATA_KEY: &str = "docent";
 const SCALE_SUFFIX: &str = ":scale";
 /// Smaller matrices are not worth the loss of precision.

@@ -80,7 +80,7 @@ fn training_defaults_to_the_backbone_and_design_of_the_built_in_weights() {
         let metadata = safetensors::SafeTensors::read_metadata(bytes).unwrap().1;
         let header: serde_json::Value =
             serde_json::from_str(&metadata.metadata().as_ref().unwrap()["docent"]).unwrap();
-        assert_eq!(header["format_version"], 3);
+        assert_eq!(header["format_version"], 4);
         [header["backbone"].clone(), header["dimensions"]["design"].clone()]
     };
     home.docent(&format!("train vicap {small} --out out")).expect(0);

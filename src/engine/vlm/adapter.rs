@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::tower::FULL_SIDE;
 use crate::api::config::{Config, VlmConfig, VlmSize};
 use crate::models::weights::{self, NetworkKind, Weights};
+use crate::nn::Task;
 
 const BUILT_IN_256M: &[u8] = include_bytes!("../../../weights/film-256m.safetensors");
 const BUILT_IN_500M: &[u8] = include_bytes!("../../../weights/film-500m.safetensors");
@@ -53,7 +54,7 @@ impl Adapter {
         let (network, wanted) = (NetworkKind::Film, config.vlm.model);
         let Some(folder) = config.vlm.weights() else {
             let bytes = if wanted == VlmSize::Small { BUILT_IN_256M } else { BUILT_IN_500M };
-            return Self::parse(bytes, network);
+            return Self::parse(bytes, network)?.with_every_task();
         };
         let adapter = Self::read(&folder.join(network.file_name()), network)?;
         let trained = adapter.header.base.name;
@@ -63,7 +64,15 @@ impl Adapter {
              \"{trained}\", or run `docent train film` again",
             folder.display()
         );
-        Ok(adapter)
+        adapter.with_every_task()
+    }
+
+    /// A file from before version 4 has no row for answers. Zeros leave them as the model was published.
+    pub fn with_every_task(mut self) -> Result<Self> {
+        for table in self.tensors.values_mut() {
+            *table = table.pad_with_zeros(0, 0, Task::COUNT.saturating_sub(table.dim(0)?))?;
+        }
+        Ok(self)
     }
 
     pub fn check(&self, loaded: &BaseId) -> Result<()> {

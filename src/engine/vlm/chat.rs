@@ -4,7 +4,7 @@
 //! User: [pictures] ─┬─ Describe … Assistant ─┬─ : A cat …      FiLM for a level, from the colon on
 //!                   │                        └─ : A gray …
 //!                   ├─ Is there a dog …? Assistant:            FiLM for the check
-//!                   └─ What colour …? Assistant: Red.          no FiLM
+//!                   └─ What colour …? Assistant: Red.          FiLM for answers
 //! ```
 //!
 //! The trunk has no FiLM, so it is read once and serves every level, prompt and check.
@@ -126,7 +126,7 @@ impl Chat {
         CaptionDecoder::new(prefix.cache.fork(), prefix.len, film, detail)
     }
 
-    /// Greedy decoding, as `Vlm::reply` describes. A `request` with a special token in it is refused.
+    /// Greedy decoding, as `Vlm::reply` describes.
     pub fn reply(
         &self,
         prefix: &PrefixCache,
@@ -136,14 +136,8 @@ impl Chat {
         take: &mut dyn FnMut(Piece) -> ControlFlow<()>,
         yield_now: Yield,
     ) -> Result<bool> {
-        let mut special = self.tokenizer.get_added_vocabulary().get_vocab().keys();
-        ensure!(!special.any(|token| request.contains(token)), "a request has a special token");
         let (mut cache, mut branches) = (prefix.cache.fork(), Branches::after(prefix));
-        branches.add(
-            prefix.last_picture_token,
-            &self.encode(&format!("{request}{HAND_OVER}:"))?,
-            Task::Check,
-        );
+        branches.add(prefix.last_picture_token, &self.turn(request)?, Task::Answer);
         let (end, mut text, mut scores) = (
             self.tokenizer.token_to_id(END_OF_TURN),
             self.tokenizer.decode_stream(true),
@@ -174,9 +168,35 @@ impl Chat {
             }
             branches =
                 Branches { before: branches.before + branches.tokens.len(), tokens: Vec::new() };
-            branches.add(branches.before - 1, &[word], Task::Check);
+            branches.add(branches.before - 1, &[word], Task::Answer);
         }
         Ok(false)
+    }
+
+    /// The tokens of a user's turn, up to the colon of the reply. A `request` with a special token is refused.
+    fn turn(&self, request: &str) -> Result<Vec<u32>> {
+        let mut special = self.tokenizer.get_added_vocabulary().get_vocab().keys();
+        ensure!(!special.any(|token| request.contains(token)), "a request has a special token");
+        self.encode(&format!("{request}{HAND_OVER}:"))
+    }
+
+    /// In one pass, the logits for each token of each request's reply.
+    pub fn reply_logits(
+        &self,
+        prefix: &PrefixCache,
+        film: &Film,
+        replies: &[(&str, &[u32])],
+    ) -> Result<Tensor> {
+        let (mut branches, mut rows) = (Branches::after(prefix), Vec::new());
+        for &(request, reply) in replies {
+            let turn = self.turn(request)?;
+            let all =
+                branches.add(prefix.last_picture_token, &[&turn, reply].concat(), Task::Answer);
+            rows.extend(&all[turn.len() - 1..all.len() - 1]);
+        }
+        let mut cache = prefix.cache.fork();
+        cache.read(&branches.tokens, film)?;
+        Ok(cache.logits(&rows)?)
     }
 
     /// The probability of the first token's word in any letter case, and the highest of any other word.

@@ -55,6 +55,18 @@ pub struct Question {
     pub words: String,
     /// Each of these is right.
     pub answers: Vec<String>,
+    pub split: Split,
+}
+
+impl Question {
+    /// `None` unless it is a bare claim, such as "a red car", whose answer is "present" or "absent".
+    pub fn is_present(&self) -> Option<bool> {
+        match self.answers[0].trim().to_lowercase().as_str() {
+            "present" => Some(true),
+            "absent" => Some(false),
+            _ => None,
+        }
+    }
 }
 
 impl Item {
@@ -132,7 +144,7 @@ pub fn read_probes(path: &Path, files: Files) -> Result<Vec<Probe>> {
 /// A table of file, question and answers, with `|` between those. Its test split is left out.
 pub fn read_questions(path: &Path, files: Files) -> Result<Vec<Question>> {
     let (text, media) = (files::read_text(path, MAX_BYTES)?, Media::index(folder_of(path), files)?);
-    let question = |Row { file, caption, truth, .. }| {
+    let question = |Row { file, caption, truth, split }| {
         ensure!(
             !truth.is_empty(),
             "{file}: {caption:?} has no answer; head that column \"answers\""
@@ -144,6 +156,7 @@ pub fn read_questions(path: &Path, files: Files) -> Result<Vec<Question>> {
             path,
             words: caption,
             answers: truth.split('|').map(str::to_owned).collect(),
+            split: split.unwrap_or(Split::Train),
         })
     };
     let read = || {

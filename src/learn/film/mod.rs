@@ -1,16 +1,15 @@
 //! Training the `vlm` engine's adapter. The pretrained weights stay as they are.
 
 mod probes;
+mod questions;
+mod tables;
 mod targets;
-
-use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, ensure};
 use candle_core::{DType, Tensor};
-use candle_nn::Init;
 use fastrand::Rng;
 
-use super::batches::{Sample, some_frames, validate};
+use super::batches::{self, Sample, some_frames, validate};
 use super::corpus::Example;
 use super::dataset::{Item, Question, Split};
 use super::fit::Stage;
@@ -20,10 +19,12 @@ use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::engine::vlm::{Adapter, Base, Chat, USUAL_SIDE};
 use crate::models::device;
-use crate::nn::{Film, Task};
+use crate::nn::Film;
 use crate::sys::files;
 use docent_kernel::RowOp;
 use probes::Probes;
+pub use questions::{train_on_questions, usual_question_steps};
+use tables::Tables;
 
 /// The check's loss for a question, against the captions' for a token.
 const CHECK_WEIGHT: f64 = 0.5;
@@ -32,14 +33,6 @@ const FRESH_FILES: usize = 50;
 
 /// The most files that a new adapter is calibrated on.
 const MOST_CALIBRATED: usize = 200;
-
-/// Each table is a start, plus a part for each task, plus a part that the levels share.
-struct Tables<'a> {
-    chat: &'a Chat,
-    start: HashMap<String, Tensor>,
-    /// 1 for each level that has captions: (tasks, 1).
-    sharing: Tensor,
-}
 
 /// About three passes over the captions. Many more, and it says them whatever it sees.
 pub fn usual_steps(items: &[Item]) -> usize {
@@ -58,7 +51,7 @@ pub fn questions(items: &[Item]) -> Vec<Question> {
         let path = item.path.clone();
         probes.sample(at, &mut rng).into_iter().map(move |(words, is_present)| {
             let answers = vec![if is_present { "present" } else { "absent" }.to_owned()];
-            Question { path: path.clone(), words, answers }
+            Question { path: path.clone(), words, answers, split: Split::Validate }
         })
     };
     held_out.iter().enumerate().take(MOST_CALIBRATED).flat_map(of_file).collect()
@@ -115,12 +108,8 @@ pub fn train(
     let counts = targets::report(&train, validation.len())?;
     let probes = Probes::of(&texts);
     ensure!(!fresh || (train.len() >= FRESH_FILES && !counts.contains(&0)), too_few());
-    let sharing = counts.iter().map(|&count| f32::from(count > 0)).chain([0.0]);
-    let tables = Tables {
-        chat: &chat,
-        start: start.map(|start| start.tensors).unwrap_or_default(),
-        sharing: Tensor::from_iter(sharing, &chat.device)?.unsqueeze(1)?,
-    };
+    let start = start.map(|start| start.tensors).unwrap_or_default();
+    let tables = Tables::new(&chat, start, counts.iter().map(|&count| count > 0))?;
     let parameters = Parameters::new(schedule.seed, []);
     tables.film(&parameters)?;
 
@@ -141,30 +130,12 @@ pub fn train(
             samples.iter().map(|sample| self::loss(&chat, &film, sample.features, sample, &[]));
         Ok((Tensor::stack(&losses.collect::<Result<Vec<_>>>()?, 0)?.sum_all()?, samples.len()))
     };
-    let stage = Stage { name: "film", inputs: &inputs, schedule, examples: &train, workspace };
-    stage.fit(&parameters, loss, "caption loss", || validate(&validation, caption_loss))?;
+    let stage = Stage { name: "film", inputs: &inputs, schedule, workspace };
+    stage.fit(&parameters, batches::steps(&train, stage.schedule), loss, "caption loss", || {
+        validate(&validation, caption_loss)
+    })?;
 
-    let names = Film::names(&chat.shape);
-    let tensors = names.map(|name| Ok((name.clone(), tables.get(&parameters.frozen(), &name)?)));
-    Ok(Adapter::of(base.id, side, tensors.collect::<Result<_>>()?))
-}
-
-impl Tables<'_> {
-    fn film(&self, parameters: &Parameters) -> Result<Film> {
-        Ok(Film::new(&self.chat.shape, |name| self.get(parameters, name))?)
-    }
-
-    fn get(&self, parameters: &Parameters, name: &str) -> candle_core::Result<Tensor> {
-        let (width, device) = (self.chat.shape.width, &self.chat.device);
-        let vb = parameters.builder(DType::F32, device).pp(name);
-        let own = vb.get_with_hints((Task::COUNT, width), "own", Init::Const(0.0))?;
-        let shared = vb.get_with_hints((1, width), "shared", Init::Const(0.0))?;
-        let change = (own + self.sharing.matmul(&shared)?)?;
-        match self.start.get(name) {
-            Some(start) => change + start.to_device(device)?,
-            None => Ok(change),
-        }
-    }
+    Ok(Adapter::of(base.id, side, tables.trained(&parameters)?))
 }
 
 /// The mean cross entropy of the draw's tokens, plus that of the answers to `asked`.
@@ -192,11 +163,15 @@ fn loss(
         total = (total + surprise(chat, &logits, targets.into_iter())?)?;
     }
     if let Some(odds) = odds {
-        let logits = Tensor::stack(&[odds.zeros_like()?, odds], 1)?;
-        total = (total
-            + (surprise(chat, &logits, truths.into_iter().map(u32::from))? * CHECK_WEIGHT)?)?;
+        total = (total + (check_loss(chat, odds, truths)? * CHECK_WEIGHT)?)?;
     }
     Ok(total)
+}
+
+/// The mean cross entropy of the presence check's `log_odds`.
+fn check_loss(chat: &Chat, log_odds: Tensor, truths: Vec<bool>) -> Result<Tensor> {
+    let logits = Tensor::stack(&[log_odds.zeros_like()?, log_odds], 1)?;
+    surprise(chat, &logits, truths.into_iter().map(u32::from))
 }
 
 fn surprise(chat: &Chat, logits: &Tensor, targets: impl Iterator<Item = u32>) -> Result<Tensor> {

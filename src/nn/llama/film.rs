@@ -12,6 +12,8 @@ pub enum Task {
     Caption(Detail),
     /// Say whether a thing is in view.
     Check,
+    /// Answer a question in a word or two.
+    Answer,
 }
 
 /// γ and β for each norm, each (tasks, width).
@@ -35,13 +37,14 @@ impl Tasks {
 }
 
 impl Task {
-    pub const COUNT: usize = Detail::ALL.len() + 1;
+    pub const COUNT: usize = Detail::ALL.len() + 2;
 
     /// Its row in each of a `Film`'s tables.
     pub fn row(self) -> u32 {
         match self {
             Self::Caption(detail) => detail as u32,
             Self::Check => Detail::ALL.len() as u32,
+            Self::Answer => Detail::ALL.len() as u32 + 1,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use anyhow::{Context, Result, ensure};
 
 use super::{Checked, VlmCaptioner, VlmScene};
-use crate::engine::{Piece, Vlm};
+use crate::engine::{Piece, Vlm, prompts};
 use crate::nn::{Film, Yield};
 
 const MOST_CHECKED: usize = 256;
@@ -72,9 +72,11 @@ impl Vlm for VlmScene {
         take: &mut dyn FnMut(Piece) -> ControlFlow<()>,
         yield_now: Yield,
     ) -> Result<bool> {
-        let VlmCaptioner { chat, no_film, .. } = self.captioner.as_ref();
+        let VlmCaptioner { chat, film, no_film, .. } = self.captioner.as_ref();
+        // The adapter has learnt to answer in a word or two, which would cut a transcript short.
+        let film = if request == prompts::TRANSCRIBE { no_film } else { film };
         // Special tokens are all in angle brackets.
         let request = request.replace(['<', '>'], " ");
-        chat.reply(&*self.prefix(yield_now)?, no_film, &request, most_tokens, take, yield_now)
+        chat.reply(&*self.prefix(yield_now)?, film, &request, most_tokens, take, yield_now)
     }
 }
