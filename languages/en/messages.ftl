@@ -96,8 +96,11 @@ hazard-not-ruled-out = I can't rule that out, and I can't judge what is safe.
 
 ## Captions and prompts
 
-new-thing = { INDEFINITE($thing) }.
-new-thing-on-side = { INDEFINITE($thing) }, { side }.
+view-unclear = I can't tell what is in view.
+landmarks = { $things }.
+thing-on-side = { INDEFINITE($thing) } { side }
+place-entered = { INDEFINITE($place) }.
+place-entered-again = { INDEFINITE($place) } again.
 not-seen = I don't see { NEGATED($what) }.
 seen-after-all = I do see { INDEFINITE($thing) }.
 none-in-view = No { $thing } that I can see.
@@ -169,7 +172,9 @@ not-spotted = I am not sure that I see { INDEFINITE($thing) }.
 
 recalled = I saw { INDEFINITE($thing) } { $when }.
 recalled-in-place = I saw { INDEFINITE($thing) } { $when }, { $place ->
-    [staircase] on
+    [beach] on
+    [farm] on
+    [terrace] on
     [street] on
     [playground] at
    *[other] in

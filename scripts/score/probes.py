@@ -76,12 +76,8 @@ def streets(data: Path, part: str) -> Iterator[Probe]:
 
 def coco(data: Path) -> Iterator[Question]:
     """Whether things are there, how many, and where. The absent ones are such as go with the present ones."""
-    training = json.loads((data / "coco/captions_train.json").read_text())["images"]
-    names = {image["file_name"] for image in training}
-    rows = [row for row in lines(data / "coco/objects.jsonl") if row["file"] in names]
-    files = {f"coco/images/{row['file']}": row for row in rows}
     rows = [row for row in lines(data / "objects/objects.jsonl") if row["split"] != "test"]
-    files |= {f"objects/{row['file']}": row for row in rows}
+    files = {f"objects/{row['file']}": row for row in rows}
     companions: dict[str, set[str]] = defaultdict(set)
     for row in files.values():
         for thing in row["objects"]:
@@ -145,7 +141,7 @@ def labelled(data: Path, frames: Path) -> Iterator[tuple[str, Question]]:
             asked.append((file, question, answers.replace("/", "|")))
         if is_held_out:
             asked.append((file, "where am i", places.replace(",", "|")))
-            for thing, answers in (one.split("=") for one in sides.split(";") if one):
+            for thing, answers in (one.split("=") for one in sides.split(";")[:2] if one):
                 asked.append((file, f"where is the {thing}", answers.replace("+", "|")))
         yield from (("validate" if is_held_out else "train", one) for one in asked)
 

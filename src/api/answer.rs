@@ -16,6 +16,8 @@ pub struct Answer {
     pub unsure: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub things: Vec<Detection>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
     /// For a recall: since the camera showed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds_ago: Option<u64>,
@@ -48,6 +50,28 @@ pub struct Detection {
     pub bounds: [f32; 4],
     #[serde(skip)]
     pub probability: f32,
+}
+
+/// One thing that an event says of the view.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Claim {
+    /// In English and with no article: "kitchen", "red car" or "man riding a horse".
+    pub name: String,
+    /// The probability that it is true, from 0 to 1.
+    #[serde(serialize_with = "thousandths")]
+    #[schemars(with = "f64")]
+    pub confidence: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<Side>,
+}
+
+/// A sentence about a scene, with what it claims.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Description {
+    pub text: String,
+    pub claims: Vec<Claim>,
+    /// Whether its subject is only likely.
+    pub unsure: bool,
 }
 
 /// A third of the picture, as the listener faces it.
@@ -93,4 +117,8 @@ pub(super) fn milliseconds<S: serde::Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.serialize_u64(duration.as_millis() as u64)
+}
+
+fn thousandths<S: serde::Serializer>(share: &f32, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64((f64::from(*share) * 1000.0).round() / 1000.0)
 }

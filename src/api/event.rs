@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::api::answer::{Answer, AnswerKind, Reason, Side, milliseconds};
+use crate::api::answer::{Answer, AnswerKind, Claim, Reason, Side, milliseconds};
 use crate::api::config::EngineKind;
 use crate::api::detail::Detail;
 
@@ -103,6 +103,10 @@ pub struct Caption {
     pub frames: usize,
     /// How many of them the caption was made from.
     pub encoded: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stale: bool,
     #[serde(flatten)]
@@ -117,6 +121,8 @@ pub struct Refined {
     pub refines: u64,
     pub prompt: String,
     pub detail: Detail,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
     pub unsure: bool,
     pub stale: bool,
     #[serde(flatten)]
@@ -213,11 +219,10 @@ impl Kind {
     /// Whether it is stale, and whether it is unsure.
     pub fn marks(&self) -> (bool, bool) {
         match *self {
-            Self::Refined(Refined { stale, unsure, .. })
+            Self::Caption(Caption { stale, unsure, .. })
+            | Self::Refined(Refined { stale, unsure, .. })
             | Self::Answer(Answer { stale, unsure, .. }) => (stale, unsure),
-            Self::Caption(Caption { stale, .. })
-            | Self::Exhibit(Exhibit { stale, .. })
-            | Self::NotSeen { stale, .. } => (stale, false),
+            Self::Exhibit(Exhibit { stale, .. }) | Self::NotSeen { stale, .. } => (stale, false),
             _ => (false, false),
         }
     }

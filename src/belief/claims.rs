@@ -1,6 +1,31 @@
 //! What a prompt or a caption claims is in view, as phrases that fit "Is there …?".
 
+use crate::language::Concept;
+use crate::language::english::inflection::{is_plural, plural};
 use crate::language::english::phrase::{self, PRONOUNS, Thing, is_content, is_person};
+
+/// Whatever follows one of these concepts and "of" is only depicted.
+const DEPICTIONS: [&str; 2] = ["picture", "sculpture"];
+
+/// One claim of a caption.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Written {
+    /// Such as "a car", "a red car", "two cars" or "a man driving a car".
+    pub phrase: String,
+    pub part: Part,
+    /// The word that makes the claim, and that another attempt must do without.
+    pub word: String,
+    /// How many of the caption's words can be kept without it. It is 0 for the subject.
+    pub kept: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Noun(Thing),
+    Adjective,
+    Number,
+    Action,
+}
 
 /// The prompt's bare subject, then all that it says if that is more. None if it names nothing.
 pub fn of_prompt(words: &[String]) -> Vec<String> {
@@ -36,19 +61,83 @@ pub fn of_prompt(words: &[String]) -> Vec<String> {
     claims
 }
 
-/// The things that a caption names beyond its first `given` words. All people count as "a person".
-pub fn of_caption(words: &[String], given: usize) -> Vec<Thing> {
-    let (prompt, implies_a_person) = (&words[..given.min(words.len())], |word: &String| {
-        is_person(word) || PRONOUNS.contains(&word.as_str())
-    });
-    let mut things = phrase::things(words);
-    things.retain(|thing| {
-        !is_person(thing.head()) && !prompt.iter().any(|word| word == thing.head())
-    });
-    if words.iter().any(implies_a_person) && !prompt.iter().any(implies_a_person) {
-        things.push(Thing::person());
+/// All that a caption claims beyond its first `given` words, in the order of its things.
+pub fn of_caption(words: &[String], given: usize) -> Vec<Written> {
+    let (things, mut claims, mut kept) = (phrase::things_and_phrases(words), Vec::new(), 0);
+    let mut depiction: Option<&Thing> = None;
+    for (at, (thing, place)) in things.iter().enumerate() {
+        let within = |phrase: String| {
+            depiction.map_or(phrase.clone(), |picture| format!("{picture} of {phrase}"))
+        };
+        let mut claim = |at: usize, phrase: String, part, kept: usize| {
+            let word = words[at].trim_end_matches("'s").to_owned();
+            claims.extend((at >= given).then(|| Written {
+                phrase: within(phrase),
+                part,
+                word,
+                kept: kept.max(given),
+            }));
+        };
+        let nouns = thing.nouns();
+        claim(place.end - 1, thing.to_string(), Part::Noun(thing.clone()), kept);
+        for at in place.clone().filter(|&at| at + 1 < place.end && phrase::is_adjective(&words[at]))
+        {
+            claim(
+                at,
+                phrase::with_article(&[words[at].clone(), nouns.clone()]),
+                Part::Adjective,
+                kept,
+            );
+        }
+        if let Some(at) = place.start.checked_sub(1).filter(|&at| phrase::is_number(&words[at])) {
+            claim(at, format!("{} {nouns}", words[at]), Part::Number, kept);
+        }
+        kept = place.end;
+        let end = things.get(at + 1).map_or(words.len(), |(_, next)| next.end);
+        let start = things.get(at + 1).map_or(words.len(), |(_, next)| next.start);
+        if let Some(verb) =
+            (place.end..start).find(|&at| words[at].ends_with("ing") && phrase::is_verb(words, at))
+        {
+            // "A man riding a horse", but "a man sitting" with no "at a table", which is a claim of its own.
+            let has_object =
+                (verb + 1..start).all(|at| ["a", "an", "the"].contains(&words[at].as_str()));
+            let action = words[verb..if has_object { end } else { verb + 1 }].join(" ");
+            claim(verb, format!("{thing} {action}"), Part::Action, kept);
+        }
+        let is_a_depiction = Concept::named(thing.head())
+            .is_some_and(|one| DEPICTIONS.iter().any(|kind| one.is_a(kind)));
+        if is_a_depiction && words.get(place.end).is_some_and(|next| next == "of") {
+            depiction = depiction.or(Some(thing));
+        }
     }
-    things
+    let pronoun =
+        words.iter().enumerate().skip(given).find(|(_, word)| PRONOUNS.contains(&word.as_str()));
+    if let Some((at, word)) = pronoun.filter(|_| !phrase::has_people(words)) {
+        let kept = things
+            .iter()
+            .map(|(_, place)| place.end)
+            .filter(|&end| end <= at)
+            .fold(given, usize::max);
+        claims.push(Written {
+            phrase: Thing::person().to_string(),
+            part: Part::Noun(Thing::person()),
+            word: word.clone(),
+            kept,
+        });
+    }
+    claims
+}
+
+/// The broader nouns for `thing`, the nearest first: "birds" and then "animals" for "parrots".
+pub fn broader(thing: &Thing) -> Vec<String> {
+    let own = Concept::named(&thing.nouns());
+    let first = own.map_or_else(
+        || Concept::named("person").filter(|_| is_person(thing.head())),
+        Concept::parent,
+    );
+    let inflected =
+        |one: &Concept| if is_plural(thing.head()) { plural(one.name) } else { one.name.into() };
+    std::iter::successors(first, |one| one.parent()).map(inflected).collect()
 }
 
 #[cfg(test)]
@@ -76,12 +165,32 @@ mod tests {
     }
 
     #[test]
-    fn a_caption_claims_what_the_prompt_did_not() {
-        let claims = |given| {
-            let things = of_caption(&words("A dog licking two girls on a sofa"), given);
-            things.iter().map(Thing::to_string).collect::<Vec<_>>()
-        };
-        assert_eq!(claims(0), ["a dog", "a sofa", "a person"]);
-        assert_eq!(claims(2), ["a sofa", "a person"]);
+    fn a_caption_claims_each_thing_colour_number_and_action_that_its_prompt_did_not() {
+        for (caption, given, claims) in [
+            (
+                "A dog licking two girls on a red sofa",
+                0,
+                "a dog / a dog licking / girls / two girls / a sofa / a red sofa",
+            ),
+            ("A man riding a horse", 2, "a man riding a horse / a horse"),
+            (
+                "A painting of a boy holding a bow",
+                0,
+                "a painting / a painting of a boy / a painting of a boy holding a bow / a painting of a bow",
+            ),
+            ("A cat on his lap", 2, "a lap / a person"),
+        ] {
+            let found = of_caption(&words(caption), given).into_iter().map(|claim| claim.phrase);
+            assert_eq!(Vec::from_iter(found).join(" / "), claims);
+        }
+    }
+
+    #[test]
+    fn a_noun_has_the_broader_ones_of_its_concept() {
+        for (noun, expected) in
+            [("parrots", "birds animals"), ("a skier", "person"), ("a rubber duck", "")]
+        {
+            assert_eq!(broader(&phrase::things(&words(noun))[0]).join(" "), expected);
+        }
     }
 }

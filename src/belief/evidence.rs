@@ -31,8 +31,8 @@ pub type Detect<'a> = &'a dyn Fn(&Arc<Picture>, Yield) -> Result<Option<Vec<Dete
 pub struct Still<'a> {
     pub verifier: &'a Verifier,
     pub scene: Option<SharedScene>,
-    /// It is given the scene's own picture.
-    pub detect: Option<Detect<'a>>,
+    /// The detector, with the picture to show it.
+    pub detector: Option<(Detect<'a>, Arc<Picture>)>,
 }
 
 impl Evidence for Still<'_> {
@@ -41,12 +41,11 @@ impl Evidence for Still<'_> {
     }
 
     fn has_detector(&self) -> bool {
-        self.detect.is_some()
+        self.detector.is_some()
     }
 
     fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
-        let detector = self.detect.zip(self.scene.as_ref());
-        detector.map_or(Ok(None), |(detect, scene)| detect(&scene.picture, yield_now))
+        self.detector.as_ref().map_or(Ok(None), |(detect, picture)| detect(picture, yield_now))
     }
 
     fn scene(&mut self, _: Yield) -> Result<Option<SharedScene>> {

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::engine::Embedding;
+use crate::api::answer::Claim;
+use crate::engine::{Embedding, Impression};
 
 /// Past this, the frame that is most like the next one goes.
 const MAX_BYTES: usize = 64 << 20;
@@ -16,9 +17,9 @@ const AS_GOOD_WITHIN: f32 = 0.005;
 /// One frame, as it is remembered.
 pub struct Glimpse {
     pub jpeg: Vec<u8>,
-    pub embedding: Embedding,
+    pub impression: Impression,
     /// The kind of place that it surely shows.
-    pub place: Option<String>,
+    pub place: Option<Claim>,
 }
 
 /// A glimpse, and how long ago the camera last showed it.
@@ -39,19 +40,25 @@ struct Moment {
     likeness: f32,
 }
 
+/// Whether the two are of much the same view.
+pub fn are_alike(one: &Impression, other: &Impression) -> bool {
+    one.embedding.cosine(&other.embedding) >= ALIKE_FROM
+}
+
 impl Glimpse {
     pub fn is_like(&self, other: &Self) -> bool {
-        self.embedding.cosine(&other.embedding) >= ALIKE_FROM
+        are_alike(&self.impression, &other.impression)
     }
 
     fn bytes(&self) -> usize {
-        self.jpeg.capacity() + size_of_val(&self.embedding.0[..])
+        let Impression { embedding, landmarks, .. } = &self.impression;
+        self.jpeg.capacity() + size_of_val(&embedding.0[..]) + size_of_val(&landmarks[..])
     }
 }
 
 impl Memory {
-    pub fn add(&mut self, glimpse: Glimpse, shown: Instant) {
-        self.0.push_back(Moment { glimpse: glimpse.into(), last_shown: shown, likeness: -1.0 });
+    pub fn add(&mut self, glimpse: Arc<Glimpse>, shown: Instant) {
+        self.0.push_back(Moment { glimpse, last_shown: shown, likeness: -1.0 });
         self.compare_with_the_last(self.0.len() - 1);
         while self.bytes() > MAX_BYTES {
             let likeness = |&at: &usize| self.0[at].likeness;
@@ -86,8 +93,11 @@ impl Memory {
     /// Sets the likeness of the moment before the one at `at`.
     fn compare_with_the_last(&mut self, at: usize) {
         if let Some(last) = at.checked_sub(1).filter(|_| at < self.0.len()) {
-            self.0[last].likeness =
-                self.0[last].glimpse.embedding.cosine(&self.0[at].glimpse.embedding);
+            self.0[last].likeness = self.0[last]
+                .glimpse
+                .impression
+                .embedding
+                .cosine(&self.0[at].glimpse.impression.embedding);
         }
     }
 }
@@ -99,7 +109,7 @@ pub fn likeliest_moments<'a>(
     count: usize,
 ) -> Vec<&'a Recollection> {
     let mut rest: Vec<_> =
-        all.iter().map(|one| (one, one.glimpse.embedding.cosine(words))).collect();
+        all.iter().map(|one| (one, one.glimpse.impression.embedding.cosine(words))).collect();
     let mut chosen = Vec::new();
     while chosen.len() < count
         && let Some(&(best, fit)) = rest.iter().max_by(|a, b| a.1.total_cmp(&b.1))
@@ -128,7 +138,14 @@ mod tests {
         for degrees in views {
             now += Duration::from_secs(1);
             memory.add(
-                Glimpse { jpeg: vec![0; bytes], embedding: at_angle(degrees), place: None },
+                Arc::new(Glimpse {
+                    jpeg: vec![0; bytes],
+                    impression: Impression {
+                        embedding: at_angle(degrees),
+                        ..Impression::default()
+                    },
+                    place: None,
+                }),
                 now,
             );
         }

@@ -1,42 +1,87 @@
-//! The one answer to "is it there?", for prompts, questions, counts, watches and recall.
+//! The one answer to "is it there?", for captions, narration, prompts, questions, counts, watches and recall.
 
 use anyhow::Result;
 
-use super::{Belief, Evidence, Support, detected};
+use super::{Belief, Evidence, Support, Verdict, Verifier, detected};
 use crate::api::intent::Subject;
 use crate::engine::Vlm;
 use crate::engine::categories::Category;
 use crate::nn::Yield;
 use crate::sys::text;
 
-/// The belief that `claim`, such as "a dog", is in view.
+/// Who has made a claim. That is evidence too, since a model seldom names what is not there.
+#[derive(Clone, Copy, Debug)]
+pub enum Origin {
+    Listener,
+    Caption,
+    /// With how well the claim fits the picture.
+    Glance(f32),
+}
+
+impl Origin {
+    /// The evidence for a claim of this origin, given the belief that the other evidence gives.
+    pub fn support(self, belief: Belief) -> Option<Support> {
+        match self {
+            Self::Listener => None,
+            Self::Caption => Some(Support::Written(belief)),
+            Self::Glance(fit) => Some(Support::Proposed(belief, fit)),
+        }
+    }
+
+    /// What a listener's own question would be told is absent is never said to be there.
+    fn weigh(self, support: Support, verifier: &Verifier) -> Belief {
+        let belief = verifier.verify(support);
+        let support = self.support(belief).filter(|_| belief.verdict() != Verdict::Denied);
+        support.map_or(belief, |support| verifier.verify(support))
+    }
+}
+
+/// The belief that `claim`, such as "a dog", which a listener has asked after, is in view.
 pub fn presence(
     claim: &str,
     model: &dyn Vlm,
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Belief> {
-    let (log_odds, verifier) = (checks(claim, model, yield_now)?, evidence.verifier());
-    let checked = verifier.verify(Support::Checked(log_odds));
-    // The detector is slow, so it is run only if what it finds could change the verdict.
-    let is_settled = [None, Some(1.0)].into_iter().all(|best_box| {
-        verifier.verify(Support::Detected(log_odds, best_box)).verdict() == checked.verdict()
-    });
-    if is_settled {
-        return Ok(checked);
-    }
-    let support = presence_support(claim, model, evidence, yield_now)?;
-    Ok(evidence.verifier().verify(support))
+    Ok(presences(&[(claim.into(), Origin::Listener)], model, evidence, yield_now)?[0])
 }
 
-/// All the evidence that `claim` is in view. It waits for no download.
-pub fn presence_support(
-    claim: &str,
+/// The same for several claims, which share their passes through the model.
+pub fn presences(
+    claims: &[(String, Origin)],
     model: &dyn Vlm,
     evidence: &mut dyn Evidence,
     yield_now: Yield,
+) -> Result<Vec<Belief>> {
+    let phrases: Vec<String> = claims.iter().map(|(phrase, _)| phrase.clone()).collect();
+    let checks = model.log_odds(&phrases, yield_now)?;
+    let verify = |((claim, origin), log_odds): (&(String, Origin), f32)| {
+        let weigh = |support| origin.weigh(support, evidence.verifier());
+        let checked = weigh(Support::Checked(log_odds));
+        // A model's claim is dropped alike whether it is denied or unknown.
+        let floor =
+            if matches!(origin, Origin::Listener) { Verdict::Denied } else { Verdict::Unknown };
+        let changes_nothing = |best_box| {
+            weigh(Support::Detected(log_odds, best_box)).verdict().max(floor)
+                == checked.verdict().max(floor)
+        };
+        // The detector is slow, so it is run only if what it finds could change the verdict.
+        if [None, Some(1.0)].into_iter().all(changes_nothing) {
+            return Ok(checked);
+        }
+        let support = presence_support(claim, log_odds, evidence, yield_now)?;
+        Ok(origin.weigh(support, evidence.verifier()))
+    };
+    claims.iter().zip(checks).map(verify).collect()
+}
+
+/// All the evidence that `claim`, to which the check gives `log_odds`, is in view. It waits for no download.
+pub fn presence_support(
+    claim: &str,
+    log_odds: f32,
+    evidence: &mut dyn Evidence,
+    yield_now: Yield,
 ) -> Result<Support> {
-    let log_odds = checks(claim, model, yield_now)?;
     let Some(category) = category_of(claim).filter(|_| evidence.has_detector()) else {
         return Ok(Support::Checked(log_odds));
     };
@@ -48,11 +93,6 @@ pub fn presence_support(
         }
         _ => Support::Checked(log_odds),
     })
-}
-
-fn checks(claim: &str, model: &dyn Vlm, yield_now: Yield) -> Result<[f32; 2]> {
-    let claim = &[claim.into()];
-    Ok([model.log_odds(claim, yield_now)?[0], model.unadapted_log_odds(claim, yield_now)?[0]])
 }
 
 /// Only if the noun is all of the claim: the last word of "a car orange" or "a toilet seat" names something else.

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::quantity::{Quantity, check_quantity};
 use super::{CaptionRules, Evidence, Refinement, Verdict, claims, presence};
+use crate::api::answer::Description;
 use crate::api::detail::Detail;
 use crate::api::intent::Prompt;
 use crate::engine::{CaptionRequest, Scene, UnknownWord};
@@ -18,7 +19,7 @@ pub fn refine(
     yield_now: Yield,
 ) -> Result<Refinement> {
     // An engine with no `Vlm` cannot tell whether the prompt is in view.
-    let mut unsure = true;
+    let (mut unsure, mut of_prompt) = (true, Vec::new());
     if let Some(model) = scene.vlm() {
         unsure = match check_quantity(prompt, model, evidence, yield_now)? {
             Quantity::Settled(refinement) => return Ok(refinement),
@@ -29,7 +30,9 @@ pub fn refine(
         }
         let mut weakest = (Verdict::Sure, String::new());
         for claim in claims::of_prompt(prompt.words()) {
-            match presence(&claim, model, evidence, yield_now)?.verdict() {
+            let belief = presence(&claim, model, evidence, yield_now)?;
+            of_prompt.push(belief.claim(&claim));
+            match belief.verdict() {
                 Verdict::Denied => return Ok(Refinement::NotSeen(claim)),
                 verdict if verdict < weakest.0 => weakest = (verdict, claim),
                 _ => {}
@@ -40,13 +43,14 @@ pub fn refine(
             (verdict, _) => unsure |= verdict == Verdict::Likely,
         }
     }
-    match rules.write(
-        scene,
-        CaptionRequest { detail, opening: prompt.words(), earlier },
-        &[],
-        yield_now,
-    ) {
-        Ok(text) => Ok(Refinement::Caption { text, unsure }),
+    let request = CaptionRequest { detail, opening: prompt.words(), earlier };
+    match rules.write(scene, request, evidence, yield_now) {
+        Ok(None) => Ok(Refinement::Unknown(prompt.to_string())),
+        Ok(Some(Description { text, claims, .. })) => Ok(Refinement::Caption(Description {
+            text,
+            claims: [of_prompt, claims].concat(),
+            unsure,
+        })),
         Err(error) => error.downcast().map(|UnknownWord(word)| Refinement::UnknownWord(word)),
     }
 }

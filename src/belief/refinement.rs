@@ -1,13 +1,11 @@
 //! What comes of a prompt.
 
+use crate::api::answer::Description;
 use crate::api::intent::Subject;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refinement {
-    Caption {
-        text: String,
-        unsure: bool,
-    },
+    Caption(Description),
     /// This, which the prompt names, is not in view.
     NotSeen(String),
     /// It cannot tell whether this is.

@@ -18,9 +18,13 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn counts(thing: &Detection) -> bool {
+        thing.probability >= COUNTED_FROM
+    }
+
     /// `None` if no box is likely enough to be counted.
     pub fn of(boxes: Vec<Detection>) -> Option<Self> {
-        let is_likely = |thing: &Detection| thing.probability >= COUNTED_FROM;
+        let is_likely = Self::counts;
         let is_large = |thing: &Detection| area(thing.bounds) >= TINY_BELOW;
         let has_large = boxes.iter().any(|thing| is_likely(thing) && is_large(thing));
         let (things, rest): (Vec<_>, Vec<_>) = boxes

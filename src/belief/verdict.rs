@@ -1,5 +1,7 @@
 //! The one table that says at what probability a claim is stated, hedged, left out or denied.
 
+use crate::api::answer::Claim;
+
 /// A denial needs as much evidence as a statement, so a claim is denied once its opposite has this probability.
 const STATED_FROM: f32 = 0.86;
 const HEDGED_FROM: f32 = 0.62;
@@ -33,6 +35,30 @@ impl Belief {
 
     pub fn from_probability(probability: f32) -> Self {
         Self(logit(probability))
+    }
+
+    pub fn log_odds(self) -> f32 {
+        self.0
+    }
+
+    /// `phrase` is such as "a dog".
+    pub fn claim(self, phrase: &str) -> Claim {
+        let name = phrase.strip_prefix("a ").or(phrase.strip_prefix("an ")).unwrap_or(phrase);
+        Claim { name: name.into(), confidence: self.probability(), side: None }
+    }
+
+    pub fn of(claim: &Claim) -> Self {
+        Self::from_probability(claim.confidence)
+    }
+
+    /// The same, but at most likely.
+    pub fn hedged(self) -> Self {
+        self.and(Self::from_probability((STATED_FROM + HEDGED_FROM) / 2.0))
+    }
+
+    /// Of a claim that needs both this and `other` to be true.
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0.min(other.0))
     }
 
     pub fn probability(self) -> f32 {

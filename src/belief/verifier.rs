@@ -12,7 +12,9 @@ use crate::api::choice;
 use crate::api::config::{Config, VlmSize};
 use crate::sys::files;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// An adapter that has learnt its check from captions alone gives log-odds that are too large. They count for this much.
+const UNCALIBRATED: f32 = 0.6;
 const MAX_BYTES: u64 = 1 << 16;
 const BUILT_IN_256M: &str = include_str!("../../weights/verifier-256m.json");
 const BUILT_IN_500M: &str = include_str!("../../weights/verifier-500m.json");
@@ -21,10 +23,26 @@ const BUILT_IN_500M: &str = include_str!("../../weights/verifier-500m.json");
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Support {
-    /// That a thing is in view: the log-odds of the presence check, with the adapter and without it.
-    Checked([f32; 2]),
+    /// That a thing is in view, or is as a phrase says: the log-odds of the presence check.
+    Checked(f32),
     /// The same for a kind of thing that the detector knows, with the probability of its likeliest box.
-    Detected([f32; 2], Option<f32>),
+    Detected(f32, Option<f32>),
+    /// The belief that one of those two gives, for a claim that a caption makes.
+    Written(Belief),
+    /// The same for a landmark that the glance proposes, with how well it fits the picture.
+    Proposed(Belief, f32),
+    /// That the camera is in the kind of place to which the glance gives this probability.
+    Place(f32),
+    /// That a thing which is in view is on one side: the check's log-odds there, and their lead over the next side's.
+    OnSide {
+        own: f32,
+        lead: f32,
+    },
+    /// The same, from a box with this probability and this share of the picture.
+    InBox {
+        probability: f32,
+        area: f32,
+    },
     /// That the language model's answer is right, for each kind of answer. The flag is for a yes, to which it leans.
     YesOrNo(Fluency, bool),
     Number(Fluency),
@@ -64,16 +82,15 @@ impl Support {
     /// The first is always 1, and its coefficient is the bias.
     pub fn features(self) -> Vec<f32> {
         match self {
-            Self::Checked([adapted, unadapted]) => vec![1.0, adapted, unadapted],
-            Self::Detected([adapted, unadapted], best_box) => {
-                vec![
-                    1.0,
-                    adapted,
-                    unadapted,
-                    f32::from(best_box.is_some()),
-                    best_box.map_or(0.0, logit),
-                ]
+            Self::Checked(log_odds) => vec![1.0, log_odds],
+            Self::Detected(log_odds, best_box) => {
+                vec![1.0, log_odds, f32::from(best_box.is_some()), best_box.map_or(0.0, logit)]
             }
+            Self::Written(belief) => vec![1.0, belief.log_odds()],
+            Self::Proposed(belief, fit) => vec![1.0, belief.log_odds(), fit],
+            Self::Place(probability) => vec![1.0, logit(probability)],
+            Self::OnSide { own, lead } => vec![1.0, own, lead],
+            Self::InBox { probability, area } => vec![1.0, logit(probability), logit(area)],
             Self::YesOrNo(answer, is_yes) => {
                 vec![1.0, logit(answer.probability), answer.margin, f32::from(is_yes)]
             }
@@ -90,7 +107,7 @@ impl Support {
 impl Verifier {
     pub const FILE_NAME: &str = "verifier.json";
 
-    /// The one in `vlm.weights`. An adapter that has none of its own gets the built-in one.
+    /// The one in `vlm.weights`. An adapter that has none of its own gets the built-in one, made more cautious.
     pub fn load(config: &Config) -> Result<Self> {
         let model = config.vlm.model;
         let built_in: Self = serde_json::from_str(match model {
@@ -98,10 +115,22 @@ impl Verifier {
             VlmSize::Large => BUILT_IN_500M,
         })?;
         let path = config.vlm.weights().map(|folder| folder.join(Self::FILE_NAME));
-        let Some(path) = path.filter(|path| path.exists()) else { return Ok(built_in) };
+        let Some(path) = path else { return Ok(built_in) };
+        if !path.exists() {
+            return Ok(built_in.for_another_adapter());
+        }
         built_in.replaced_by(&path).with_context(|| {
             format!("cannot use {} (`docent calibrate` writes it)", path.display())
         })
+    }
+
+    fn for_another_adapter(mut self) -> Self {
+        for kind in ["checked", "detected", "on_side"] {
+            let features = self.coefficients.get_mut(kind).into_iter().flatten();
+            let checks = if kind == "on_side" { 2 } else { 1 };
+            features.skip(1).take(checks).for_each(|slope| *slope *= UNCALIBRATED);
+        }
+        self
     }
 
     fn replaced_by(&self, path: &Path) -> Result<Self> {
@@ -156,8 +185,18 @@ mod tests {
         for model in ["256m", "500m"] {
             let verifier = load(Path::new(""), model)?;
             for (weak, strong) in [
-                (Support::Checked([-6.0, -2.0]), Support::Checked([6.0, 2.0])),
-                (Support::Detected([1.0, 0.0], None), Support::Detected([1.0, 0.0], Some(0.99))),
+                (Support::Checked(-6.0), Support::Checked(6.0)),
+                (
+                    Support::Written(Belief::from_log_odds(-3.0)),
+                    Support::Written(Belief::from_log_odds(3.0)),
+                ),
+                (
+                    Support::Proposed(Belief::from_log_odds(0.0), 4.0),
+                    Support::Proposed(Belief::from_log_odds(3.0), 9.0),
+                ),
+                (Support::Place(0.2), Support::Place(0.99)),
+                (Support::OnSide { own: -1.0, lead: 0.1 }, Support::OnSide { own: 4.0, lead: 5.0 }),
+                (Support::Detected(1.0, None), Support::Detected(1.0, Some(0.99))),
                 (Support::YesOrNo(halting, false), Support::YesOrNo(ready, false)),
                 (Support::Number(halting), Support::Number(ready)),
                 (Support::Open(halting), Support::Open(ready)),
@@ -177,14 +216,14 @@ mod tests {
     fn a_stored_verifier_comes_back_and_a_wrong_one_is_refused_with_the_reason() -> Result<()> {
         let folder = tempfile::tempdir()?;
         let mut own = load(folder.path(), "256m")?;
-        own.coefficients.insert("checked".into(), vec![0.5, 2.0, 1.0]);
+        own.coefficients.insert("checked".into(), vec![0.5, 2.0]);
         own.write(folder.path())?;
         assert_eq!(load(folder.path(), "256m")?.coefficients, own.coefficients);
         let refusal = |model| format!("{:#}", load(folder.path(), model).err().unwrap());
         assert!(refusal("500m").contains("it is for 256m"));
         own.coefficients.insert("checked".into(), vec![0.5]);
         own.write(folder.path())?;
-        assert!(refusal("256m").contains("\"checked\" needs 3 numbers"));
+        assert!(refusal("256m").contains("\"checked\" needs 2 numbers"));
         Verifier { version: 9, ..own }.write(folder.path())?;
         assert!(refusal("256m").contains("version 9"));
         Ok(())

@@ -12,12 +12,13 @@ use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::api::intent::Prompt;
 use crate::api::statement::Statement;
-use crate::belief::CaptionRules;
+use crate::belief::{CaptionRules, Detect, Still, Verifier};
 use crate::capture::{Frame, Picture, Ring, Timestamp};
 use crate::daemon::models::LoadedModels;
 use crate::daemon::queue::JobQueue;
 use crate::daemon::work::Interpreter;
 use crate::daemon::worker::Worker;
+use crate::engine::Detector;
 use crate::engine::{CaptionRequest, Encoder, Engine};
 use crate::language::Pack;
 use crate::models::on_demand::Patience;
@@ -87,13 +88,21 @@ impl Stages {
     /// Returns the caption, and the time of one encoding.
     pub fn of_engine(
         &mut self,
-        (engine, rules): (&Engine, &CaptionRules),
+        (engine, config): (&Engine, &Config),
         picture: &Picture,
         runs: usize,
     ) -> Result<(String, Duration)> {
-        let mut last = Self::default().once(engine, rules, picture)?;
+        let (rules, verifier) = (&CaptionRules::new(config), &Verifier::load(config)?);
+        let detector = engine.has_vlm.then(|| Detector::load(config)).transpose()?;
+        let detect: Detect = &|picture, yield_now| {
+            detector.as_ref().map(|one| one.detect(picture, None, yield_now)).transpose()
+        };
+        // Each run has a picture of its own, so that no detection is remembered.
+        let evidence =
+            || Still { verifier, scene: None, detector: Some((detect, Arc::new(picture.clone()))) };
+        let mut last = Self::default().once(engine, rules, evidence(), picture)?;
         for _ in 0..runs {
-            last = self.once(engine, rules, picture)?;
+            last = self.once(engine, rules, evidence(), picture)?;
         }
         Ok(last)
     }
@@ -102,12 +111,17 @@ impl Stages {
         &mut self,
         engine: &Engine,
         rules: &CaptionRules,
+        mut evidence: Still,
         picture: &Picture,
     ) -> Result<(String, Duration)> {
         let (features, encode) = timed(|| engine.encoder.features(&[picture], &mut || Ok(())))?;
         let (scene, read) = timed(|| engine.scene(Clip::evenly(features)?, &mut || Ok(())))?;
         let (caption, write) = timed(|| {
-            rules.write(&*scene, CaptionRequest::plain(Detail::Medium), &[], &mut || Ok(()))
+            let request = CaptionRequest::plain(Detail::Medium);
+            Ok(rules
+                .write(&*scene, request, &mut evidence, &mut || Ok(()))?
+                .unwrap_or_default()
+                .text)
         })?;
         self.add("encode", encode, None);
         self.add("scene", read, None);
@@ -165,7 +179,7 @@ pub fn all(
     let (picture, last) = compute(|| -> Result<_> {
         let engine = stages.time("load", || Engine::load(config))?;
         let picture = picture(engine.encoder.side())?;
-        let last = stages.of_engine((&engine, &CaptionRules::new(config)), &picture, runs)?;
+        let last = stages.of_engine((&engine, config), &picture, runs)?;
         Ok((picture, last))
     })?;
     stages.of_answers(config, &picture, last, runs)?;
@@ -186,7 +200,7 @@ fn questions(caption: &str) -> Result<[(&'static str, Box<dyn AnyJob>); 3]> {
 }
 
 fn at_level(detail: Detail) -> Box<dyn AnyJob> {
-    Box::new(Caption { detail, without: Vec::new(), is_rewording: true })
+    Box::new(Caption { detail, is_rewording: true })
 }
 
 /// A look that ends meanwhile leaves its scene in `seen`.

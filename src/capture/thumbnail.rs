@@ -15,6 +15,10 @@ const SQUARES: usize = 4;
 /// A change of light multiplies the picture by at most this, and mains bands each row by the second.
 const MOST_GAIN: f32 = 2.0;
 const MOST_BANDING: f32 = 1.25;
+/// A tone curve has a knot for each of this many bands of shades.
+const TONE_BANDS: usize = 8;
+/// The share of a change of light that a cell may miss because some of its pixels are clipped.
+const CLIPPED_SHARE: f32 = 0.4;
 /// Shares of the cells: something moved, and it is another view.
 pub const MOVED: f32 = 0.01;
 const CUT: f32 = 0.6;
@@ -98,7 +102,10 @@ impl Thumbnail {
         if (offset as f32) < MOVED * CELLS as f32 {
             return offset as f32 / CELLS as f32;
         }
-        offset.min(self.differing_but_for_gain(other, limits)) as f32 / CELLS as f32
+        let relit = self
+            .differing_but_for_gain(other, limits)
+            .min(self.differing_but_for_tone(other, limits));
+        offset.min(relit) as f32 / CELLS as f32
     }
 
     /// The count of cells that differ by more than `limits` once each row is made as bright as the other's.
@@ -117,6 +124,53 @@ impl Thumbnail {
             own.iter().zip(others).filter(differs).count()
         };
         self.means.chunks(GRID).zip(other.means.chunks(GRID)).map(differing).sum()
+    }
+
+    /// The same once each colour has gone through one smooth curve, as it does at a step of exposure or of white
+    /// balance. A cell that is partly clipped follows no curve, so its limit grows with the change of light.
+    fn differing_but_for_tone(&self, other: &Self, limits: [i32; 3]) -> usize {
+        let mut differs = [false; CELLS];
+        for c in 0..3 {
+            let mut pairs: Vec<(f32, f32, usize)> = self
+                .means
+                .iter()
+                .zip(&other.means)
+                .zip(0..)
+                .map(|((a, b), cell)| (f32::from(a[c]), f32::from(b[c]), cell))
+                .collect();
+            // The brighter picture is predicted from the darker, since it may be clipped.
+            if pairs.iter().map(|(a, b, _)| a - b).sum::<f32>() > 0.0 {
+                pairs.iter_mut().for_each(|(a, b, _)| std::mem::swap(a, b));
+            }
+            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+            // The curve runs through the median of each band of shades, so a thing that moves cannot bend it.
+            let knots = pairs
+                .chunks(CELLS / TONE_BANDS)
+                .map(|band| (band[band.len() / 2].0, median(band.iter().map(|pair| pair.1))));
+            let knots: Vec<(f32, f32)> = knots.collect();
+            let is_light = |&(dark, lit): &(f32, f32)| {
+                (1.0 / MOST_BANDING..=MOST_GAIN).contains(&((lit + 32.0) / (dark + 32.0)))
+            };
+            if !knots.iter().all(is_light) {
+                return CELLS;
+            }
+            for &(dark, lit, cell) in &pairs {
+                let after = knots.partition_point(|knot| knot.0 < dark);
+                let (low, high) = (
+                    after.checked_sub(1).map_or((0.0, 0.0), |at| knots[at]),
+                    knots.get(after).copied(),
+                );
+                let expected = match high {
+                    Some(high) => {
+                        low.1 + (high.1 - low.1) * (dark - low.0) / (high.0 - low.0).max(1.0)
+                    }
+                    None => (dark * (low.1 + 1.0) / (low.0 + 1.0)).min(255.0),
+                };
+                differs[cell] |= (lit - expected).abs()
+                    > limits[c] as f32 + CLIPPED_SHARE * (expected - dark).abs();
+            }
+        }
+        differs.into_iter().filter(|&differs| differs).count()
     }
 
     /// The brightness of each cell, by rows.
@@ -168,6 +222,33 @@ mod tests {
                 thumbnail(|x, y| if x < 30 && y < 60 { 250 } else { lit(x, y) })
                     .has_moved_from(&view)
             );
+        }
+    }
+
+    #[test]
+    fn no_change_of_exposure_or_white_balance_is_movement_in_a_picture_with_highlights() {
+        let scene = |x: u32, y: u32, c: usize| {
+            let patch = fastrand::Rng::with_seed(u64::from(x / 13 * 100 + y / 11)).f32();
+            (250.0 * patch * [1.0, 0.9, 0.7 + 0.3 * patch][c] + (x % 3 * 12) as f32).min(255.0)
+        };
+        let seen = |tone: &dyn Fn(f32, usize) -> f32, has_visitor: bool| {
+            let value = |at: usize| {
+                let (x, y, c) = ((at / 3 % 298) as u32, (at / 3 / 298) as u32, at % 3);
+                tone(if has_visitor && x < 40 && y < 70 { 20.0 } else { scene(x, y, c) }, c) as u8
+            };
+            Thumbnail::of(&Picture::new(298, 224, (0..298 * 224 * 3).map(value).collect()).unwrap())
+        };
+        let view = seen(&|shade, _| shade, false);
+        let tones: [fn(f32, usize) -> f32; 5] = [
+            |shade, _| shade * 1.5,
+            |shade, _| shade + 35.0,
+            |shade, _| shade - 30.0,
+            |shade, _| 255.0 * (shade / 255.0).powf(0.7),
+            |shade, c| shade * [1.25, 1.0, 0.75][c],
+        ];
+        for (at, tone) in tones.iter().enumerate() {
+            assert!(!seen(tone, false).has_moved_from(&view), "tone {at}");
+            assert!(seen(tone, true).has_moved_from(&view), "tone {at}");
         }
     }
 

@@ -45,7 +45,7 @@ impl Action {
             Self::Pull { .. } => {
                 is_used(*name)
                     || Some(*name) == whisper
-                    || Some(*name) == ModelName::for_memory(&config)
+                    || Some(*name) == ModelName::for_glances(&config)
                     || ModelName::FOR_QUESTIONS.contains(name)
                     || ModelName::for_venue(&config).contains(name)
             }

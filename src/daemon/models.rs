@@ -62,12 +62,12 @@ impl LoadedModels {
         })
     }
 
-    /// Narration uses the detector once it is there, and the memory the glance. Neither waits for a download.
+    /// Narration uses the detector and the glance once they are there, and does not wait for a download.
     pub fn prepare_to_narrate(&self) {
         if self.engine.has_vlm {
             self.detector.fetch_in_background();
         }
-        if self.config.remembers() {
+        if self.config.glances() {
             self.glance.fetch_in_background();
         }
     }
@@ -128,11 +128,12 @@ impl Models for LoadedModels {
             return Ok(None);
         }
         let detector = self.detector.get(self.patience, yield_now)?;
-        detector.map(|detector| detector.detect(picture, yield_now)).transpose()
+        let glance = if self.has_glance() { self.glance(yield_now)? } else { None };
+        detector.map(|detector| detector.detect(picture, glance, yield_now)).transpose()
     }
 
     fn has_glance(&self) -> bool {
-        self.glance.is_present()
+        self.config.glances() && self.glance.is_present()
     }
 
     fn glance(&self, yield_now: Yield) -> Result<Option<&dyn Glance>> {

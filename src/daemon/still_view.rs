@@ -63,6 +63,10 @@ impl View for StillView {
         Ok(self.observation.get().cloned())
     }
 
+    fn present(&self) -> Option<Frame> {
+        Some(self.frame.clone())
+    }
+
     fn newest(&self) -> Result<Option<Arc<Picture>>> {
         if let (None, Some(path)) = (self.full_size.get(), &self.file) {
             let picture = match read_full_size(path, 1)? {

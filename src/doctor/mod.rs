@@ -124,7 +124,7 @@ fn models(config: &Config) -> Finding {
 fn questions(config: &Config) -> Finding {
     let check = Check("questions");
     let names: Vec<_> =
-        ModelName::FOR_QUESTIONS.into_iter().chain(ModelName::for_memory(config)).collect();
+        ModelName::FOR_QUESTIONS.into_iter().chain(ModelName::for_glances(config)).collect();
     check.damaged(&names, config).unwrap_or_else(|| {
         check.ok("the models that interpret questions and find things are whole")
     })

@@ -18,10 +18,8 @@ pub const NAMES: [&str; 91] = [
     "teddy bear", "hair drier", "toothbrush",
 ];
 
-pub const ANIMALS: &[&str] =
+const ANIMALS: &[&str] =
     &["bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"];
-
-pub const VEHICLES: &[&str] = &["bicycle", "car", "motorcycle", "bus", "truck"];
 
 #[rustfmt::skip]
 const OTHER_WORDS: &[(&[&str], &[&str])] = &[
@@ -40,17 +38,6 @@ const OTHER_WORDS: &[(&[&str], &[&str])] = &[
     (&["stove", "cooker"], &["oven"]), (&["fridge"], &["refrigerator"]), (&["teddy"], &["teddy bear"]),
     (&["hair dryer", "hairdryer"], &["hair drier"]), (&["scissor"], &["scissors"]),
 ];
-
-/// The other words for things of these names, aside from one for a whole kind, such as "animal".
-pub fn synonyms(names: &[&str]) -> Vec<&'static str> {
-    let is_for_them = |of: &[&str]| of.len() <= 2 && of.iter().all(|name| names.contains(name));
-    OTHER_WORDS
-        .iter()
-        .filter(|(_, of)| is_for_them(of))
-        .flat_map(|(words, _)| *words)
-        .copied()
-        .collect()
-}
 
 /// The detector's names that a subject may have.
 #[derive(Debug, PartialEq)]
@@ -83,12 +70,6 @@ impl Category {
 mod tests {
     use super::*;
     use crate::sys::text::words;
-
-    #[test]
-    fn a_word_is_a_synonym_only_if_all_that_it_can_mean_is_named() {
-        assert_eq!(synonyms(ANIMALS), ["puppy", "kitten", "cattle"]);
-        assert_eq!(synonyms(&["motorcycle"]), ["motorbike"]);
-    }
 
     #[test]
     fn people_s_words_find_their_category() {

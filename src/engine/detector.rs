@@ -6,7 +6,9 @@ use anyhow::Result;
 use candle_core::{Device, Tensor};
 use parking_lot::Mutex;
 
+use super::Glance;
 use super::categories::NAMES;
+use super::depiction::without_depictions;
 use crate::api::answer::{Detection, Side};
 use crate::api::config::Config;
 use crate::capture::Picture;
@@ -39,8 +41,13 @@ impl Detector {
         })
     }
 
-    /// The likeliest comes first.
-    pub fn detect(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Vec<Detection>> {
+    /// The likeliest comes first. With `glance`, a person who is only painted, sculpted or on a screen is left out.
+    pub fn detect(
+        &self,
+        picture: &Arc<Picture>,
+        glance: Option<&dyn Glance>,
+        yield_now: Yield,
+    ) -> Result<Vec<Detection>> {
         let (last, found) = self.last.lock().clone();
         if last.upgrade().is_some_and(|last| Arc::ptr_eq(&last, picture)) {
             return Ok(found);
@@ -60,6 +67,9 @@ impl Detector {
             }) {
                 found.push(next);
             }
+        }
+        if let Some(glance) = glance {
+            found = without_depictions(found, picture, glance, yield_now)?;
         }
         log::debug!(
             "detected: {:.3?}",

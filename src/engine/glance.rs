@@ -1,23 +1,29 @@
 //! The glance: a picture as one vector, at a third of the cost of a look. It tells what kind of place the picture
 //! shows, and how well it fits some words.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock, Weak};
 
 use anyhow::{Result, anyhow};
-use candle_core::{Device, Tensor};
+use candle_core::{DType, Device, Tensor};
+use parking_lot::Mutex;
 use tokenizers::Tokenizer;
 
 use crate::api::config::Config;
 use crate::capture::Picture;
+use crate::language::{Concept, ConceptKind};
 use crate::models::catalogue::{Model, ModelName};
 use crate::models::packing;
 use crate::models::store::Store;
 use crate::nn::{SiglipImage, SiglipText, Yield};
 
-/// Each kind of place, with the vector of its name. `scripts/fixtures/make_glance_fixtures.py` writes it.
-const PLACES: &[u8] = include_bytes!("../../weights/places.safetensors");
-/// How the names start that are there only to catch views that show no place, such as a wall.
-const NO_PLACE: char = '-';
+/// The vector of each place's and each landmark's name. `scripts/fixtures/make_glance_fixtures.py` writes it.
+const VECTORS: &[u8] = include_bytes!("../../weights/concepts.safetensors");
+/// How its other names start: those of views that show no place, of people, and of pictures of people.
+const NO_PLACE: &str = "-";
+const REAL: &str = "+real";
+const DEPICTED: &str = "+depicted";
+/// How many landmarks are proposed for a picture.
+const PROPOSALS: usize = 20;
 /// SigLIP's own factor from a cosine to a logit.
 const LOGIT_SCALE: f32 = 117.33;
 /// It is a text's end, and its padding.
@@ -27,14 +33,23 @@ const END_TOKEN: u32 = 1;
 #[derive(Clone, Debug, Default)]
 pub struct Embedding(pub Vec<f32>);
 
+/// What a glance makes of a picture.
+#[derive(Clone, Debug, Default)]
+pub struct Impression {
+    pub embedding: Embedding,
+    /// The likeliest kind of place, with its probability. `None` for a view that shows none.
+    pub place: Option<(&'static Concept, f32)>,
+    /// Those that fit the picture best, the best first. Each has its logit, less the mean of all the landmarks'.
+    pub landmarks: Vec<(&'static Concept, f32)>,
+    /// The logit by which it is more like a painting, a statue or a screen than like a person.
+    pub depiction: f32,
+}
+
 pub trait Glance {
-    fn of_picture(&self, picture: &Picture, yield_now: Yield) -> Result<Embedding>;
+    fn of_picture(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Impression>;
 
     /// Of a picture that would show `thing`, such as "a dog".
     fn of_thing(&self, thing: &str, yield_now: Yield) -> Result<Embedding>;
-
-    /// The likeliest kind of place, with its probability. `None` for a view that shows none.
-    fn place(&self, picture: &Embedding) -> Option<(&str, f32)>;
 }
 
 pub struct SiglipGlance {
@@ -43,8 +58,11 @@ pub struct SiglipGlance {
     /// It is read only once a question needs it, since it takes much memory.
     tokenizer: OnceLock<Tokenizer>,
     store: Store,
-    places: Vec<(String, Embedding)>,
+    /// Each name of `VECTORS`, with its concept if it is one.
+    names: Vec<(String, Option<&'static Concept>, Embedding)>,
     device: Device,
+    /// The last picture, so that the memory and narration share one pass.
+    last: Mutex<(Weak<Picture>, Impression)>,
 }
 
 impl Embedding {
@@ -53,19 +71,64 @@ impl Embedding {
     }
 }
 
+impl Impression {
+    /// The logit of the landmark with this name, if it is proposed.
+    pub fn fit_of(&self, name: &str) -> Option<f32> {
+        self.landmarks.iter().find(|(landmark, _)| landmark.name == name).map(|&(_, fit)| fit)
+    }
+}
+
 impl SiglipGlance {
     pub fn load(config: &Config) -> Result<Self> {
         let source = packing::load(config, ModelName::Siglip)?;
-        let places = candle_core::safetensors::load_buffer(PLACES, &Device::Cpu)?.into_iter();
-        let places = places.map(|(name, vector)| Ok((name, Embedding(vector.to_vec1()?))));
+        let stored = candle_core::safetensors::load_buffer(VECTORS, &Device::Cpu)?.into_iter();
+        let names = stored.map(|(name, vector)| {
+            Ok((
+                name.clone(),
+                Concept::named(&name),
+                Embedding(vector.to_dtype(DType::F32)?.to_vec1()?),
+            ))
+        });
         Ok(Self {
             image: SiglipImage::load(&source)?,
             text: SiglipText::load(&source)?,
             tokenizer: OnceLock::new(),
             store: Store::new(&config.models)?,
-            places: places.collect::<Result<_>>()?,
+            names: names.collect::<Result<_>>()?,
+            last: Mutex::default(),
             device: source.device().clone(),
         })
+    }
+
+    fn impression(&self, embedding: Embedding) -> Impression {
+        let logits = self.names.iter().map(|(name, concept, vector)| {
+            (name, *concept, LOGIT_SCALE * vector.cosine(&embedding))
+        });
+        let mut logits: Vec<_> = logits.collect();
+        logits.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let of_kind = |kind| {
+            logits.iter().filter_map(move |&(_, concept, logit)| {
+                Some((concept.filter(|one| one.kind == kind)?, logit))
+            })
+        };
+        let starting = |start| {
+            logits
+                .iter()
+                .filter(move |(name, ..)| name.starts_with(start))
+                .map(|&(.., logit)| logit)
+        };
+        let best = |start| starting(start).next().unwrap_or_default();
+
+        let place = of_kind(ConceptKind::Place).next().filter(|&(_, logit)| logit > best(NO_PLACE));
+        let place = place.map(|(place, own)| {
+            let all = of_kind(ConceptKind::Place).map(|(_, logit)| logit).chain(starting(NO_PLACE));
+            (place, 1.0 / all.map(|logit| (logit - own).exp()).sum::<f32>())
+        });
+        let landmarks: Vec<_> = of_kind(ConceptKind::Landmark).collect();
+        let mean = landmarks.iter().map(|(_, logit)| logit).sum::<f32>() / landmarks.len() as f32;
+        let landmarks =
+            landmarks.into_iter().take(PROPOSALS).map(|(one, logit)| (one, logit - mean)).collect();
+        Impression { embedding, place, landmarks, depiction: best(DEPICTED) - best(REAL) }
     }
 
     fn tokenizer(&self) -> Result<&Tokenizer> {
@@ -78,12 +141,19 @@ impl SiglipGlance {
 }
 
 impl Glance for SiglipGlance {
-    fn of_picture(&self, picture: &Picture, yield_now: Yield) -> Result<Embedding> {
+    fn of_picture(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Impression> {
+        let (last, impression) = self.last.lock().clone();
+        if last.upgrade().is_some_and(|last| Arc::ptr_eq(&last, picture)) {
+            return Ok(impression);
+        }
         let side = SiglipImage::SIDE;
         let values =
             picture.stretched_to(side as u32, side as u32)?.standardised(([0.5; 3], [0.5; 3]));
         let image = Tensor::from_vec(values, (1, side, side, 3), &self.device)?;
-        Ok(Embedding(self.image.forward(image, yield_now)?.to_vec1()?))
+        let impression =
+            self.impression(Embedding(self.image.forward(image, yield_now)?.to_vec1()?));
+        *self.last.lock() = (Arc::downgrade(picture), impression.clone());
+        Ok(impression)
     }
 
     fn of_thing(&self, thing: &str, yield_now: Yield) -> Result<Embedding> {
@@ -92,15 +162,6 @@ impl Glance for SiglipGlance {
         tokens.truncate(SiglipText::LENGTH - 1);
         tokens.resize(SiglipText::LENGTH, END_TOKEN);
         Ok(Embedding(self.text.forward(&tokens, yield_now)?.to_vec1()?))
-    }
-
-    fn place(&self, picture: &Embedding) -> Option<(&str, f32)> {
-        let mut scores: Vec<f32> =
-            self.places.iter().map(|(_, name)| LOGIT_SCALE * name.cosine(picture)).collect();
-        docent_kernel::log_softmax(&mut scores);
-        let ((name, _), score) =
-            self.places.iter().zip(scores).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        (!name.starts_with(NO_PLACE)).then(|| (name.as_str(), score.exp()))
     }
 }
 
@@ -117,12 +178,14 @@ mod tests {
         assert!((scale - LOGIT_SCALE).abs() < 0.01, "{scale}");
         let colours: Vec<u8> = uniform(0, 147).map(|value| (value * 256.0) as u8).collect();
         let value = |at: usize| colours[(at / 3 / 224 / 32 * 7 + at / 3 % 224 / 32) * 3 + at % 3];
-        let tiles = Picture::new(224, 224, (0..224 * 224 * 3).map(value).collect())?;
+        let tiles = Arc::new(Picture::new(224, 224, (0..224 * 224 * 3).map(value).collect())?);
         for (precision, tolerance) in [("f32", 1e-3), ("int8", 0.15)] {
             let config = Config::load(None, &[format!("vlm.precision={precision}")])?;
             let (glance, yield_now) = (SiglipGlance::load(&config)?, &mut || Ok(()));
-            let found =
-                [glance.of_picture(&tiles, yield_now)?, glance.of_thing("a red sofa", yield_now)?];
+            let found = [
+                glance.of_picture(&tiles, yield_now)?.embedding,
+                glance.of_thing("a red sofa", yield_now)?,
+            ];
             for (found, expected) in found.iter().zip([&of_tiles, &of_words]) {
                 let error =
                     found.0.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();

@@ -1,6 +1,7 @@
 //! An engine turns a window into a scene, which is costly, and a scene into words, which is cheap.
 
 pub mod categories;
+mod depiction;
 mod detector;
 mod glance;
 mod keyframes;
@@ -26,7 +27,7 @@ use crate::models::catalogue::ModelName;
 use crate::models::device;
 use crate::nn::{Clip, Yield};
 pub use detector::{Detector, area};
-pub use glance::{Embedding, Glance, SiglipGlance};
+pub use glance::{Embedding, Glance, Impression, SiglipGlance};
 use keyframes::Keyframes;
 pub use model::{Piece, Vlm};
 pub use shared_scene::{ClipPictures, SharedScene};

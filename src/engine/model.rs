@@ -23,14 +23,12 @@ pub trait Vlm {
     /// The log-odds that each of `subjects`, such as "a dog", is in view.
     fn log_odds(&self, subjects: &[String], yield_now: Yield) -> Result<Vec<f32>>;
 
-    /// The same from the model as it was published. It errs on other things than the adapter does.
-    fn unadapted_log_odds(&self, subjects: &[String], yield_now: Yield) -> Result<Vec<f32>> {
-        self.log_odds(subjects, yield_now)
-    }
-
-    /// The same for one subject, in the left, middle and right of the view. `None` from a model that cannot
-    /// mask a side.
-    fn log_odds_by_side(&self, _subject: &str, _yield_now: Yield) -> Result<Option<[f32; 3]>> {
+    /// The same in the left, middle and right of the view. `None` from a model that cannot mask a side.
+    fn log_odds_by_side(
+        &self,
+        _subjects: &[String],
+        _yield_now: Yield,
+    ) -> Result<Option<Vec<[f32; 3]>>> {
         Ok(None)
     }
 

@@ -10,9 +10,10 @@ pub const ANY_TEXT: &str = "any text";
 pub fn brief_answer(question: &[String]) -> String {
     // The model does not know that it is the listener's camera.
     let place = text::words("what kind of place is this");
-    let asks_for_the_place = text::has_any(question, &["where am i", "where are we"]);
     let american =
-        if asks_for_the_place { &place } else { question }.iter().map(|word| match word.as_str() {
+        if asks_for_the_place(question) { &place } else { question }.iter().map(|word| match word
+            .as_str()
+        {
             "colour" => "color",
             "colours" => "colors",
             "i" => "I",
@@ -22,6 +23,10 @@ pub fn brief_answer(question: &[String]) -> String {
         "{}?\nGive a very brief answer.",
         text::capitalised(&Vec::from_iter(american).join(" "))
     )
+}
+
+pub fn asks_for_the_place(question: &[String]) -> bool {
+    text::has_any(question, &["where am i", "where are we"])
 }
 
 pub fn how_many(things: &str) -> Vec<String> {

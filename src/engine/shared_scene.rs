@@ -7,6 +7,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::Scene;
+use crate::api::answer::Description;
 use crate::api::detail::Detail;
 use crate::capture::Picture;
 
@@ -18,8 +19,8 @@ pub struct ClipPictures {
     pub len: usize,
 }
 
-/// A caption's level, and the words that it does without.
-type CaptionKey = (Detail, Vec<String>);
+/// The caption at one level, or `None` if none could be believed.
+type Written = (Detail, Option<Description>);
 
 /// Cheap to clone. It keeps what has been computed of its scene, and no answer depends on that.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ pub struct SharedScene {
     /// Its newest keyframe. By the time that a caption is checked, a walk's camera shows something else.
     pub picture: Arc<Picture>,
     /// The captions that have been written of it.
-    pub(super) captions: Arc<Mutex<Vec<(CaptionKey, String)>>>,
+    pub(super) captions: Arc<Mutex<Vec<Written>>>,
     /// Empty unless a history is kept.
     pub keyframes: ClipPictures,
 }
@@ -41,12 +42,12 @@ impl ClipPictures {
 }
 
 impl SharedScene {
-    /// What `write` gives, or gave for the same `key`. No lock is held meanwhile, since it may yield.
+    /// What `write` gives, or gave at the same level. No lock is held meanwhile, since it may yield.
     pub fn memoised(
         &self,
-        key: CaptionKey,
-        write: impl FnOnce() -> Result<String>,
-    ) -> Result<String> {
+        key: Detail,
+        write: impl FnOnce() -> Result<Option<Description>>,
+    ) -> Result<Option<Description>> {
         let known = self.captions.lock().iter().find(|(known, _)| *known == key).cloned();
         match known {
             Some((_, caption)) => Ok(caption),

@@ -10,11 +10,10 @@ pub fn from_version_1(entry: &mut Value) {
         return;
     }
     let (event, origin) = (entry["event"].clone(), &mut entry["origin"]);
-    let (mut job, without) = (origin["task"].take(), origin["banned"].take());
+    let mut job = origin["task"].take();
     let asked = text::words(event["question"].as_str().unwrap_or_default());
     let query = job["query"].clone();
     match job["kind"].as_str().unwrap_or_default() {
-        "narration" | "caption" => job["without"] = without,
         "watch" => job = json!({"kind": "watch", "subjects": [job["subject"]]}),
         "fact" => job["intent"] = json!({"name": "knowledge", "words": asked}),
         "question" if query == "read" => job = json!({"kind": "read"}),

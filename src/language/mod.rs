@@ -3,10 +3,12 @@
 //! A language is a folder of data, which `Pack` reads. `english` is for the models' own output, which is
 //! English whatever the listener speaks.
 
+mod concepts;
 pub mod english;
 mod pack;
 mod phrases;
 pub mod understanding;
 pub mod wording;
 
+pub use concepts::{Concept, ConceptKind};
 pub use pack::{NounKind, Pack, PackFiles, Says};

@@ -159,8 +159,8 @@ impl ModelName {
         config.venue.dir().map_or(&[], |_| &[Self::Dinov2, Self::Electra])
     }
 
-    pub fn for_memory(config: &Config) -> Option<Self> {
-        config.remembers().then_some(Self::Siglip)
+    pub fn for_glances(config: &Config) -> Option<Self> {
+        config.glances().then_some(Self::Siglip)
     }
 
     pub fn for_listening(config: &Config) -> Option<Self> {

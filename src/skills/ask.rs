@@ -8,7 +8,7 @@ use super::{Job, Skill, Step, Turn, World, refuse};
 use crate::api::answer::{AnswerKind, Reason};
 use crate::api::intent::{Intent, Subject};
 use crate::api::statement::Statement;
-use crate::belief::{BriefAnswer, Evidence, Verdict, brief_answer, presence};
+use crate::belief::{Belief, BriefAnswer, Evidence, Verdict, brief_answer, presence};
 use crate::language::english::{answer, phrase};
 use crate::nn::Yield;
 use crate::sys::text;
@@ -62,7 +62,7 @@ impl Job for OpenQuestion {
         let Some(model) = scene.as_ref().and_then(|scene| scene.vlm()) else {
             return Ok(Reason::Unsure.into());
         };
-        let mut of_subject = Verdict::Sure;
+        let mut of_subject = Belief::from_probability(1.0);
         // "The big dog" is there if a dog is, and the answer may well be that it is small.
         if let Some(Subject(words)) = &self.subject {
             let nouns = &words[words
@@ -71,26 +71,30 @@ impl Job for OpenQuestion {
                 .count()
                 .min(words.len() - 1)..];
             let what = phrase::with_article(nouns);
-            of_subject = presence(&what, model, world, yield_now)?.presupposed().verdict();
-            if let Some(finding) = Finding::unless_present(&what, of_subject) {
+            of_subject = presence(&what, model, world, yield_now)?.presupposed();
+            if let Some(finding) = Finding::unless_present(&what, of_subject.verdict()) {
                 return Ok(finding);
             }
         }
         let BriefAnswer { text: short, support } = brief_answer(model, &self.question, yield_now)?;
         let (words, is_yes_or_no) = (text::words(&short), short == "yes" || short == "no");
-        let verdict = world.verifier().verify(support).verdict().min(of_subject);
+        let belief = world.verifier().verify(support).and(of_subject);
         // "Yes" does not say whether it is red or blue.
         let is_evasive = text::has_any(&words, NO_ANSWER)
             || (is_yes_or_no && text::has_any(&self.question, &["or"]));
         let vetted = world.models.rules().wording.vetted(&words);
-        let Some(vetted) =
-            vetted.filter(|_| !words.is_empty() && verdict >= Verdict::Likely && !is_evasive)
+        let Some(vetted) = vetted
+            .filter(|_| !words.is_empty() && belief.verdict() >= Verdict::Likely && !is_evasive)
         else {
             return Ok(Reason::Unsure.into());
         };
         let short = if vetted == words { short } else { vetted.join(" ") };
-        let unsure = verdict != Verdict::Sure;
-        Ok(Finding::answer(&short, answer::sentence(&self.question, &short), unsure))
+        Ok(Finding::claiming(
+            &short,
+            answer::sentence(&self.question, &short),
+            vec![belief.claim(&short)],
+            Vec::new(),
+        ))
     }
 
     fn tell(&self, finding: Finding) -> Statement {

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::question::{self, Finding};
 use super::{Job, Skill, Step, Turn, World};
-use crate::api::answer::{AnswerKind, Detection, Reason, Side};
+use crate::api::answer::{AnswerKind, Claim, Detection, Reason, Side};
 use crate::api::intent::{Intent, Subject};
 use crate::api::message::Message;
 use crate::api::statement::Statement;
 use crate::belief::{
-    Evidence, Lacking, Tally, Verdict, Verifier, brief_answer, detected, presence,
+    Belief, Evidence, Lacking, Tally, Verdict, Verifier, brief_answer, detected, presence,
 };
 use crate::engine::categories::Category;
 use crate::engine::prompts;
@@ -63,30 +63,33 @@ impl Skill for Count {
 }
 
 impl Counting {
-    /// `None` if no box is likely enough to be counted. `most` is the verdict on there being any.
+    /// `None` if no box is likely enough to be counted. `most` is the belief that there are any.
     fn of_boxes(
         &self,
         mut boxes: Vec<Detection>,
-        most: Verdict,
+        most: Belief,
         verifier: &Verifier,
     ) -> Option<Finding> {
         let thing = self.subject.clone();
-        Tally::of(boxes.clone())?;
+        let has_any = boxes.iter().any(Tally::counts);
         boxes.retain(|found| self.side.is_none_or(|side| found.side == side));
         let Some(Tally { things, has_more_further_off, support }) = Tally::of(boxes) else {
-            return Some(Finding::unsure(Says::NoneCountedOnSide { thing, side: self.side? }));
+            return Some(Finding::unsure(Says::NoneCountedOnSide {
+                thing,
+                side: self.side.filter(|_| has_any)?,
+            }));
         };
-        let (count, verdict) = (things.len(), verifier.verify(support).verdict().min(most));
+        let (count, belief) = (things.len(), verifier.verify(support).and(most));
+        let claim = Claim { side: self.side, ..belief.claim(&format!("{count} {thing}")) };
         let message = match self.side {
-            _ if verdict < Verdict::Likely => {
+            _ if belief.verdict() < Verdict::Likely => {
                 return Some(Finding::unsure(Says::CountUnknown { thing }));
             }
             Some(side) => Says::CountedOnSide { count, thing, side },
             None if has_more_further_off => Says::CountedNearby { count, thing },
             None => Says::Counted { count, thing },
         };
-        let unsure = verdict != Verdict::Sure;
-        Some(Finding::Answer { short: count.to_string(), message: message.into(), unsure, things })
+        Some(Finding::claiming(count, message, vec![claim], things))
     }
 }
 
@@ -111,13 +114,15 @@ impl Job for Counting {
         let scene = world.scene(yield_now)?;
         let Some(model) = scene.as_ref().and_then(|scene| scene.vlm()) else {
             let Some(boxes) = boxes else { return Ok(Reason::Unsupported.into()) };
-            let counted = self.of_boxes(boxes, Verdict::Sure, world.verifier());
+            let counted = self.of_boxes(boxes, Belief::from_probability(1.0), world.verifier());
             return Ok(counted.unwrap_or(Finding::NotSeen(several)));
         };
         let of_subject = presence(&phrase::with_article(&subject.0), model, world, yield_now)?;
-        let of_subject = of_subject.presupposed().verdict();
+        let of_subject = of_subject.presupposed();
         let counted = || self.of_boxes(boxes?, of_subject, world.verifier());
-        if let Some(finding) = Finding::unless_present(&several, of_subject).or_else(counted) {
+        if let Some(finding) =
+            Finding::unless_present(&several, of_subject.verdict()).or_else(counted)
+        {
             return Ok(finding);
         }
         let thing = subject.clone();
@@ -127,19 +132,19 @@ impl Job for Counting {
         }
         let guess =
             brief_answer(model, &subset.clone().unwrap_or(prompts::how_many(&several)), yield_now)?;
-        let verdict = world.verifier().verify(guess.support).verdict().min(of_subject);
-        let unsure = verdict != Verdict::Sure;
-        Ok(
-            match phrase::number(&guess.text)
-                .filter(|&count| count > 0 && verdict >= Verdict::Likely)
-            {
-                Some(count) if subset.is_some() => {
-                    Finding::answer(count, Says::CountedSome { count }, unsure)
-                }
-                Some(count) => Finding::answer(count, Says::Counted { count, thing }, unsure),
-                None => Finding::unsure(Says::CountUnknown { thing }),
-            },
-        )
+        let belief = world.verifier().verify(guess.support).and(of_subject);
+        let Some(count) = phrase::number(&guess.text)
+            .filter(|&count| count > 0 && belief.verdict() >= Verdict::Likely)
+        else {
+            return Ok(Finding::unsure(Says::CountUnknown { thing }));
+        };
+        let claim = belief.claim(&format!("{count} {thing}"));
+        let says = if subset.is_some() {
+            Says::CountedSome { count }
+        } else {
+            Says::Counted { count, thing }
+        };
+        Ok(Finding::claiming(count, says, vec![claim], Vec::new()))
     }
 
     fn tell(&self, finding: Finding) -> Statement {

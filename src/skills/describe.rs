@@ -4,14 +4,15 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::situation::Told;
-use super::{Job, Observation, Reply, Silent, Skill, Step, Turn, World};
-use crate::api::answer::Reason;
+use super::{Job, Observation, Reply, Skill, Step, Turn, World};
+use crate::api::answer::{Claim, Description, Reason};
 use crate::api::detail::Detail;
-use crate::api::event::{self, Kind};
+use crate::api::event::{self, Kind, Timing};
 use crate::api::intent::Intent;
 use crate::api::message::Message;
 use crate::api::statement::Statement;
 use crate::belief;
+use crate::capture::Timestamp;
 use crate::nn::Yield;
 
 pub struct Describe;
@@ -19,25 +20,45 @@ pub struct Describe;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Caption {
     pub detail: Detail,
-    /// Words that narration found to be false of the scene.
-    #[serde(default)]
-    pub without: Vec<String>,
     /// Whether it is of the scene of an earlier caption.
     #[serde(skip)]
     pub is_rewording: bool,
 }
 
+/// A caption before it has its id and its marks.
+#[derive(Clone)]
+pub struct Captioned {
+    pub message: Message,
+    pub claims: Vec<Claim>,
+    pub unsure: bool,
+}
+
+#[derive(Serialize, strum::EnumIter)]
+#[serde(rename_all = "kebab-case")]
+pub enum Says {
+    ViewUnclear,
+}
+
+impl From<Option<Description>> for Captioned {
+    fn from(description: Option<Description>) -> Self {
+        let message = description
+            .as_ref()
+            .map_or(Says::ViewUnclear.into(), |one| Message::verbatim(&one.text));
+        let Description { claims, unsure, .. } = description.unwrap_or_default();
+        Self { message, claims, unsure }
+    }
+}
+
 impl Skill for Describe {
     type Job = Caption;
-    type Says = Silent;
+    type Says = Says;
 
     fn serve(&mut self, intent: &Intent, turn: &mut Turn) -> Step<Caption> {
         if !intent.is("describe") && !intent.is("reword") {
             return Step::Pass;
         }
         let run = |scene: Option<Observation>, is_rewording, turn: &Turn| {
-            let without = scene.as_ref().map(|scene| scene.struck.clone()).unwrap_or_default();
-            Step::Run(Caption { detail: turn.level(turn.now), without, is_rewording }, scene)
+            Step::Run(Caption { detail: turn.level(turn.now), is_rewording }, scene)
         };
         match turn.captions.recent_meant_at(turn.began, turn.now).filter(|_| intent.is("reword")) {
             Some(told) => run(Some(told.observation.clone()), true, turn),
@@ -48,15 +69,15 @@ impl Skill for Describe {
     fn finish(
         &mut self,
         job: Caption,
-        result: Option<(Observation, String)>,
+        result: Option<(Observation, Captioned)>,
         turn: &mut Turn,
     ) -> Step<Caption> {
-        let Some((observation, text)) = result else { return Step::Wait };
+        let Some((observation, captioned)) = result else { return Step::Wait };
         let before = turn.captions.of(&observation).filter(|_| job.is_rewording).cloned();
         if !job.is_rewording {
             turn.captions.described = Some((observation.clone(), job.detail));
         }
-        let mut told = note_caption(observation, job.detail, Message::verbatim(text), turn);
+        let mut told = note_caption(observation, job.detail, captioned, turn);
         if let Some(before) = before {
             told.caption.kind.set_stale(turn.is_stale(&before, turn.now));
             told.moved_at = before.moved_at;
@@ -83,38 +104,44 @@ pub(super) fn with_a_new_scene<J>(
     })
 }
 
+/// With no latency yet.
+pub(super) fn timing(taken: Timestamp) -> Timing {
+    Timing { frame_time: taken.wall, stamp: taken.source, latency: std::time::Duration::ZERO }
+}
+
 pub(super) fn caption_statement(
     observation: &Observation,
     detail: Detail,
-    message: Message,
+    Captioned { message, claims, unsure }: Captioned,
 ) -> Statement {
-    let Observation { engine, frames, .. } = *observation;
-    let (encoded, timing) = (observation.scene.encoded(), observation.timing());
-    Statement::new(
-        Kind::Caption(event::Caption {
-            id: 0,
-            detail,
-            engine,
-            frames,
-            encoded,
-            stale: false,
-            timing,
-        }),
-        message,
-    )
+    let (&Observation { engine, frames, taken, .. }, encoded) =
+        (observation, observation.scene.encoded());
+    let caption = event::Caption {
+        id: 0,
+        detail,
+        engine,
+        frames,
+        encoded,
+        claims,
+        unsure,
+        stale: false,
+        timing: timing(taken),
+    };
+    Statement::new(Kind::Caption(caption), message)
 }
 
 /// A caption as it is about to be told.
 pub(super) fn note_caption(
     observation: Observation,
     detail: Detail,
-    message: Message,
+    captioned: Captioned,
     turn: &mut Turn,
 ) -> Told {
-    let (text, now) = (turn.pack.text(message.clone()), turn.now);
-    turn.captions.mentions.add(&text, now);
-    let mut caption = caption_statement(&observation, detail, message);
-    caption.kind.set_stale(turn.camera.has_left(&observation.thumbnail));
+    let (text, now) = (turn.pack.text(captioned.message.clone()), turn.now);
+    turn.beliefs.tell(&captioned.claims, now);
+    let has_gone = turn.has_gone(&captioned.claims, &observation);
+    let mut caption = caption_statement(&observation, detail, captioned);
+    caption.kind.set_stale(has_gone);
     turn.stamp(&mut caption);
     let id = turn.last_id;
     Told {
@@ -140,26 +167,26 @@ pub(super) fn keep_as_answer(told: Told, turn: &mut Turn) {
 
 impl Job for Caption {
     /// `None` if there were no frames.
-    type Result = Option<(Observation, String)>;
+    type Result = Option<(Observation, Captioned)>;
     const KIND: &'static str = "caption";
     const STAGE: &'static str = "answer";
 
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Self::Result> {
         let Some(observation) = world.look(yield_now)? else { return Ok(None) };
-        let text = belief::caption(
+        let description = belief::caption(
             &observation.scene,
             self.detail,
-            &self.without,
             world.models.rules(),
+            world,
             yield_now,
         )?;
-        Ok(Some((observation, text)))
+        Ok(Some((observation, description.into())))
     }
 
     fn tell(&self, result: Self::Result) -> Statement {
         match result {
-            Some((observation, text)) => {
-                caption_statement(&observation, self.detail, Message::verbatim(text))
+            Some((observation, captioned)) => {
+                caption_statement(&observation, self.detail, captioned)
             }
             None => Statement::cannot_tell(Reason::Unsure),
         }

@@ -49,23 +49,26 @@ impl Job for Search {
 
     fn tell(&self, sighting: Self::Result) -> Statement {
         let (thing, what) = (self.subject.clone(), phrase::with_article(&self.subject.0));
-        let finding = match sighting {
-            Err(lacking) => lacking.into(),
-            Ok(Sighting { presence: Verdict::Denied, .. }) => Finding::NotSeen(what),
-            Ok(Sighting { presence: Verdict::Unknown, .. })
-            | Ok(Sighting { presence: Verdict::Likely, side: None, .. }) => {
+        let sighting = match sighting {
+            Ok(sighting) => sighting,
+            Err(lacking) => return Finding::from(lacking).statement(AnswerKind::Where),
+        };
+        let claim = sighting.claim(&thing);
+        let finding = match (sighting.presence.verdict(), sighting.side) {
+            (Verdict::Denied, _) => Finding::NotSeen(what),
+            (Verdict::Unknown, _) | (Verdict::Likely, None) => {
                 Finding::unsure(question::Says::PresenceUnknown { what })
             }
-            Ok(Sighting { side: None, .. }) => Finding::unsure(Says::SideUnknown { thing }),
-            Ok(Sighting { presence, side: Some(side), is_side_sure, things }) => Finding::Answer {
-                short: <&str>::from(side).into(),
-                message: match things.iter().all(|thing| thing.side == side) {
-                    true => Says::Found { thing, side }.into(),
-                    false => Says::FoundSeveral { side }.into(),
-                },
-                unsure: presence != Verdict::Sure || !is_side_sure,
-                things,
-            },
+            (_, None) => Finding::unsure(Says::SideUnknown { thing }),
+            (_, Some(side)) => {
+                let is_alone = sighting.things.iter().all(|thing| thing.side == side);
+                let says = if is_alone {
+                    Says::Found { thing, side }
+                } else {
+                    Says::FoundSeveral { side }
+                };
+                Finding::claiming(<&str>::from(side), says, vec![claim], sighting.things)
+            }
         };
         finding.statement(AnswerKind::Where)
     }

@@ -9,6 +9,7 @@ mod detail;
 mod erased;
 mod facts;
 mod find;
+mod glance;
 mod job;
 mod narrate;
 mod question;
@@ -16,7 +17,6 @@ mod read;
 mod recall;
 pub mod refine;
 mod refuse;
-mod remember;
 mod repeat;
 pub mod safety;
 #[cfg(test)]
@@ -29,6 +29,7 @@ mod tests;
 mod tour;
 mod turn;
 mod voice;
+mod walk;
 pub mod watch;
 mod world;
 
@@ -55,7 +56,7 @@ impl Skills {
             .with(safety::Safety)
             .with(watch::Watch::default())
             .with(narrate::Narrate::default())
-            .with(remember::Remember::default())
+            .with(glance::Glances::default())
             .with(recall::Recall)
             .with(facts::Facts)
             .with(detail::ChangeDetail)

@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::{Step, Turn};
-use crate::api::answer::{Answer, AnswerKind, Detection, Reason};
+use crate::api::answer::{Answer, AnswerKind, Claim, Detection, Reason};
 use crate::api::event::{ErrorCode, Kind};
 use crate::api::intent::{Intent, Subject};
 use crate::api::message::Message;
 use crate::api::statement::Statement;
-use crate::belief::{Lacking, Verdict};
+use crate::belief::{Belief, Lacking, Verdict};
 
 /// What came of a question.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,7 @@ pub enum Finding {
         message: Message,
         unsure: bool,
         things: Vec<Detection>,
+        claims: Vec<Claim>,
     },
     /// This, which the question names, is not in view: "a dog", or "dogs".
     NotSeen(String),
@@ -65,7 +66,19 @@ impl Finding {
             message: message.into(),
             unsure,
             things: Vec::new(),
+            claims: Vec::new(),
         }
+    }
+
+    /// An answer that rests on `claims`, and is sure only if they all are. `things` are their boxes.
+    pub fn claiming(
+        short: impl ToString,
+        message: impl Into<Message>,
+        claims: Vec<Claim>,
+        things: Vec<Detection>,
+    ) -> Self {
+        let unsure = claims.iter().any(|claim| Belief::of(claim).verdict() < Verdict::Sure);
+        Self::Answer { short: short.to_string(), message: message.into(), unsure, things, claims }
     }
 
     pub fn unsure(message: impl Into<Message>) -> Self {
@@ -83,8 +96,8 @@ impl Finding {
 
     pub fn statement(self, kind: AnswerKind) -> Statement {
         match self {
-            Self::Answer { short, message, unsure, things } => Statement::new(
-                Kind::Answer(Answer { kind, short, unsure, things, ..Answer::default() }),
+            Self::Answer { short, message, unsure, things, claims } => Statement::new(
+                Kind::Answer(Answer { kind, short, unsure, things, claims, ..Answer::default() }),
                 message,
             ),
             Self::NotSeen(what) => {

@@ -1,21 +1,25 @@
 //! What was passed. The glance ranks the remembered frames by the question, and the best few get a full look.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::question::{self, Finding};
 use super::{Job, Skill, Step, Turn, World};
-use crate::api::answer::{Answer, AnswerKind, Reason};
+use crate::api::answer::{Answer, AnswerKind, Claim, Description, Reason};
 use crate::api::detail::Detail;
 use crate::api::event::Kind;
 use crate::api::intent::{Intent, Subject};
 use crate::api::message::Message;
 use crate::api::statement::Statement;
-use crate::belief::{self, Detect, Recollection, Still, Verdict, likeliest_moments};
+use crate::belief::{
+    self, Belief, Detect, Origin, Recollection, Still, Verdict, likeliest_moments,
+};
 use crate::capture::decode_still;
-use crate::engine::{ClipPictures, SharedScene};
+use crate::engine::{ClipPictures, Glance, SharedScene};
+use crate::language::Concept;
 use crate::language::english::phrase;
 use crate::nn::Yield;
 use crate::sys::text;
@@ -35,11 +39,21 @@ pub struct Reminiscence {
     /// Newest first.
     #[serde(skip)]
     memory: Vec<Recollection>,
+    /// How long ago narration was last sure of the subject, and how sure.
+    #[serde(skip)]
+    sighted: Option<(Duration, Belief)>,
 }
 
 pub enum Recalled {
-    Seen { moment: Recollection, place: Option<Subject>, caption: Option<String>, unsure: bool },
+    Seen {
+        moment: Recollection,
+        place: Option<Subject>,
+        caption: Option<Description>,
+        claims: Vec<Claim>,
+    },
     NotNoticed,
+    /// It found the view, and cannot describe it.
+    Unclear,
     NoModel,
 }
 
@@ -76,7 +90,12 @@ impl Skill for Recall {
         }
         turn.set_topic(intent.subject.clone(), intent.is_hazardous, now);
         let (subject, memory) = (intent.subject.clone(), turn.memory.recollections(now));
-        Step::Run(Reminiscence { subject, is_recap, memory }, None)
+        let concept = subject.as_ref().and_then(|subject| Concept::named(&subject.to_string()));
+        let sighted = concept.and_then(|concept| turn.beliefs.last_sure_of(concept.name));
+        let sighted = sighted
+            .map(|(at, belief)| (now - at, belief))
+            .filter(|(age, _)| *age < turn.config.memory.span());
+        Step::Run(Reminiscence { subject, is_recap, memory, sighted }, None)
     }
 
     fn finish(
@@ -97,29 +116,32 @@ impl Reminiscence {
     fn search(
         &self,
         subject: &Subject,
+        glance: &dyn Glance,
         world: &World,
         yield_now: Yield,
-    ) -> Result<Option<(&Recollection, SharedScene)>> {
-        let Some(glance) = world.models.glance(yield_now)? else { return Ok(None) };
-        let claim = phrase::with_article(&subject.0);
+    ) -> Result<Option<(&Recollection, Belief)>> {
+        let (claim, concept) =
+            (phrase::with_article(&subject.0), Concept::named(&subject.to_string()));
         let words = glance.of_thing(&claim, yield_now)?;
         let moments = likeliest_moments(&self.memory, &words, MOST_LOOKS);
         for &moment in &moments {
             let scene = look_again(moment, world, yield_now)?;
             let Some(model) = scene.vlm() else { break };
+            let fit = concept.and_then(|concept| moment.glimpse.impression.fit_of(concept.name));
+            let claims = [(claim.clone(), fit.map_or(Origin::Listener, Origin::Glance))];
             let belief = with_evidence(&scene, world, |evidence| {
-                belief::presence(&claim, model, evidence, yield_now)
-            })?;
-            let (age, fit) = (moment.age, moment.glimpse.embedding.cosine(&words));
-            log::debug!(
-                "{claim}, {age:.1?} ago: fit {fit:.3}, probability {:.3}",
-                belief.probability()
-            );
-            if belief.among(moments.len()).verdict() == Verdict::Sure {
-                return Ok(Some((moment, scene)));
+                belief::presences(&claims, model, evidence, yield_now)
+            })?[0];
+            log::debug!("{claim}, {:.1?} ago: probability {:.3}", moment.age, belief.probability());
+            let belief = belief.among(moments.len());
+            if belief.verdict() == Verdict::Sure {
+                return Ok(Some((moment, belief)));
             }
         }
-        Ok(None)
+        let nearest = |(age, belief)| {
+            Some((self.memory.iter().min_by_key(|moment| moment.age.abs_diff(age))?, belief))
+        };
+        Ok(self.sighted.and_then(nearest))
     }
 
     fn last_other_view(&self) -> Option<&Recollection> {
@@ -138,8 +160,8 @@ fn look_again(moment: &Recollection, world: &World, yield_now: Yield) -> Result<
 fn with_evidence<R>(scene: &SharedScene, world: &World, run: impl FnOnce(&mut Still) -> R) -> R {
     let models = world.models;
     let detect: Detect = &|picture, yield_now| models.detect(picture, yield_now);
-    let detect = models.has_detector().then_some(detect);
-    run(&mut Still { verifier: models.verifier(), scene: Some(scene.clone()), detect })
+    let detector = models.has_detector().then(|| (detect, Arc::clone(&scene.picture)));
+    run(&mut Still { verifier: models.verifier(), scene: Some(scene.clone()), detector })
 }
 
 impl Job for Reminiscence {
@@ -147,37 +169,39 @@ impl Job for Reminiscence {
     const KIND: &'static str = "recall";
 
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Recalled> {
-        if world.models.glance(yield_now)?.is_none() {
-            return Ok(Recalled::NoModel);
+        let Some(glance) = world.models.glance(yield_now)? else { return Ok(Recalled::NoModel) };
+        let found = match &self.subject {
+            Some(subject) => {
+                let found = self.search(subject, glance, world, yield_now)?;
+                found.map(|(moment, belief)| (moment, vec![belief.claim(&subject.to_string())]))
+            }
+            None => self.last_other_view().map(|moment| (moment, Vec::new())),
+        };
+        let Some((moment, mut claims)) = found else { return Ok(Recalled::NotNoticed) };
+        let mut caption = None;
+        if self.is_recap {
+            let (scene, rules) = (look_again(moment, world, yield_now)?, world.models.rules());
+            caption = with_evidence(&scene, world, |evidence| {
+                belief::caption(&scene, Detail::Medium, rules, evidence, yield_now)
+            })?;
+            let Some(caption) = &caption else { return Ok(Recalled::Unclear) };
+            claims.clone_from(&caption.claims);
         }
-        let found = match (&self.subject, self.last_other_view()) {
-            (Some(subject), _) => self.search(subject, world, yield_now)?,
-            (None, Some(moment)) => Some((moment, look_again(moment, world, yield_now)?)),
-            (None, None) => None,
-        };
-        let Some((moment, scene)) = found else { return Ok(Recalled::NotNoticed) };
-        let rules = world.models.rules();
-        let describe = |evidence: &mut Still| {
-            belief::for_narration((&scene, Detail::Medium), (&[], &[]), rules, evidence, yield_now)
-        };
-        let draft = self.is_recap.then(|| with_evidence(&scene, world, describe)).transpose()?;
-        let place = moment.glimpse.place.as_deref().map(|name| Subject(text::words(name)));
-        let is_worth_saying = |place: &Subject| {
-            let is_asked_for = self.subject.as_ref().is_some_and(|one| one.noun() == place.noun());
-            rules.wording.allows_all(&place.0) && !is_asked_for
-        };
+        let place = moment.glimpse.place.as_ref().map(|place| Subject(text::words(&place.name)));
+        let is_asked_for =
+            |place: &Subject| self.subject.as_ref().is_some_and(|one| one.noun() == place.noun());
         Ok(Recalled::Seen {
             moment: moment.clone(),
-            place: place.filter(is_worth_saying),
-            unsure: draft.as_ref().is_some_and(|draft| draft.is_suspect),
-            caption: draft.map(|draft| draft.text),
+            place: place.filter(|place| !is_asked_for(place)),
+            caption,
+            claims,
         })
     }
 
     fn tell(&self, found: Recalled) -> Statement {
-        let (moment, place, caption, unsure) = match (found, &self.subject) {
-            (Recalled::Seen { moment, place, caption, unsure }, _) => {
-                (moment, place, caption, unsure)
+        let (moment, place, caption, claims) = match (found, &self.subject) {
+            (Recalled::Seen { moment, place, caption, claims }, _) => {
+                (moment, place, caption, claims)
             }
             (Recalled::NotNoticed, Some(subject)) => {
                 let what = phrase::with_article(&subject.0);
@@ -187,6 +211,7 @@ impl Job for Reminiscence {
             (Recalled::NotNoticed, None) => {
                 return Statement::cannot_tell_with(Reason::Unsure, Says::NothingPassed);
             }
+            (Recalled::Unclear, _) => return Statement::cannot_tell(Reason::Unsure),
             (Recalled::NoModel, _) => {
                 return Statement::cannot_tell_with(Reason::Unsupported, Says::NoGlanceModel);
             }
@@ -197,14 +222,15 @@ impl Job for Reminiscence {
             count @ ..90 => Says::SecondsAgo { count },
             _ => Says::MinutesAgo { count: (seconds + 30) / 60 },
         });
-        let (short, says) = match (caption, place) {
+        let unsure = caption.as_ref().is_some_and(|caption| caption.unsure);
+        let (short, says) = match (caption.map(|caption| caption.text), place) {
             (Some(caption), _) => (caption.clone(), Says::Recapped { when, caption }),
             (None, Some(place)) => ("yes".into(), Says::RecalledInPlace { thing, when, place }),
             (None, None) => ("yes".into(), Says::Recalled { thing, when }),
         };
         let (kind, seconds_ago) = (AnswerKind::Recall, Some(seconds));
         Statement::new(
-            Kind::Answer(Answer { kind, short, unsure, seconds_ago, ..Answer::default() }),
+            Kind::Answer(Answer { kind, short, unsure, claims, seconds_ago, ..Answer::default() }),
             says,
         )
     }

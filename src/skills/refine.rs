@@ -6,10 +6,10 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::describe::{Caption, keep_as_answer, note_caption, with_a_new_scene};
+use super::describe::{Caption, Captioned, keep_as_answer, note_caption, timing, with_a_new_scene};
 use super::situation::Told;
 use super::{Job, Observation, Reply, Skill, Step, Turn, World, question};
-use crate::api::answer::Reason;
+use crate::api::answer::{Description, Reason};
 use crate::api::detail::Detail;
 use crate::api::event::{ErrorCode, Kind, Refined};
 use crate::api::intent::{Intent, Prompt, Subject};
@@ -31,7 +31,7 @@ pub struct Continuation {
 
 pub struct Continued {
     observation: Observation,
-    caption: String,
+    caption: Option<Description>,
     refinement: Refinement,
 }
 
@@ -97,9 +97,9 @@ impl Skill for Refine {
         {
             Some(told) if told.observation.taken.instant == observation.taken.instant => told,
             Some(told) => Told { observation: observation.clone(), moved_at: None, ..told },
-            None => say_caption(&observation, &caption, job.detail, turn),
+            None => say_caption(&observation, caption.clone().into(), job.detail, turn),
         };
-        job.caption = Some(caption.clone());
+        job.caption = Some(caption.clone().unwrap_or_default().text);
         let mut statement = job.tell(Some(Continued { observation, caption, refinement }));
         statement.kind.set_stale(is_stale);
         turn.stamp(&mut statement);
@@ -115,11 +115,16 @@ impl Skill for Refine {
 }
 
 /// A prompt needs a caption to refine. It is said first, unless an exhibit stands in its place.
-fn say_caption(observation: &Observation, text: &str, detail: Detail, turn: &mut Turn) -> Told {
+fn say_caption(
+    observation: &Observation,
+    captioned: Captioned,
+    detail: Detail,
+    turn: &mut Turn,
+) -> Told {
     turn.captions.described = Some((observation.clone(), detail));
-    let told = note_caption(observation.clone(), detail, Message::verbatim(text), turn);
+    let told = note_caption(observation.clone(), detail, captioned, turn);
     if !turn.exhibits.is_at_one(turn.now) {
-        let job = Caption { detail, without: Vec::new(), is_rewording: false };
+        let job = Caption { detail, is_rewording: false };
         turn.say(Reply { statement: told.caption.clone(), record: Some(job.record(&turn.inputs)) });
     }
     keep_as_answer(told.clone(), turn);
@@ -137,12 +142,12 @@ impl Job for Continuation {
             return Ok(None);
         };
         let caption = match &self.caption {
-            Some(caption) => caption.clone(),
-            None => belief::caption(&observation.scene, self.detail, &[], rules, yield_now)?,
+            Some(text) => Some(Description { text: text.clone(), ..Description::default() }),
+            None => belief::caption(&observation.scene, self.detail, rules, world, yield_now)?,
         };
         let refinement = belief::refine(
             &self.prompt,
-            (&*observation.scene, self.detail, &caption),
+            (&*observation.scene, self.detail, caption.as_ref().map_or("", |one| &one.text)),
             rules,
             world,
             yield_now,
@@ -154,24 +159,28 @@ impl Job for Continuation {
         let Some(Continued { observation, refinement, .. }) = result else {
             return Statement::cannot_tell(Reason::Unsure);
         };
-        let (prompt, detail, timing) = (self.prompt.to_string(), self.detail, observation.timing());
+        let (prompt, detail, timing) =
+            (self.prompt.to_string(), self.detail, timing(observation.taken));
         let not_seen = Kind::NotSeen { prompt: prompt.clone(), question: None, stale: false };
-        let refined = |unsure| {
+        let refined = |claims, unsure| {
             Kind::Refined(Refined {
                 id: 0,
                 refines: 0,
                 prompt,
                 detail,
+                claims,
                 unsure,
                 stale: false,
                 timing,
             })
         };
         match refinement {
-            Refinement::Caption { text, unsure } => {
-                Statement::new(refined(unsure), Message::verbatim(text))
+            Refinement::Caption(Description { text, claims, unsure }) => {
+                Statement::new(refined(claims, unsure), Message::verbatim(text))
             }
-            Refinement::None(thing) => Statement::new(refined(false), Says::NoneInView { thing }),
+            Refinement::None(thing) => {
+                Statement::new(refined(Vec::new(), false), Says::NoneInView { thing })
+            }
             Refinement::Unknown(what) => Statement::cannot_tell_with(
                 Reason::Unsure,
                 question::Says::PresenceUnknown { what },

@@ -94,10 +94,12 @@ impl Job for HazardSearch {
         }
         Ok(sight(&self.subject, world, yield_now)?
             .ok()
-            .filter(|sighting| sighting.presence == Verdict::Sure))
+            .filter(|sighting| sighting.presence.verdict() == Verdict::Sure))
     }
 
     fn tell(&self, sighting: Option<Sighting>) -> Statement {
+        let claims =
+            Vec::from_iter(sighting.as_ref().map(|sighting| sighting.claim(&self.subject)));
         let Some(Sighting { side, is_side_sure, things, .. }) = sighting else {
             return Statement::cannot_tell(Reason::Safety);
         };
@@ -106,11 +108,13 @@ impl Job for HazardSearch {
             side.filter(|&side| is_side_sure && things.iter().all(|thing| thing.side == side));
         let thing = self.subject.clone();
         match side {
-            Some(side) => {
-                let message = Says::HazardSeenOnSide { thing, side }.into();
-                Finding::Answer { short: <&str>::from(side).into(), message, unsure: false, things }
-                    .statement(AnswerKind::Where)
-            }
+            Some(side) => Finding::claiming(
+                <&str>::from(side),
+                Says::HazardSeenOnSide { thing, side },
+                claims,
+                things,
+            )
+            .statement(AnswerKind::Where),
             None => Statement::cannot_tell_with(Reason::Safety, Says::HazardSeen { thing }),
         }
     }

@@ -16,21 +16,27 @@ use crate::belief::{CaptionRules, Verifier};
 use crate::capture::Picture;
 use crate::engine::categories::Category;
 use crate::engine::{
-    CaptionRequest, Captioner, Embedding, Encoder, Engine, Glance, Piece, Scene, UnknownWord, Vlm,
-    Writer, prompts,
+    CaptionRequest, Captioner, Embedding, Encoder, Engine, Glance, Impression, Piece, Scene,
+    UnknownWord, Vlm, Writer, prompts,
 };
-use crate::language::english::inflection::singular;
+use crate::language::english::{inflection::singular, phrase};
+use crate::language::{Concept, ConceptKind};
 use crate::nn::{Clip, Yield};
 use crate::sys::text;
 use crate::venue::{Exhibit, Label, Lookup, Recognised};
 
 /// The check confirms anything but these, which it confirms only in a scene that names them.
-const ONLY_IF_NAMED: [&str; 6] = ["yeti", "bus", "stair", "key", "sinkhole", "unicorn"];
+const ONLY_IF_NAMED: [&str; 7] = ["yeti", "door", "bus", "stair", "key", "sinkhole", "unicorn"];
 
 /// With these, an answer or a count is as likely as its model says, and "perhaps" is likely but not sure.
-const COEFFICIENTS: [(&str, &[f32]); 6] = [
-    ("checked", &[0.0, 1.0, 0.0]),
-    ("detected", &[-2.0, 1.0, 0.0, 1.0, 1.0]),
+const COEFFICIENTS: [(&str, &[f32]); 11] = [
+    ("checked", &[0.0, 1.0]),
+    ("written", &[0.0, 1.0]),
+    ("proposed", &[0.0, 1.0, 0.0]),
+    ("place", &[0.0, 1.0]),
+    ("on_side", &[0.0, 0.0, 1.0]),
+    ("in_box", &[0.3, 1.0, 0.0]),
+    ("detected", &[-2.0, 1.0, 1.0, 1.0]),
     ("yes_or_no", &[0.0, 1.0, 0.0, 0.0]),
     ("number", &[0.0, 1.0, 0.0]),
     ("open", &[0.0, 1.0, 0.0]),
@@ -155,20 +161,28 @@ impl Models for ScriptedModels {
     }
 }
 
-/// A picture's vector stands for the first word of its scene, and every place is a hall.
+/// A picture's vector stands for the first word of its scene. It proposes what the scene names, and is of a hall
+/// unless that names a place.
 impl Glance for ScriptedModels {
-    fn of_picture(&self, _: &Picture, yield_now: Yield) -> Result<Embedding> {
-        let scene = self.script.lock().scene.clone();
-        self.of_thing(scene.split(' ').next().unwrap_or_default(), yield_now)
+    fn of_picture(&self, _: &Arc<Picture>, yield_now: Yield) -> Result<Impression> {
+        let words = text::words(&self.script.lock().scene);
+        let named = |kind| {
+            words.iter().filter_map(|word| Concept::named(word)).filter(move |one| one.kind == kind)
+        };
+        Ok(Impression {
+            embedding: self.of_thing(&words[0], yield_now)?,
+            place: named(ConceptKind::Place)
+                .chain(Concept::named("hall"))
+                .next()
+                .map(|place| (place, 1.0)),
+            landmarks: named(ConceptKind::Landmark).map(|landmark| (landmark, 9.0)).collect(),
+            depiction: 0.0,
+        })
     }
 
     fn of_thing(&self, thing: &str, _: Yield) -> Result<Embedding> {
         let initial = thing.rsplit(' ').next().and_then(|noun| noun.bytes().next());
         Ok(Embedding((b'a'..=b'z').map(|letter| f32::from(Some(letter) == initial)).collect()))
-    }
-
-    fn place(&self, _: &Embedding) -> Option<(&str, f32)> {
-        Some(("hall", 1.0))
     }
 }
 
@@ -233,7 +247,7 @@ impl Vlm for Script {
             |subject: &String| match &*singular(subject.rsplit(' ').next().unwrap_or_default()) {
                 noun if self.scene.contains(&format!("perhaps a {noun}")) => 1.4,
                 noun if ONLY_IF_NAMED.contains(&noun) && !self.scene.contains(noun) => -9.0,
-                "tripod" => 3.0,
+                "person" if !phrase::has_people(&text::words(&self.scene)) => -9.0,
                 _ => 9.0,
             };
         Ok(subjects
@@ -242,8 +256,8 @@ impl Vlm for Script {
             .collect())
     }
 
-    fn log_odds_by_side(&self, _: &str, _: Yield) -> Result<Option<[f32; 3]>> {
-        Ok(Some([9.0, -9.0, -9.0]))
+    fn log_odds_by_side(&self, subjects: &[String], _: Yield) -> Result<Option<Vec<[f32; 3]>>> {
+        Ok(Some(vec![[9.0, -9.0, -9.0]; subjects.len()]))
     }
 
     fn reply(

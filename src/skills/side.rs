@@ -5,20 +5,20 @@ use serde::{Deserialize, Serialize};
 
 use super::question::{self, Finding};
 use super::{Job, Skill, Step, Turn, World};
-use crate::api::answer::{AnswerKind, Detection, Side};
+use crate::api::answer::{AnswerKind, Claim, Detection, Side};
 use crate::api::event::ErrorCode;
 use crate::api::intent::{Intent, Subject};
 use crate::api::message::Message;
 use crate::api::statement::Statement;
-use crate::belief::{Evidence, Lacking, ON_A_SIDE_FROM, Verdict, brief_answer, is_sure, presence};
+use crate::belief::{
+    Belief, Evidence, Lacking, Verdict, box_support, brief_answer, presence, side_supports,
+};
 use crate::engine::{area, prompts};
 use crate::language::{self, english::phrase};
 use crate::nn::Yield;
 use crate::sys::text;
 
 const MOST_LISTED: usize = 4;
-/// The list leaves out things with a smaller share of the picture.
-const LEAST_LISTED_AREA: f32 = 0.003;
 
 pub struct LookToSide;
 
@@ -74,12 +74,24 @@ impl Listing {
         else {
             return Ok(unknown);
         };
-        let by_side = model.log_odds_by_side(&phrase::with_article(&thing.0), yield_now)?;
-        if by_side.is_none_or(|log_odds| log_odds[side as usize] < ON_A_SIDE_FROM) {
+        let name = phrase::with_article(&thing.0);
+        let found = side_supports(std::slice::from_ref(&name), model, yield_now)?.pop();
+        let Some((_, support)) = found.filter(|(found, _)| *found == side) else {
+            return Ok(unknown);
+        };
+        let belief =
+            presence(&name, model, world, yield_now)?.and(world.verifier().verify(support));
+        if belief.verdict() < Verdict::Likely {
             return Ok(unknown);
         }
-        let things = vec![language::Says::AThing { thing: thing.clone() }.into()];
-        Ok(Finding::answer(thing, Says::OnSide { things, side }, true))
+        let (things, claim) =
+            (vec![language::Says::AThing { thing: thing.clone() }.into()], belief.claim(&name));
+        Ok(Finding::claiming(
+            thing,
+            Says::OnSide { things, side },
+            vec![Claim { side: Some(side), ..claim }],
+            Vec::new(),
+        ))
     }
 }
 
@@ -93,20 +105,24 @@ impl Job for Listing {
         };
         things.retain(|thing| {
             thing.side == self.side
-                && is_sure(thing)
-                && area(thing.bounds) >= LEAST_LISTED_AREA
+                && world.verifier().verify(box_support(thing)).verdict() == Verdict::Sure
                 && world.models.rules().wording.allows_all(&text::words(thing.name))
         });
         things.sort_by(|a, b| area(b.bounds).total_cmp(&area(a.bounds)));
         let (mut names, scene) = (Vec::<&str>::new(), world.scene(yield_now)?);
-        for Detection { name, .. } in &things {
+        let mut claims = Vec::new();
+        for Detection { name, probability, .. } in &things {
             let claim = phrase::with_article(&text::words(name));
             let model = scene.as_ref().and_then(|scene| scene.vlm());
             let belief =
                 model.map(|model| presence(&claim, model, world, yield_now)).transpose()?;
-            let is_there = belief.is_none_or(|belief| belief.verdict() == Verdict::Sure);
-            if is_there && !names.contains(name) && names.len() < MOST_LISTED {
+            let belief = belief.unwrap_or(Belief::from_probability(*probability));
+            if belief.verdict() == Verdict::Sure
+                && !names.contains(name)
+                && names.len() < MOST_LISTED
+            {
                 names.push(name);
+                claims.push(Claim { side: Some(self.side), ..belief.claim(name) });
             }
         }
         things.retain(|thing| names.contains(&thing.name));
@@ -117,9 +133,8 @@ impl Job for Listing {
             let count = things.iter().filter(|thing| thing.name == *name).count();
             language::Says::SomeThings { count, thing: Subject(text::words(name)) }.into()
         };
-        let message =
-            Says::OnSide { things: names.iter().map(counted).collect(), side: self.side }.into();
-        Ok(Finding::Answer { short: names.join(", "), message, unsure: false, things })
+        let says = Says::OnSide { things: names.iter().map(counted).collect(), side: self.side };
+        Ok(Finding::claiming(names.join(", "), says, claims, things))
     }
 
     fn tell(&self, finding: Finding) -> Statement {

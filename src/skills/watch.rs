@@ -176,10 +176,9 @@ impl Skill for Watch {
             else {
                 continue;
             };
-            if sighting
-                .as_ref()
-                .is_ok_and(|sighting| !self.watched[at].update(sighting.presence, seen_at))
-            {
+            if sighting.as_ref().is_ok_and(|sighting| {
+                !self.watched[at].update(sighting.presence.verdict(), seen_at)
+            }) {
                 continue;
             }
             let (now, job) = (turn.now, Check { subjects: vec![subject.clone()] });
@@ -223,7 +222,9 @@ impl Job for Check {
         let thing = self.subjects.first().cloned().unwrap_or_default();
         let prompt = phrase::with_article(&thing.0);
         match sightings.into_iter().next() {
-            Some(Ok(Sighting { presence: Verdict::Sure, side, is_side_sure, .. })) => {
+            Some(Ok(Sighting { presence, side, is_side_sure, .. }))
+                if presence.verdict() == Verdict::Sure =>
+            {
                 let side = side.filter(|_| is_side_sure);
                 let says = side.map_or(Says::Spotted { thing: thing.clone() }, |side| {
                     Says::SpottedOnSide { thing, side }

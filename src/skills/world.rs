@@ -7,12 +7,11 @@ use anyhow::Result;
 
 use crate::api::answer::Detection;
 use crate::api::config::EngineKind;
-use crate::api::event::Timing;
 use crate::api::intent::Intent;
 use crate::api::message::Message;
 use crate::belief::{CaptionRules, Evidence, Verifier};
-use crate::capture::{MOVED, Picture, Ring, Thumbnail, Timestamp, Window};
-use crate::engine::{ClipPictures, Engine, Glance, SharedScene};
+use crate::capture::{Frame, MOVED, Picture, Ring, Thumbnail, Timestamp, Window};
+use crate::engine::{ClipPictures, Engine, Glance, Impression, SharedScene};
 use crate::history::JobInputs;
 use crate::nn::Yield;
 use crate::venue::{Lookup, Recognised};
@@ -34,7 +33,7 @@ pub trait Models: Send + Sync {
     /// `None` if the detector cannot be had.
     fn detect(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Option<Vec<Detection>>>;
 
-    /// Whether `glance` needs no download.
+    /// Whether the settings use `glance`, and it needs no download.
     fn has_glance(&self) -> bool;
 
     /// `None` if its model cannot be had.
@@ -56,6 +55,9 @@ pub trait View {
         yield_now: Yield,
     ) -> Result<Option<Observation>>;
 
+    /// The frame that a look would end on, at the engine's size.
+    fn present(&self) -> Option<Frame>;
+
     /// At full size, as is the next.
     fn newest(&self) -> Result<Option<Arc<Picture>>>;
 
@@ -74,8 +76,6 @@ pub struct Observation {
     pub taken: Timestamp,
     /// The largest share of the view that differs between that frame and another of the window.
     pub(super) change: f32,
-    /// Words that narration found to be false of it, and that its later captions do without.
-    pub(super) struck: Vec<String>,
 }
 
 /// What a job hands over before it ends.
@@ -107,17 +107,11 @@ impl Observation {
             thumbnail: Arc::clone(&newest.thumbnail),
             taken: newest.taken,
             change: changes.fold(0.0, f32::max),
-            struck: Vec::new(),
         }
     }
 
     pub(super) fn has_movement(&self) -> bool {
         self.change >= MOVED
-    }
-
-    /// With no latency yet.
-    pub(super) fn timing(&self) -> Timing {
-        Timing { frame_time: self.taken.wall, stamp: self.taken.source, latency: Duration::ZERO }
     }
 }
 
@@ -138,6 +132,24 @@ impl<'a> World<'a> {
         self.picture =
             observation.as_ref().map(|observation| Arc::clone(&observation.scene.picture));
         Ok(observation)
+    }
+
+    /// The same from the newest frame alone.
+    pub fn look_quickly(&mut self, yield_now: Yield) -> Result<Option<Observation>> {
+        self.observe(Duration::ZERO, yield_now)?;
+        self.look(yield_now)
+    }
+
+    pub fn present(&mut self) -> Option<(Arc<Picture>, Timestamp)> {
+        let Frame { picture, taken, .. } = self.view.present()?;
+        self.inputs.newest.clone_from(&picture);
+        Some((picture?, taken))
+    }
+
+    /// `None` while the glance's model is missing or switched off. It waits for no download.
+    pub fn glance(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Option<Impression>> {
+        let glance = if self.models.has_glance() { self.models.glance(yield_now)? } else { None };
+        glance.map(|glance| glance.of_picture(picture, yield_now)).transpose()
     }
 
     pub fn newest(&mut self) -> Result<Option<Arc<Picture>>> {
@@ -213,6 +225,10 @@ impl View for Ring {
         let scene = engine.look(&window, budget, yield_now)?;
         log::debug!("looked at {} of {} frames", scene.encoded(), window.frames().len());
         Ok(Some(Observation::new(scene, engine, &window)))
+    }
+
+    fn present(&self) -> Option<Frame> {
+        Some(self.window()?.ending_sharp().newest().clone())
     }
 
     fn newest(&self) -> Result<Option<Arc<Picture>>> {

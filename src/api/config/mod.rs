@@ -181,6 +181,7 @@ pub struct WindowConfig {
 pub struct NarrationConfig {
     pub interval_seconds: f64,
     pub budget_seconds: f64,
+    pub glance: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -279,6 +280,11 @@ impl Config {
     /// Whether frames are kept for recall. Only an engine that answers questions can search them.
     pub fn remembers(&self) -> bool {
         self.memory.minutes > 0.0 && self.engine == EngineKind::Vlm
+    }
+
+    /// Whether `docent run` uses the glance, for narration or for the memory.
+    pub fn glances(&self) -> bool {
+        self.remembers() || (self.narration.glance && self.engine == EngineKind::Vlm)
     }
 
     pub fn without_secrets(mut self) -> Self {

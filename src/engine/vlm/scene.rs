@@ -41,12 +41,9 @@ struct VlmScene {
     captioner: Arc<VlmCaptioner>,
     frames: Tensor,
     prefix: Mutex<Weak<PrefixCache>>,
-    checked: Checked,
-    checked_unadapted: Checked,
+    /// The log-odds of each subject that has been checked.
+    checked: Mutex<HashMap<String, f32>>,
 }
-
-/// The log-odds of each subject that has been checked.
-type Checked = Mutex<HashMap<String, f32>>;
 
 mod model;
 #[cfg(test)]
@@ -83,9 +80,8 @@ impl VlmCaptioner {
 
 impl Captioner for VlmCaptioner {
     fn scene(self: Arc<Self>, clip: Clip, yield_now: Yield) -> Result<Arc<dyn Scene>> {
-        let (prefix, checked, checked_unadapted) = Default::default();
-        let scene =
-            VlmScene { captioner: self, frames: clip.features, prefix, checked, checked_unadapted };
+        let (prefix, checked) = Default::default();
+        let scene = VlmScene { captioner: self, frames: clip.features, prefix, checked };
         scene.prefix(yield_now)?;
         Ok(Arc::new(scene))
     }

@@ -19,6 +19,7 @@ pub(super) struct Comfort {
     absences: Phrases,
     assurances: Phrases,
     ways: Phrases,
+    grounds: Phrases,
 }
 
 impl Pack {
@@ -92,6 +93,11 @@ impl Pack {
         };
         (0..words.len())
             .find(|&at| self.comfort.assurances.has_word(&words[at]) && describes_a_way(at))
+    }
+
+    /// Whether `noun` is what a listener walks on. Stairs that are seen from above look like one.
+    pub fn is_a_ground(&self, noun: &str) -> bool {
+        self.comfort.grounds.has_word(&singular(noun))
     }
 
     fn is_a_way(&self, word: &str) -> bool {

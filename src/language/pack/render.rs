@@ -222,8 +222,16 @@ mod tests {
         let frame_time = humantime::parse_rfc3339("2026-12-25T10:00:00.12Z").unwrap();
         let timing = Timing { frame_time, stamp: None, latency: Duration::from_millis(180) };
         let (prompt, detail) = ("a road".into(), Detail::Medium);
-        let refined =
-            Refined { id: 8, refines: 7, prompt, detail, unsure: true, stale: true, timing };
+        let refined = Refined {
+            id: 8,
+            refines: 7,
+            prompt,
+            detail,
+            claims: Vec::new(),
+            unsure: true,
+            stale: true,
+            timing,
+        };
         let event = Pack::english()
             .event(Statement::new(Kind::Refined(refined), Message::verbatim("A road runs.")));
         assert_eq!(event.sentence, "Earlier: Possibly: A road runs.");

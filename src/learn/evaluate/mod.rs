@@ -23,11 +23,14 @@ use super::dataset::{Item, Probe};
 use super::features::{self, Extracted};
 use super::metrics::{Pair, Words};
 use super::specificity::WordCounts;
+use crate::api::answer::Description;
 use crate::api::config::{Config, EngineKind};
 use crate::api::detail::Detail;
 use crate::api::intent::Prompt;
-use crate::belief::{self, CaptionRules, Refinement, Still, Verifier};
+use crate::belief::{self, CaptionRules, Detect, Refinement, Still, Verifier};
+use crate::capture::{Footage, read_footage};
 use crate::engine::CaptionRequest;
+use crate::engine::Detector;
 use crate::engine::scvc::ScvcCaptioner;
 use crate::engine::{Captioner, Encoder, Engine, Scene};
 use crate::language::Pack;
@@ -106,8 +109,10 @@ pub fn describe(
     let scene = |features| Arc::clone(&captioner).scene(Clip::evenly(features)?, &mut || Ok(()));
     let detail = config.detail.level(true);
     let (rules, verifier) = (CaptionRules::new(config), Verifier::load(config)?);
-    let write = |scene: &dyn Scene, level| {
-        rules.write(scene, CaptionRequest::plain(level), &[], &mut || Ok(()))
+    let detector =
+        (config.engine == EngineKind::Vlm).then(|| Detector::load(config)).transpose()?;
+    let detect: Detect = &|picture, yield_now| {
+        detector.as_ref().map(|one| one.detect(picture, None, yield_now)).transpose()
     };
     let mut progress = Progress::steps("captions", 0, files.len());
     let mut described = Vec::new();
@@ -116,6 +121,30 @@ pub fn describe(
     {
         log::debug!("describing {}", item.path.display());
         let shown = scene(shown)?;
+        // With a control, the detector would see a picture that the engine does not.
+        let picture = match (&encoder, &detector, options.control) {
+            (Some(encoder), Some(_), Control::None) => {
+                match read_footage(&item.path, encoder.side(), config.window, config.vlm.frames)? {
+                    Footage::Frames(mut footage) => footage.pictures.pop(),
+                    Footage::Blank(_) => None,
+                }
+            }
+            _ => None,
+        };
+        let evidence = || Still {
+            verifier: &verifier,
+            scene: None,
+            detector: picture.clone().map(|picture| (detect, picture)),
+        };
+        let write = |scene: &dyn Scene, level| {
+            let written = rules.write(
+                scene,
+                CaptionRequest::plain(level),
+                &mut evidence(),
+                &mut || Ok(()),
+            )?;
+            anyhow::Ok(written.unwrap_or_default().text)
+        };
         let captions =
             Detail::ALL.iter().map(|&level| Ok((level.into_str(), write(&*shown, level)?)));
         let captions: BTreeMap<_, _> = captions.collect::<Result<_>>()?;
@@ -126,7 +155,7 @@ pub fn describe(
         let mut asker = Asker {
             scene: shown.as_ref(),
             rules: &rules,
-            verifier: &verifier,
+            evidence: evidence(),
             caption,
             detail,
             answers: HashMap::new(),
@@ -203,7 +232,7 @@ impl FileResult {
 struct Asker<'a> {
     scene: &'a dyn Scene,
     rules: &'a CaptionRules,
-    verifier: &'a Verifier,
+    evidence: Still<'a>,
     caption: String,
     detail: Detail,
     answers: HashMap<String, Answer>,
@@ -217,10 +246,11 @@ impl Asker<'_> {
         }
         let scene = (self.scene, self.detail, self.caption.as_str());
         let verdict = |unsure| if unsure { "unsure" } else { "sure" };
-        let evidence = &mut Still { verifier: self.verifier, scene: None, detect: None };
         let (verdict, text) =
-            match belief::refine(&prompt, scene, self.rules, evidence, &mut || Ok(()))? {
-                Refinement::Caption { text, unsure } => (verdict(unsure), Some(text)),
+            match belief::refine(&prompt, scene, self.rules, &mut self.evidence, &mut || Ok(()))? {
+                Refinement::Caption(Description { text, unsure, .. }) => {
+                    (verdict(unsure), Some(text))
+                }
                 Refinement::None(_) => ("sure", Some(text::sentence(prompt.words()))),
                 Refinement::Unknown(_) => ("cannot_tell", None),
                 Refinement::NotSeen(_) | Refinement::Seen(_) => ("not_seen", None),

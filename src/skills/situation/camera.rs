@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::MUCH_CHANGED;
 use crate::api::config::Config;
 use crate::api::event::State;
 use crate::capture::{MotionTracker, Thumbnail, frame_lifetime};
@@ -17,6 +18,9 @@ const CONFIRM_BLUR: Duration = Duration::from_secs(3);
 const LEFT_BELOW: f32 = 0.5;
 /// The same, for one that has turned by about half of a side.
 const TURNED_BELOW: f32 = 0.8;
+/// The camera travels if its view has changed much twice within the first time, and has moved within the second.
+const TRAVELS_WITHIN: Duration = Duration::from_secs(8);
+const RESTS_AFTER: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct CameraMonitor {
@@ -27,6 +31,9 @@ pub struct CameraMonitor {
     fault: Option<State>,
     view: Option<View>,
     motion: MotionTracker,
+    /// The view after the last large change, and when the last two such changes were, the later first.
+    waypoint: Option<Arc<Thumbnail>>,
+    changes: [Option<Instant>; 2],
 }
 
 struct View {
@@ -83,6 +90,12 @@ impl CameraMonitor {
         self.motion.overlap_with(earlier) < TURNED_BELOW
     }
 
+    /// Whether the camera is on its way, and has not only cut to another view.
+    pub fn is_travelling(&self, now: Instant) -> bool {
+        let is_moving = self.still_since().is_some_and(|since| now < since + RESTS_AFTER);
+        is_moving && self.changes[1].is_some_and(|at| now < at + TRAVELS_WITHIN)
+    }
+
     pub fn still_since(&self) -> Option<Instant> {
         self.view.as_ref().map(|view| view.anchor.1)
     }
@@ -95,6 +108,16 @@ impl CameraMonitor {
     /// This, `lost` and `judge` return the status to announce, if there is one.
     pub fn saw(&mut self, thumbnail: Arc<Thumbnail>, now: Instant) -> Option<State> {
         self.motion.push(&thumbnail);
+        if thumbnail.blank().is_some() {
+            (self.waypoint, self.changes) = Default::default();
+        } else if self
+            .waypoint
+            .as_ref()
+            .is_none_or(|last| thumbnail.change_from(last) >= MUCH_CHANGED)
+        {
+            self.changes =
+                [self.waypoint.replace(Arc::clone(&thumbnail)).map(|_| now), self.changes[0]];
+        }
         let gap = self.view.as_ref().map_or(Duration::ZERO, |before| now - before.at);
         let was_blurred = self.view.as_ref().and_then(|before| before.blurred_since);
         let blurred_since = thumbnail.is_blurred().then(|| was_blurred.unwrap_or(now));

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::MUCH_CHANGED;
-use super::mentions::Mentions;
 use crate::api::answer::Side;
 use crate::api::detail::Detail;
 use crate::api::intent::Prompt;
@@ -20,7 +19,6 @@ const TOO_OLD: Duration = Duration::from_secs(15);
 #[derive(Default)]
 pub struct Captions {
     told: VecDeque<Told>,
-    pub mentions: Mentions,
     /// The newest observation that was captioned, aloud or not, and the level.
     pub described: Option<(Observation, Detail)>,
 }

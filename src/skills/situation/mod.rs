@@ -3,20 +3,22 @@
 mod camera;
 mod captions;
 mod exhibits;
-mod mentions;
 mod topic;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Observation;
+use crate::api::answer::Claim;
 use crate::api::config::Config;
 use crate::api::detail::{Detail, DetailMode};
 use crate::api::statement::Statement;
-use crate::belief::Memory;
+use crate::belief::{Beliefs, Glimpse, Memory, are_alike};
 use crate::capture::Thumbnail;
-use crate::language::Pack;
+use crate::engine::Impression;
 use crate::language::wording::Wording;
+use crate::language::{Concept, Pack};
+use crate::sys::text;
 use crate::voice::SpeechQueue;
 use camera::CameraMonitor;
 pub use captions::{Captions, Told};
@@ -49,8 +51,11 @@ pub struct Situation {
     pub looked_at: Option<Instant>,
     pub captions: Captions,
     pub exhibits: Exhibits,
-    /// It outlasts a fault of the camera.
+    /// These two outlast a fault of the camera.
     pub memory: Memory,
+    pub beliefs: Beliefs,
+    /// The newest, and when its frame was taken.
+    pub glimpse: Option<(Arc<Glimpse>, Instant)>,
     pub last_answer: Option<LastAnswer>,
     /// When narration last looked, or an answer was last given.
     pub last_active: Option<Instant>,
@@ -86,6 +91,8 @@ impl Situation {
             captions: Captions::default(),
             exhibits: Exhibits::default(),
             memory: Memory::default(),
+            beliefs: Beliefs::default(),
+            glimpse: None,
             last_answer: None,
             last_active: None,
             last_id: 0,
@@ -96,6 +103,7 @@ impl Situation {
     /// Forgets all that has been seen, since nothing from before a fault is described after it.
     pub fn forget_the_view(&mut self, now: Instant) {
         (self.captions, self.latest, self.last_answer) = (Captions::default(), None, None);
+        self.glimpse = None;
         self.exhibits.interrupt(now);
     }
 
@@ -147,6 +155,41 @@ impl Situation {
             .chain(&self.latest)
             .find(|observation| self.is_current(observation))
             .cloned()
+    }
+
+    /// The newest glimpse, if it is of a later frame than `observation`.
+    fn glimpse_since(&self, observation: &Observation) -> Option<&Glimpse> {
+        let (glimpse, taken) = self.glimpse.as_ref().filter(|_| self.camera.view().is_some())?;
+        (*taken > observation.taken.instant).then_some(glimpse)
+    }
+
+    /// Whether all that `claims` name has gone from the view. Once the pixels have changed, a later glimpse tells.
+    pub(super) fn has_gone(&self, claims: &[Claim], observation: &Observation) -> bool {
+        let remains = |glimpse: &Glimpse| {
+            let mut named =
+                claims.iter().filter_map(|claim| Concept::ending(&text::words(&claim.name)));
+            named.any(|one| {
+                glimpse.impression.fit_of(one.name).is_some()
+                    || glimpse.impression.place.is_some_and(|(place, _)| place == one)
+            })
+        };
+        self.camera.has_left(&observation.thumbnail)
+            && !self.glimpse_since(observation).is_some_and(remains)
+    }
+
+    /// Whether the sides in `observation` may no longer hold. A slow camera's frames differ too much to be
+    /// followed, and then a later glimpse tells.
+    pub(super) fn has_turned_from(
+        &self,
+        observation: &Observation,
+        then: Option<&Impression>,
+    ) -> bool {
+        let is_alike = self
+            .glimpse_since(observation)
+            .zip(then)
+            .is_some_and(|(now, then)| are_alike(&now.impression, then));
+        self.camera.has_turned_from(&observation.thumbnail)
+            && !(is_alike && self.camera.has_left(&observation.thumbnail))
     }
 
     pub(super) fn is_stale(&self, told: &Told, now: Instant) -> bool {

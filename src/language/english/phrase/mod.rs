@@ -1,6 +1,5 @@
 //! Just enough English to find the things that a caption or a prompt names, and what it says of them.
 
-mod motion;
 mod rewording;
 mod words;
 
@@ -8,15 +7,14 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use super::inflection::{indefinite_article, is_plural, plural, singular};
+use super::inflection::{indefinite_article, is_plural, singular};
 use crate::api::answer::Side;
 use crate::api::intent::Subject;
-pub use motion::{MOTION_VERBS, without_motion};
-pub use rewording::{is_minor, is_rewording, main_things, sole_addition};
+pub use rewording::is_rewording;
 pub use words::{ADJECTIVES, FEMALE, JOINING, MALE, PEOPLE, PRONOUNS};
 use words::{
-    BEFORE_CAN, COMPOUNDS, DETERMINERS, KINDS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
-    OTHER_VERBS, PLACES, RELATED, SYNONYMS,
+    BEFORE_CAN, COMPOUNDS, DETERMINERS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
+    OTHER_VERBS, RELATED, SYNONYMS,
 };
 
 /// A noun, with the noun before it if there is one: "dog", "tennis racket".
@@ -37,37 +35,8 @@ impl Thing {
         canonical(self.head()).into_owned()
     }
 
-    /// Whether it is all round the camera, and so on no side.
-    pub fn is_a_place(&self) -> bool {
-        PLACES.contains(&&*self.name())
-    }
-
-    /// Whether it adds nothing to `earlier`, as "a bin" does to "bins". A second "car" may be another car.
-    pub fn repeats(&self, earlier: &Self) -> bool {
-        let covers_it = is_plural(earlier.head()) || earlier.is_a_place();
-        let nouns = |thing: &Self| {
-            thing.0.iter().map(|noun| singular(noun).into_owned()).collect::<Vec<_>>()
-        };
-        covers_it && nouns(self) == nouns(earlier)
-    }
-
-    pub fn subject(&self) -> Subject {
-        Subject(self.0.clone())
-    }
-
     pub fn nouns(&self) -> String {
         self.0.join(" ")
-    }
-
-    /// "Birds" for "parrots", and "room" for "hospital room". Any other noun of two words, such as
-    /// "rubber duck", has none.
-    pub fn broader(&self) -> Option<Self> {
-        if self.0.len() > 1 && self.head() == "room" {
-            return Some(Self(vec!["room".into()]));
-        }
-        let [noun] = &self.0[..] else { return None };
-        let &(broad, _) = KINDS.iter().find(|(_, narrow)| narrow.contains(&&*singular(noun)))?;
-        Some(Self(vec![if is_plural(noun) { plural(broad) } else { broad.into() }]))
     }
 }
 
@@ -81,7 +50,7 @@ impl fmt::Display for Thing {
 /// A noun and the words before it, after "a" or "an" if the noun needs one.
 pub fn with_article(words: &[String]) -> String {
     let phrase = words.join(" ");
-    match words.last().and_then(|noun| article(noun)) {
+    match words.iter().take_while(|word| *word != "of").last().and_then(|noun| article(noun)) {
         Some(_) => format!("{} {phrase}", indefinite_article(&phrase)),
         None => phrase,
     }
@@ -157,11 +126,11 @@ pub fn is_thing(word: &str) -> bool {
 
 /// The things that `words` name, in order.
 pub fn things(words: &[String]) -> Vec<Thing> {
-    things_and_ends(words).0
+    things_and_phrases(words).into_iter().map(|(thing, _)| thing).collect()
 }
 
-/// The same, and the number of words up to the end of each.
-fn things_and_ends(words: &[String]) -> (Vec<Thing>, Vec<usize>) {
+/// The same, each with the place of its noun phrase.
+pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
     let thing = |phrase: Range<usize>| {
         let (head, before) = words[phrase.clone()].split_last()?;
         let nouns = before.last().filter(|word| !is_adjective(word)).into_iter().chain([head]);
@@ -171,21 +140,15 @@ fn things_and_ends(words: &[String]) -> (Vec<Thing>, Vec<usize>) {
         let is_compound =
             before.last().is_some_and(|first| COMPOUNDS.contains(&[first, &singular(head)]));
         (is_thing(head) || is_other_camera || is_compound)
-            .then(|| (Thing(nouns.cloned().collect()), phrase.end))
+            .then(|| (Thing(nouns.cloned().collect()), phrase))
     };
-    noun_phrases(words).into_iter().filter_map(thing).unzip()
+    noun_phrases(words).into_iter().filter_map(thing).collect()
 }
 
-/// `caption` without its first unwanted thing and all that follows. Its subject always stays.
-/// `is_unwanted` is also given the things before each.
-pub fn cut_before(caption: &str, is_unwanted: impl Fn(&Thing, &[Thing]) -> bool) -> String {
-    let (things, ends) = things_and_ends(&words(caption));
-    let Some(first) = (1..things.len()).find(|&at| is_unwanted(&things[at], &things[..at])) else {
-        return caption.into();
-    };
-    let starts = caption.match_indices([' ', ',']).map(|(at, _)| &caption[..at]);
-    let mut whole = starts.filter(|start| words(start).len() >= ends[first - 1]);
-    let kept = whole.next().unwrap_or(caption);
+/// The first `count` of the `words` of `caption`, as a sentence.
+pub fn cut_after(caption: &str, count: usize) -> String {
+    let mut starts = caption.match_indices([' ', ',']).map(|(at, _)| &caption[..at]);
+    let kept = starts.find(|start| words(start).len() >= count).unwrap_or(caption);
     // A list that is cut after its second item has lost its "and".
     match kept.rsplit_once(", ").filter(|(_, last)| !words(last).contains(&"and".into())) {
         Some((first, last)) => format!("{first} and {last}."),
@@ -312,14 +275,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_caption_is_cut_after_the_last_thing_that_is_wanted() {
-        for (caption, kept) in [
-            ("A long hallway lined with sofas and bins.", "A long hallway."),
-            ("A man in a T-shirt standing in front of a sofa.", "A man in a T-shirt."),
-            ("A room with a desk, a lamp, and a sofa.", "A room with a desk and a lamp."),
-            ("A sofa in a room.", "A sofa in a room."),
+    fn a_caption_that_is_cut_is_a_whole_sentence() {
+        for (caption, count, kept) in [
+            ("A long hallway lined with sofas and bins.", 3, "A long hallway."),
+            ("A man in a T-shirt standing in front of a sofa.", 6, "A man in a T-shirt."),
+            ("A room with a desk, a lamp, and a sofa.", 8, "A room with a desk and a lamp."),
+            ("A sofa in a room.", 5, "A sofa in a room."),
         ] {
-            assert_eq!(cut_before(caption, |thing, _| thing.head().starts_with("sofa")), kept);
+            assert_eq!(cut_after(caption, count), kept);
         }
     }
 
@@ -344,37 +307,6 @@ mod tests {
         ] {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
             assert_eq!(found.join(", "), named);
-        }
-    }
-
-    #[test]
-    fn a_thing_repeats_only_its_own_plural_or_a_place() {
-        for (caption, repeats) in [
-            ("Blue trash cans and a trash can", true),
-            ("The hallway of a hallway", true),
-            ("A red car next to a blue car", false),
-            ("Street signs and a stop sign", false),
-        ] {
-            let found = things(&words(caption));
-            assert_eq!(found[1].repeats(&found[0]), repeats, "{caption}");
-        }
-    }
-
-    #[test]
-    fn an_animal_or_a_room_has_a_broader_word_that_fits_its_sentence() {
-        for (caption, broad) in [
-            ("An owl on a branch.", Some("A bird on a branch.")),
-            ("Geese next to a lake.", Some("Birds next to a lake.")),
-            ("A fox, and a tree.", Some("An animal, and a tree.")),
-            ("A white parrot.", Some("A white bird.")),
-            ("An office with desks.", Some("A room with desks.")),
-            ("An empty hospital room.", Some("An empty room.")),
-            ("A rubber duck.", None),
-        ] {
-            let narrow = &things(&words(caption))[0];
-            let found =
-                narrow.broader().map(|broad| replaced(caption, &narrow.nouns(), broad.head()));
-            assert_eq!(found.as_deref(), broad);
         }
     }
 

@@ -32,7 +32,7 @@ pub const LINKS: &[&str] = &[
 #[rustfmt::skip]
 pub const NO_ARTICLE: &[&str] = &[
     "anybody", "anyone", "anything", "bread", "broccoli", "cheese", "food", "fruit", "furniture",
-    "grass", "hair", "he", "it", "luggage", "meat", "rice", "sand", "she", "smoke", "snow",
+    "grass", "hair", "he", "it", "luggage", "meat", "rice", "sand", "scaffolding", "she", "smoke", "snow",
     "somebody", "someone", "something", "that", "there", "they", "traffic", "water",
 ];
 
@@ -55,16 +55,6 @@ pub const NOT_THINGS: &[&str] = &[
     "image", "left", "lot", "middle", "night", "number", "pair", "photo", "picture", "piece",
     "pile", "right", "row", "scene", "set", "side", "slice", "stack", "top", "variety", "video",
     "view", "way",
-];
-
-/// Places that a camera can be in. Each is the first of its `SYNONYMS`.
-#[rustfmt::skip]
-pub const PLACES: &[&str] = &[
-    "airport", "aisle", "auditorium", "bar", "bathroom", "bedroom", "building", "cafe", "city", "classroom",
-    "field", "forest", "gallery", "garage", "garden", "gym", "hallway", "home", "hospital", "house", "kitchen",
-    "lab", "laboratory", "library", "lobby", "lot", "mall", "market", "museum", "office", "park", "path", "restaurant", "restroom",
-    "room", "school", "showroom", "sidewalk", "space", "station", "store", "street", "supermarket", "terminal",
-    "tunnel", "warehouse", "yard",
 ];
 
 /// Nouns that end as verbs do.
@@ -145,22 +135,4 @@ pub const SYNONYMS: &[&[&str]] = &[
 pub const RELATED: &[&[&str]] = &[
     &["street", "sidewalk", "path"], &["room", "office"], &["table", "counter", "surface"],
     &["grass", "field", "park"], &["walking", "crossing"],
-];
-
-/// A broad word, and the narrower ones among which a captioner guesses.
-#[rustfmt::skip]
-pub const KINDS: &[(&str, &[&str])] = &[
-    ("bird", &[
-        "cockatiel", "cockatoo", "crow", "dove", "duck", "eagle", "goose", "gull", "hawk", "heron", "owl",
-        "parakeet", "parrot", "pelican", "pigeon", "rooster", "seagull", "sparrow", "swan",
-    ]),
-    ("room", &[
-        "bathroom", "bedroom", "classroom", "garage", "gym", "hospital", "kitchen", "lab", "laboratory",
-        "laundromat", "library", "office", "restaurant", "shop", "store", "warehouse", "workshop",
-    ]),
-    ("dog", &["beagle", "bulldog", "husky", "labrador", "poodle", "pug", "retriever", "terrier"]),
-    ("animal", &[
-        "donkey", "ferret", "fox", "goat", "hamster", "lion", "llama", "monkey", "pig", "rabbit", "squirrel",
-        "tiger", "wolf",
-    ]),
 ];
