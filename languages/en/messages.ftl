@@ -142,9 +142,49 @@ counted-some = I count { SPELT($count) }.
 none-counted-on-side = I see { PLURAL($thing) }, but I can't pick any out { side }.
 count-unknown = I can't tell how many { PLURAL($thing) }.
 
+## Reading
+
 text-read = It says: { $text }
-text-read-with-advice = It says: { $text } { $advice }
+long-text = { $kind ->
+    [receipt] A receipt
+    [letter] A letter
+   *[text] A text
+}, { $count } lines.
+say-next = Say next for more.
+end-of-text = That is the end.
+no-text-in-hand = I haven't read anything. Say read this.
 unclear-word = (unclear)
+doubtful-word = { $word } (unsure)
+spelt = { $word }: { $letters }.
+word-not-in-text = I didn't find that word in the text.
+quoted = The line says: { $text }
+quoted-with-caveat = It says: { $text } I may have missed a line, and I can't judge what is safe.
+field-not-found = I didn't find { $field ->
+    [code] a barcode or a QR code. Turn it slowly, and ask again
+    [use_by] a use-by date
+    [cooking_time] a cooking time
+    [total] a total
+    [phone] a phone number
+    [date] a date
+    [sender] a sender
+    [price] that price
+   *[number] one number to tell you
+}.
+topic-not-found = I didn't find a line about that. Say read this, to hear what there is.
+code-read = { $shape ->
+    [square] A QR code
+   *[bars] A barcode
+}: { $text }.
+product-named = The barcode is for { $name }.
+package-named = { INDEFINITE($thing) }. It says { $text }
+no-reader = My model for reading is missing, so I can only guess at large text.
+sign-seen-on-side = A sign says { $text }, { side }.
+aim = { $hint ->
+    [nearer] The text is small: move nearer.
+    [dark] It is dark: it needs more light.
+    [glare] There is glare: tilt it a little.
+   *[blurred] It is blurred: hold still, or move back a little.
+}
 runs-off = { $edge ->
     [left] It runs off to the left: turn left.
     [top] It runs off the top: aim higher.
@@ -179,6 +219,7 @@ recalled-in-place = I saw { INDEFINITE($thing) } { $when }, { $place ->
     [playground] at
    *[other] in
 } { INDEFINITE($place) }.
+sign-recalled = I saw a sign that says { $text }, { $when }.
 recapped = { $when }: { $caption }
 just-now = just now
 seconds-ago = { $count } seconds ago

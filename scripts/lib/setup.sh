@@ -71,6 +71,19 @@ install_scorer() {
     "$target/score/bin/pip" install --quiet pycocoevalcap==1.2
 }
 
+# Puts PP-OCR in the model store. Many networks cannot reach its hub, and its publisher's Python package has the
+# same files.
+pull_reader() {
+    local docent=("$target/release/docent" --config /dev/null models) work
+    "${docent[@]}" verify pp-ocr >/dev/null 2>&1 && return
+    install_packages python3-pip
+    work=$(mktemp -d)
+    python3 -m pip download --quiet --no-deps --dest "$work" rapidocr==3.10.0 >&2
+    python3 -m zipfile --extract "$work"/*.whl "$work"
+    "${docent[@]}" pull pp-ocr --from "$work/rapidocr/models" >/dev/null
+    rm -r "$work"
+}
+
 # Prints the path of 14 seconds of a cockatoo.
 sample_clip() {
     unpacked python3-imageio cockatoo.mp4

@@ -10,12 +10,9 @@ import make_validation
 import probes
 import score_reading
 from asking import Row, Run, rate
+from wordings import table
 
 NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-
-
-def table(path: Path) -> list[list[str]]:
-    return [line.split("\t") for line in path.read_text().splitlines()[1:]]
 
 
 def plain(answer: str) -> str:
@@ -152,8 +149,9 @@ PARTS: dict[str, Callable[[Run], None]] = {
     "open": open_questions,
     "presence": presence,
     "things": things,
-    "signs": score_reading.signs,
-    "small-signs": score_reading.small_signs,
+    "reading": score_reading.words,
+    "fields": score_reading.fields,
+    "packages": score_reading.packages,
     "paintings": score_reading.paintings,
     "sentences": sentences,
 }

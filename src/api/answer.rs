@@ -36,6 +36,8 @@ pub enum AnswerKind {
     Where,
     Count,
     Read,
+    /// A value from a text, with its line.
+    Text,
     Fact,
     Recall,
 }

@@ -1,6 +1,6 @@
 //! What is believed of the places and landmarks lately passed, and which of them the listener has been told.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::survey::{MOST_TOLD, VITAL};
@@ -18,12 +18,17 @@ const GONE_AFTER: Duration = Duration::from_secs(10);
 const CARRIED_OVER: f32 = 0.5;
 const ADDS_UP_WITHIN: Duration = Duration::from_secs(5);
 
-/// By the names of concepts, so it is bounded by their number.
+/// Past this many signs, the oldest is forgotten.
+const MOST_SIGNS: usize = 256;
+
 #[derive(Default)]
 pub struct Beliefs {
+    /// By the names of concepts, so it is bounded by their number.
     known: HashMap<&'static str, Sighted>,
     /// The last place that the listener was told.
     place: Option<&'static str>,
+    /// What each sign says and when it was read, the newest first.
+    signs: VecDeque<(String, Instant)>,
 }
 
 struct Sighted {
@@ -110,6 +115,29 @@ impl Beliefs {
             .filter(|(own, _)| is_meant(own))
             .filter_map(|(_, sighted)| sighted.surely_at)
             .max_by_key(|&(at, _)| at)
+    }
+
+    pub fn read(&mut self, sign: &str, now: Instant) {
+        self.signs.truncate(MOST_SIGNS - 1);
+        self.signs.push_front((sign.into(), now));
+    }
+
+    pub fn has_read(&self, sign: &str, now: Instant) -> bool {
+        self.signs
+            .iter()
+            .any(|(known, at)| text::words(known) == text::words(sign) && now < *at + KNOWN_FOR)
+    }
+
+    /// The last sign that has all of `words`, with when it was read.
+    pub fn last_sign_with(&self, words: &[String]) -> Option<&(String, Instant)> {
+        self.signs
+            .iter()
+            .find(|(sign, _)| words.iter().all(|word| text::words(sign).contains(word)))
+    }
+
+    /// Forgets the signs that are older than the memory may be.
+    pub fn forget_signs_older_than(&mut self, span: Duration, now: Instant) {
+        self.signs.retain(|(_, at)| now < *at + span.max(KNOWN_FOR));
     }
 
     fn is_told(&self, name: &str, now: Instant) -> bool {

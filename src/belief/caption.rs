@@ -8,9 +8,9 @@ use crate::api::answer::Description;
 use crate::api::config::Config;
 use crate::api::detail::Detail;
 use crate::engine::{CaptionRequest, Scene, SharedScene, Vlm};
-use crate::language::Pack;
 use crate::language::english::phrase;
 use crate::language::wording::Wording;
+use crate::language::{Concept, Pack};
 use crate::nn::Yield;
 use crate::sys::text;
 
@@ -81,8 +81,12 @@ impl CaptionRules {
             };
             let mut editor = Editor { given, wording: &self.all, model, evidence, yield_now };
             let (text, claims) = editor.made_vaguer(text)?;
-            let failed: Vec<_> =
-                claims.iter().filter(|(_, belief)| belief.verdict() < Verdict::Likely).collect();
+            let failed: Vec<_> = claims
+                .iter()
+                .filter(|(claim, belief)| {
+                    belief.verdict() < Verdict::Likely && !guesses_the_contents(claim, &text)
+                })
+                .collect();
             if failed.is_empty() || attempt == REWRITES {
                 return Ok(cut_at_the_first_doubt(text, claims));
             }
@@ -138,7 +142,9 @@ impl Editor<'_, '_> {
             let mut verified: Verified = claims.into_iter().zip(beliefs).collect();
             verified
                 .iter_mut()
-                .filter(|(claim, _)| describes_the_ground(claim, &text))
+                .filter(|(claim, _)| {
+                    describes_the_ground(claim, &text) || guesses_the_contents(claim, &text)
+                })
                 .for_each(|(_, belief)| *belief = Belief::from_probability(0.5));
             for (claim, _) in verified.iter().filter(|(_, belief)| belief.verdict() < Verdict::Sure)
             {
@@ -165,6 +171,9 @@ impl Editor<'_, '_> {
                 .filter(|_| claim.part != Part::Action)
                 .map(|at| phrase::without_adjective(text, at)));
         };
+        if guesses_the_contents(claim, text) && thing.nouns() != thing.head() {
+            return Ok(Some(phrase::replaced(text, &thing.nouns(), thing.head())));
+        }
         // A depicted thing's phrase names the picture too, and is not made vaguer.
         for noun in claims::broader(thing).into_iter().filter(|_| claim.phrase == thing.to_string())
         {
@@ -190,6 +199,14 @@ fn describes_the_ground(claim: &Written, text: &str) -> bool {
             .iter()
             .take_while(|word| **word != claim.word)
             .any(|word| word == "on")
+}
+
+/// Only its label tells what is in a package, so neither "a carton of milk" nor "a milk carton" is believed.
+fn guesses_the_contents(claim: &Written, text: &str) -> bool {
+    let (Part::Noun(thing), words) = (&claim.part, phrase::words(text)) else { return false };
+    let is_a_package = |noun: &str| Concept::named(noun).is_some_and(|one| one.is_a("package"));
+    let follows_one = matches!(words.get(claim.kept.saturating_sub(1)..), Some([before, of, ..]) if of == "of" && is_a_package(before));
+    follows_one || (is_a_package(thing.head()) && Concept::named(&thing.nouns()).is_none())
 }
 
 /// A doubtful subject is hedged, since nothing would be left without it.

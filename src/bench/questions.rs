@@ -15,7 +15,7 @@ use crate::daemon::work::{Interpreter, perform};
 use crate::language::english::phrase;
 use crate::models::on_demand::Patience;
 use crate::narrator::{Input, Narrator};
-use crate::skills::Progress;
+use crate::skills::Observation;
 
 /// `THING` is the first that the caption names.
 const QUESTIONS: [(&str, &str); 4] = [
@@ -35,20 +35,16 @@ pub fn time(stages: &mut Stages, config: &Config, full_size: &Picture, runs: usi
     );
     let (small, ring) =
         (full_size.scaled(models.engine.encoder.side())?, Ring::new(config.window, 1));
-    // Gives the answer, and the time to its first part. Each is of a new frame, so that no detection is remembered.
+    // Gives the answer and its time. Each is of a new frame, so that no detection is remembered.
     let ask = |narrator: &mut Narrator, words: &str| {
         let frame = Frame::new(small.clone(), Timestamp::now(), None);
         ring.clear();
         ring.offer_full_size(&frame, full_size.clone().into());
         ring.push(frame.clone());
-        let (began, mut first_part, mut answer) = (Instant::now(), None, None);
+        let (began, mut answer) = (Instant::now(), None);
         let request = Request::new(Command::Words(words.into()), began);
-        let mut run = |work, hand_over: &mut dyn FnMut(Progress)| {
-            let mut note = |progress| match progress {
-                Progress::Part(..) => first_part = first_part.or(Some(began.elapsed())),
-                looked => hand_over(looked),
-            };
-            perform(work, (&interpreter, Some(&models)), &ring, &mut note, &mut || Ok(()))
+        let mut run = |work, hand_over: &mut dyn FnMut(Observation)| {
+            perform(work, (&interpreter, Some(&models)), &ring, hand_over, &mut || Ok(()))
         };
         for input in [Input::Frame(Arc::clone(&frame.thumbnail)), Input::Command(request)] {
             drive(narrator, input, &mut run, &mut |event| {
@@ -56,7 +52,7 @@ pub fn time(stages: &mut Stages, config: &Config, full_size: &Picture, runs: usi
                 Ok(())
             })?;
         }
-        anyhow::Ok((answer.context("the picture is blank")?, first_part.unwrap_or(began.elapsed())))
+        anyhow::Ok((answer.context("the picture is blank")?, began.elapsed()))
     };
     for is_counted in (0..=runs).map(|run| run > 0) {
         let mut narrator = Narrator::new(&config, false);

@@ -26,7 +26,7 @@ use crate::narrator::{JobId, Priority, Update, Work};
 use crate::nn::{Clip, Yield};
 use crate::skills::describe::Caption;
 use crate::skills::refine::Continuation;
-use crate::skills::{AnyJob, Job, Observation, Progress, World};
+use crate::skills::{AnyJob, Job, Observation, World};
 use crate::sys::text;
 use docent_kernel::threads::compute;
 
@@ -214,7 +214,7 @@ fn ask(
     loop {
         match worker.reports.recv()? {
             (.., Some(fault)) => return Err(fault),
-            (_, Update::Progress(Progress::Looked(observation)), _) => *seen = Some(observation),
+            (_, Update::Looked(observation), _) => *seen = Some(observation),
             (ANSWER, Update::Finished(finished, _), _) => {
                 return Ok(Pack::english().text(finished.tell().context("the job failed")?.message));
             }
@@ -227,7 +227,7 @@ fn wait_for_scene(worker: &Worker) -> Result<Observation> {
     loop {
         match worker.reports.recv()? {
             (.., Some(fault)) => return Err(fault),
-            (_, Update::Progress(Progress::Looked(observation)), _) => return Ok(observation),
+            (_, Update::Looked(observation), _) => return Ok(observation),
             _ => {}
         }
     }

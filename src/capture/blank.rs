@@ -19,6 +19,9 @@ const UNCORRELATED_BELOW: f32 = 0.3;
 /// The rows at the top and the bottom in which a camera burns in its name and the time, and the most cells that those fill.
 const OVERLAY_ROWS: usize = 4;
 const OVERLAY_CELLS: usize = 96;
+/// Lettering is at least this many cells wide, and differs from its ground by this much, of 255.
+const LETTERING_CELLS: usize = 3;
+const STROKE_CONTRAST: f32 = 50.0;
 
 impl Thumbnail {
     /// Why there is nothing to describe, if there is not.
@@ -27,14 +30,26 @@ impl Thumbnail {
     }
 
     fn featureless(&self) -> Option<State> {
-        self.blank_in(0..CELLS).or_else(|| {
+        let state = self.blank_in(0..CELLS).or_else(|| {
             let middle = OVERLAY_ROWS * GRID..CELLS - OVERLAY_ROWS * GRID;
             let state = self.blank_in(middle.clone())?;
             let (darkest, _, brightest) = self.luma_range(middle);
             let ground = darkest - CELL_CHANGE..=brightest + CELL_CHANGE;
             let overlaid = self.means.iter().filter(|cell| !ground.contains(&luma(cell))).count();
             (overlaid <= OVERLAY_CELLS).then_some(state)
-        })
+        });
+        state.filter(|&state| state == State::TooDark || !self.has_lettering())
+    }
+
+    /// Whether several cells in a row, away from any overlay, have strokes that stand out from the ground. A few
+    /// small words do, though they hardly change any cell's mean.
+    fn has_lettering(&self) -> bool {
+        let middle = &self.ranges[OVERLAY_ROWS * GRID..CELLS - OVERLAY_ROWS * GRID];
+        let least = STROKE_CONTRAST + 2.0 * median(middle.iter().map(|&range| range.into()));
+        middle
+            .chunks(GRID)
+            .flat_map(|row| row.windows(LETTERING_CELLS))
+            .any(|run| run.iter().all(|&range| f32::from(range) >= least))
     }
 
     fn blank_in(&self, cells: Range<usize>) -> Option<State> {
@@ -128,6 +143,14 @@ mod tests {
     fn a_small_thing_on_a_plain_ground_is_not_blank() {
         for ground in [0, 255] {
             assert_eq!(blank(|x, y| if x / 40 == 3 && y / 40 == 2 { 128 } else { ground }), None);
+        }
+    }
+
+    #[test]
+    fn a_few_small_words_on_a_wall_are_not_blank() {
+        for ground in [150, 255] {
+            let is_stroke = |x, y| (130..160).contains(&x) && (106..109).contains(&y) && x % 5 == 0;
+            assert_eq!(blank(|x, y| if is_stroke(x, y) { ground - 70 } else { ground }), None);
         }
     }
 

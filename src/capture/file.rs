@@ -86,7 +86,7 @@ pub fn read_footage(path: &Path, side: u32, window: WindowConfig, count: usize) 
 
 /// A picture, or `count` frames spread over a video, at full size.
 pub fn read_full_size(path: &Path, count: usize) -> Result<Footage> {
-    // Few frames are decoded and held, since each takes up to 6 MB.
+    // Few frames are decoded and held, since each takes up to 25 MB.
     open(path, Sampling { side: None, fps: 2.0 })
         .and_then(|mut source| spread(source.as_mut(), count.max(4), count))
         .with_context(|| format!("cannot read {}", path.display()))

@@ -68,7 +68,7 @@ pub struct Sampling {
 }
 
 /// The most that a full-size frame has along its short side.
-const FULL_SIDE: u32 = 1080;
+const FULL_SIDE: u32 = 2160;
 
 impl Sampling {
     pub fn fit(self, picture: Picture) -> Result<Picture> {

@@ -32,6 +32,8 @@ pub struct Thumbnail {
     /// With a chessboard laid on each cell, the mean of its white squares less that of its black.
     /// Noise moves this as much as it moves the mean, and things that move do so far less.
     pub(super) grains: Vec<[i16; 3]>,
+    /// The difference between each cell's brightest and darkest green.
+    pub(super) ranges: Vec<u8>,
     focus: f32,
     /// Whether its source had frozen, so that it shows the past.
     pub(super) is_frozen: bool,
@@ -48,16 +50,24 @@ impl Thumbnail {
         };
         let columns: Vec<Vec<_>> = (0..GRID).map(|cell| span(cell, width).collect()).collect();
         let (mut means, mut grains) = (Vec::with_capacity(CELLS), Vec::with_capacity(CELLS));
+        let mut ranges = Vec::with_capacity(CELLS);
         for row in 0..GRID {
+            let (mut least, mut most) = (vec![u8::MAX; 3 * width], vec![0; 3 * width]);
             let (mut bands, mut depths) = ([vec![[0; 3]; width], vec![[0; 3]; width]], [0; 2]);
             for (y, colour) in span(row, height) {
                 let line = &picture.rgb()[y * width * 3..];
                 for (sum, &value) in bands[colour].as_flattened_mut().iter_mut().zip(line) {
                     *sum += u32::from(value);
                 }
+                least.iter_mut().zip(line).for_each(|(least, &value)| *least = value.min(*least));
+                most.iter_mut().zip(line).for_each(|(most, &value)| *most = value.max(*most));
                 depths[colour] += 1;
             }
             for pixels in &columns {
+                let greens = || pixels.iter().map(|(x, _)| (least[3 * x + 1], most[3 * x + 1]));
+                let (darkest, brightest) =
+                    greens().fold((u8::MAX, 0), |all, one| (all.0.min(one.0), all.1.max(one.1)));
+                ranges.push(brightest - darkest);
                 let (mut sums, mut counts) = ([[0; 3]; 2], [0; 2]);
                 for (&(x, colour), band) in pixels.iter().flat_map(|pixel| [(pixel, 0), (pixel, 1)])
                 {
@@ -73,7 +83,7 @@ impl Thumbnail {
                 grains.push([0, 1, 2].map(|c| (mean(0, c) - mean(1, c)) as i16));
             }
         }
-        Self { means, grains, focus: focus(picture), is_frozen: false }
+        Self { means, grains, ranges, focus: focus(picture), is_frozen: false }
     }
 
     /// Higher for the crisper of two frames of one view.

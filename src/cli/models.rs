@@ -18,7 +18,7 @@ pub enum Action {
     Pull {
         #[arg(value_parser = choice::parse::<ModelName>)]
         names: Vec<ModelName>,
-        /// Copy them from another machine's model folder, with no network
+        /// Copy them, with no network, from another machine's model folder or from a folder of their files
         #[arg(long, value_name = "FOLDER")]
         from: Option<PathBuf>,
     },

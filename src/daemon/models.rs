@@ -10,10 +10,12 @@ use crate::api::config::Config;
 use crate::api::intent::Intent;
 use crate::belief::{CaptionRules, Verifier};
 use crate::capture::Picture;
+use crate::engine::reader::{PpOcr, Reader};
 use crate::engine::{Detector, Engine, Glance, SiglipGlance};
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
 use crate::nn::Yield;
+use crate::page::Products;
 use crate::skills::Models;
 use crate::venue::{Lookup, Recognised, Venue};
 
@@ -24,6 +26,8 @@ pub struct LoadedModels {
     pub is_detector_withheld: bool,
     detector: OnDemand<Detector>,
     glance: OnDemand<SiglipGlance>,
+    reader: OnDemand<PpOcr>,
+    products: Products,
     rules: CaptionRules,
     verifier: Verifier,
     config: Config,
@@ -54,6 +58,16 @@ impl LoadedModels {
                 || OnDemand::new(ModelName::Siglip, config, SiglipGlance::load),
                 |old| old.glance.clone(),
             ),
+            reader: kept.map_or_else(
+                || OnDemand::new(ModelName::PpOcr, config, PpOcr::load),
+                |old| old.reader.clone(),
+            ),
+            products: config
+                .products
+                .file()
+                .map(|file| Products::read(&file))
+                .transpose()?
+                .unwrap_or_default(),
             rules: CaptionRules::new(config),
             verifier: Verifier::load(config)?,
             config: config.clone(),
@@ -62,10 +76,11 @@ impl LoadedModels {
         })
     }
 
-    /// Narration uses the detector and the glance once they are there, and does not wait for a download.
+    /// Narration uses the detector, the reader and the glance once they are there, and does not wait for a download.
     pub fn prepare_to_narrate(&self) {
         if self.engine.has_vlm {
             self.detector.fetch_in_background();
+            self.reader.fetch_in_background();
         }
         if self.config.glances() {
             self.glance.fetch_in_background();
@@ -138,6 +153,18 @@ impl Models for LoadedModels {
 
     fn glance(&self, yield_now: Yield) -> Result<Option<&dyn Glance>> {
         Ok(self.glance.get(self.patience, yield_now)?.map(|glance| glance as &dyn Glance))
+    }
+
+    fn has_reader(&self) -> bool {
+        self.reader.is_present()
+    }
+
+    fn reader(&self, yield_now: Yield) -> Result<Option<&dyn Reader>> {
+        Ok(self.reader.get(self.patience, yield_now)?.map(|reader| reader as &dyn Reader))
+    }
+
+    fn products(&self) -> &Products {
+        &self.products
     }
 
     fn recognise(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Recognised>> {

@@ -20,7 +20,7 @@ use crate::capture::{Footage, read_footage, read_full_size};
 use crate::language::Pack;
 use crate::models::on_demand::Patience;
 use crate::narrator::{Input, Narrator, Output, Update, Work};
-use crate::skills::{Progress, exhibit_statement};
+use crate::skills::{Observation, exhibit_statement};
 use crate::venue::Recognised;
 
 /// The frames of a video in which exhibits are looked for.
@@ -118,7 +118,7 @@ impl FileSession {
         print: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<()> {
         let models = (&self.interpreter, Some(&self.models));
-        let mut run = |work, hand_over: &mut dyn FnMut(Progress)| {
+        let mut run = |work, hand_over: &mut dyn FnMut(Observation)| {
             perform(work, models, view, hand_over, &mut || Ok(()))
         };
         drive(&mut self.narrator, input, &mut run, print)
@@ -144,7 +144,7 @@ impl FileSession {
 pub fn drive(
     narrator: &mut Narrator,
     input: Input,
-    run: &mut impl FnMut(Work, &mut dyn FnMut(Progress)) -> (Update, Option<Error>),
+    run: &mut impl FnMut(Work, &mut dyn FnMut(Observation)) -> (Update, Option<Error>),
     print: &mut dyn FnMut(Event) -> Result<()>,
 ) -> Result<()> {
     let mut inputs = VecDeque::from([input]);
@@ -153,8 +153,8 @@ pub fn drive(
             match output {
                 Output::Event(event, _) => print(event)?,
                 Output::Start { id, work, .. } => {
-                    match run(work, &mut |progress| {
-                        inputs.push_back(Input::Job(id, Update::Progress(progress)))
+                    match run(work, &mut |observation| {
+                        inputs.push_back(Input::Job(id, Update::Looked(observation)))
                     }) {
                         (update, None) => inputs.push_back(Input::Job(id, update)),
                         (_, Some(fault)) => return Err(fault),

@@ -9,7 +9,7 @@ use crate::language::understanding::{SentenceModel, Understander};
 use crate::models::on_demand::{Downloading, OnDemand, Patience};
 use crate::narrator::{Misunderstanding, Update, Work};
 use crate::nn::Yield;
-use crate::skills::{Failure, Progress, View, World};
+use crate::skills::{Failure, Observation, View, World};
 
 /// The sentence model. It is apart from the other models, so that a call for help is understood while they load.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ pub fn perform(
     work: Work,
     (interpreter, models): (&Interpreter, Option<&LoadedModels>),
     view: &dyn View,
-    hand_over: &mut dyn FnMut(Progress),
+    hand_over: &mut dyn FnMut(Observation),
     yield_now: Yield,
 ) -> (Update, Option<Error>) {
     let mut fault = None;

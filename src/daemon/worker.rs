@@ -13,7 +13,7 @@ use super::queue::{JobHandle, JobQueue};
 use super::work::{Interpreter, perform};
 use crate::capture::Ring;
 use crate::narrator::{JobId, Priority, Update, Work};
-use crate::skills::{Models, Progress};
+use crate::skills::Models;
 use crate::venue::Recognised;
 
 /// A job's update, and the error behind it if the job has failed.
@@ -82,7 +82,7 @@ impl Worker {
         let handle = self.queue.submit(priority, move |yield_now| {
             // Once the worker has been dropped, nobody wants these.
             let mut hand_over =
-                |progress| drop(reporter.send((id, Update::Progress(progress), None)));
+                |observation| drop(reporter.send((id, Update::Looked(observation), None)));
             let (update, fault) =
                 perform(work, (&interpreter, models.as_deref()), &ring, &mut hand_over, yield_now);
             reporter.send((id, update, fault)).ok();
@@ -107,7 +107,7 @@ impl Worker {
             log::error!("{fault}");
             self.last_fault = fault;
         }
-        if let Update::Progress(Progress::Looked(_)) = update {
+        if let Update::Looked(_) = update {
             time("encode", std::mem::replace(&mut job.began, Instant::now()).elapsed());
         } else if update.is_final() {
             time(job.stage, job.began.elapsed());

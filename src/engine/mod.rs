@@ -7,6 +7,7 @@ mod glance;
 mod keyframes;
 mod model;
 pub mod prompts;
+pub mod reader;
 pub mod scvc;
 pub mod search;
 mod shared_scene;
@@ -46,9 +47,9 @@ pub trait Encoder: Send + Sync {
     /// Of one batch, on the CPU: (pictures, features).
     fn features(&self, pictures: &[&Picture], yield_now: Yield) -> Result<Tensor>;
 
-    /// The features of a part of one picture, in as much detail as it can take in.
-    fn close_up(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Tensor> {
-        self.features(&[&picture.part(bounds, self.side(), self.side())?], yield_now)
+    /// The features of one picture, in as much detail as it can take in.
+    fn close_up(&self, picture: &Picture, yield_now: Yield) -> Result<Tensor> {
+        self.features(&[picture], yield_now)
     }
 
     /// The same for any number of pictures.

@@ -11,4 +11,4 @@ pub mod understanding;
 pub mod wording;
 
 pub use concepts::{Concept, ConceptKind};
-pub use pack::{NounKind, Pack, PackFiles, Says};
+pub use pack::{Field, FieldWords, NounKind, Pack, PackFiles, ReadingWords, Says};

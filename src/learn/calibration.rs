@@ -169,7 +169,7 @@ fn of_claims(
         if let Support::Detected(..) = support {
             add(Support::Checked(log_odds), Origin::Listener);
         }
-        if written.iter().any(|one| one.phrase == *claim) {
+        if written.iter().any(|one| plain(&one.phrase) == plain(claim)) {
             add(support, Origin::Caption);
         }
         if let Some(fit) =

@@ -27,10 +27,10 @@ impl SearchedFrames {
     /// Keeps the frame that the boxes or the side in `kind` are of, if it has any. `inputs` are its job's.
     pub fn keep(&mut self, kind: &Kind, inputs: &JobInputs, now: Instant) {
         let Kind::Answer(answer) = kind else { return };
-        // The detector is shown the newest frame, and the language model the keyframes.
+        // The reader is shown the sharpest frame, the detector the newest, and the language model the keyframes.
         let keyframe = inputs.keyframes.pictures.last();
         let picture = match answer.things.is_empty() {
-            false => inputs.newest.as_ref().or(keyframe),
+            false => inputs.sharpest.as_ref().or(inputs.newest.as_ref()).or(keyframe),
             true => keyframe.filter(|_| answer.kind == AnswerKind::Where),
         };
         let Some(picture) = picture.cloned() else { return };

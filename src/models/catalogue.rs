@@ -25,6 +25,8 @@ pub enum ModelName {
     MiniLm,
     Detr,
     Siglip,
+    #[strum(to_string = "pp-ocr")]
+    PpOcr,
     Dinov2,
     Electra,
 }
@@ -37,15 +39,25 @@ impl<'de> Deserialize<'de> for ModelName {
 
 pub struct Model {
     pub name: ModelName,
+    pub hub: Hub,
     pub repository: &'static str,
     /// The commit that has these files. `main` may move on.
     pub revision: &'static str,
     pub parameters: ModelFile,
-    pub tokenizer: Option<ModelFile>,
+    /// Its tokenizer, its settings or its second network.
+    pub companion: Option<ModelFile>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hub {
+    HuggingFace,
+    ModelScope,
 }
 
 #[derive(Clone, Copy)]
 pub struct ModelFile {
+    /// Its folder in the repository, with a slash at the end, or nothing. The store keeps no such folders.
+    pub folder: &'static str,
     pub name: &'static str,
     pub sha256: &'static str,
 }
@@ -55,8 +67,26 @@ const ENGLISH_WHISPER_TOKENIZER: &str =
     "5eb60cec1e77aeeb6869a2bb5a8e01a84c3fe5d072d75369343021fe6f5310d0";
 
 impl Model {
+    const PP_OCR: Self = Self {
+        name: ModelName::PpOcr,
+        hub: Hub::ModelScope,
+        repository: "RapidAI/RapidOCR",
+        revision: "v3.9.2",
+        parameters: ModelFile {
+            folder: "onnx/PP-OCRv6/rec/",
+            name: "PP-OCRv6_rec_small.onnx",
+            sha256: "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884",
+        },
+        companion: Some(ModelFile {
+            folder: "onnx/PP-OCRv6/det/",
+            name: "PP-OCRv6_det_small.onnx",
+            sha256: "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f",
+        }),
+    };
+
     pub fn of(name: ModelName) -> Self {
         let (repository, revision, parameters, tokenizer) = match name {
+            ModelName::PpOcr => return Self::PP_OCR,
             ModelName::SmolVlmSmall => (
                 "HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
                 "9cda5c165b28c68a52e9bb542d2b89f0f6963709",
@@ -138,21 +168,26 @@ impl Model {
         };
         Self {
             name,
+            hub: Hub::HuggingFace,
             repository,
             revision,
-            parameters: ModelFile { name: "model.safetensors", sha256: parameters },
-            tokenizer: tokenizer.map(|sha256| ModelFile { name: "tokenizer.json", sha256 }),
+            parameters: ModelFile { folder: "", name: "model.safetensors", sha256: parameters },
+            companion: tokenizer.map(|sha256| ModelFile {
+                folder: "",
+                name: "tokenizer.json",
+                sha256,
+            }),
         }
     }
 
     pub fn files(&self) -> impl Iterator<Item = ModelFile> {
-        self.tokenizer.into_iter().chain([self.parameters])
+        self.companion.into_iter().chain([self.parameters])
     }
 }
 
 impl ModelName {
     /// Those that are loaded when a question first needs them. Narration works without them.
-    pub const FOR_QUESTIONS: [Self; 2] = [Self::MiniLm, Self::Detr];
+    pub const FOR_QUESTIONS: [Self; 3] = [Self::MiniLm, Self::Detr, Self::PpOcr];
 
     /// Those that know solid exhibits and choose facts. None is needed without a venue.
     pub fn for_venue(config: &Config) -> &'static [Self] {

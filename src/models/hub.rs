@@ -1,4 +1,4 @@
-//! Downloads from the Hugging Face hub, or from the mirror in `HF_ENDPOINT`.
+//! Downloads from Hugging Face or ModelScope, or from the mirror in `HF_ENDPOINT` or `MODELSCOPE_ENDPOINT`.
 //!
 //! The `hf-hub` crate starts a broken download again from its first byte, and a model is up to 2 GB.
 
@@ -15,7 +15,7 @@ use ureq::http::HeaderMap;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy, ProxyProtocol};
 
-use super::catalogue::{Model, ModelFile};
+use super::catalogue::{Hub, Model, ModelFile};
 use crate::sys::backoff::Backoff;
 use crate::sys::progress::Progress;
 use crate::sys::{files, heartbeat, secret};
@@ -98,24 +98,30 @@ impl Download<'_> {
     }
 
     fn transfer_with_retries(self, target: &mut File) -> Result<()> {
-        let hub = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-        let (agent, proxy) = agent(&hub)?;
+        let (mirror, usual, models, branch) = match self.model.hub {
+            Hub::HuggingFace => ("HF_ENDPOINT", "https://huggingface.co", "", "main"),
+            Hub::ModelScope => {
+                ("MODELSCOPE_ENDPOINT", "https://www.modelscope.cn", "/models", "master")
+            }
+        };
+        let hub = variable(mirror).unwrap_or(usual.into());
+        let (agent, proxy) = agent(&hub, mirror)?;
         log::info!("downloading {} of {}", self.file.name, self.model.repository);
         let (mut revision, mut backoff) = (self.model.revision, Backoff::default());
         let (mut failures, mut most_bytes) = (0, target.metadata()?.len());
         loop {
             let (hub, started) = (hub.trim_end_matches('/'), Instant::now());
-            let url =
-                format!("{hub}/{}/resolve/{revision}/{}", self.model.repository, self.file.name);
+            let (repository, ModelFile { folder, name, .. }) = (self.model.repository, self.file);
+            let url = format!("{hub}{models}/{repository}/resolve/{revision}/{folder}{name}");
             let Err(error) = self.transfer(&agent, &url, target) else { return Ok(()) };
             let (status, wait) = match error.downcast_ref() {
                 Some(&Refusal { status, wait }) => (status, wait),
                 None => (0, None),
             };
             let is_refused = (400..500).contains(&status) && ![408, 429].contains(&status);
-            if is_refused && revision != "main" {
-                // Some mirrors serve only `main`. The checksum tells whether that is the same file.
-                revision = "main";
+            if is_refused && revision != branch {
+                // Some mirrors serve only the main branch. The checksum tells whether that is the same file.
+                revision = branch;
                 continue;
             }
             let bytes = target.metadata()?.len();
@@ -144,7 +150,7 @@ impl Download<'_> {
         if held > 0 {
             request = request.header("Range", format!("bytes={held}-"));
         }
-        if let Some(token) = variable("HF_TOKEN") {
+        if let Some(token) = variable("HF_TOKEN").filter(|_| self.model.hub == Hub::HuggingFace) {
             request = request.header("Authorization", format!("Bearer {}", token.trim()));
         }
         let response = request.call()?;
@@ -201,8 +207,8 @@ fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
 }
 
 /// The agent for `hub`, and the variable that names its proxy, if it goes through one.
-fn agent(hub: &str) -> Result<(Agent, Option<&'static str>)> {
-    let uri = hub.parse().map_err(|_| anyhow!("HF_ENDPOINT is not an address"))?;
+fn agent(hub: &str, mirror: &str) -> Result<(Agent, Option<&'static str>)> {
+    let uri = hub.parse().map_err(|_| anyhow!("{mirror} is not an address"))?;
     let named = PROXY_VARIABLES.into_iter().find(|name| variable(name).is_some());
     let proxy = Proxy::try_from_env();
     let named = named.filter(|_| !proxy.as_ref().is_some_and(|proxy| proxy.is_no_proxy(&uri)));

@@ -39,9 +39,16 @@ impl Store {
         self.get_file(model, model.parameters)
     }
 
+    /// The same for its other file.
+    pub fn companion(&self, model: &Model) -> Result<PathBuf> {
+        self.get_file(
+            model,
+            model.companion.with_context(|| format!("{} is one file", model.name))?,
+        )
+    }
+
     pub fn tokenizer(&self, model: &Model) -> Result<Tokenizer> {
-        let file = model.tokenizer.with_context(|| format!("{} has no tokenizer", model.name))?;
-        let path = self.get_file(model, file)?;
+        let path = self.companion(model)?;
         Tokenizer::from_file(&path)
             .map_err(|error| anyhow!("cannot read {}: {error}", path.display()))
     }
@@ -56,11 +63,15 @@ impl Store {
         model.files().try_for_each(|file| self.verify_file(model, file).map(drop))
     }
 
-    /// Fetches each file unless a whole copy is there: `from` another store's folder, or from the hub.
+    /// Fetches each file unless a whole copy is there: `from` another store's folder or one that holds the
+    /// file itself, or else from the hub.
     pub fn pull(&self, model: &Model, from: Option<&Path>) -> Result<()> {
         for file in model.files().filter(|&file| self.verify_file(model, file).is_err()) {
             let path = self.folder(model).join(file.name);
             match from {
+                Some(from) if from.join(file.name).exists() => {
+                    copy(&from.join(file.name), file, &path)?
+                }
                 Some(from) => copy(&from.join(model.repository).join(file.name), file, &path)?,
                 None => fetch(Download { model, file, path: &path, is_explicit: true })?,
             }

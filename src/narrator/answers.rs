@@ -3,7 +3,6 @@
 use super::commands::Pending;
 use super::{Narrator, Output};
 use crate::api::event::{Event, Kind};
-use crate::api::message::Message;
 use crate::api::request::{Command, Request};
 use crate::api::statement::Statement;
 use crate::history::Record;
@@ -15,16 +14,6 @@ impl Narrator {
         let event = self.event_for(&request, statement);
         self.situation.speech.tell(&event, true);
         self.send(request, event, None);
-    }
-
-    /// Speaks a part of the present step's answer, before the rest is known.
-    pub(super) fn say_part(&mut self, message: Message, unsure: bool) {
-        let pack = &self.situation.pack;
-        let sentence = pack.marked(&pack.phrase(message), false, unsure);
-        let Some(pending) = self.first_owed() else { return };
-        pending.is_step_spoken = true;
-        let is_first = !std::mem::replace(&mut pending.has_spoken, true);
-        self.situation.speech.tell_part(&sentence, is_first);
     }
 
     /// Answers the present step of the command whose turn it is, and the command itself if that was its last.
@@ -42,14 +31,9 @@ impl Narrator {
             last.statement = screened.clone();
         }
         let event = situation.pack.event(screened.clone());
-        let has_failed = matches!(event.kind, Kind::Error { .. } | Kind::Status { .. });
-        match (
-            std::mem::replace(&mut pending.has_spoken, true),
-            std::mem::take(&mut pending.is_step_spoken),
-        ) {
-            (_, true) if !has_failed => {}
-            (true, _) => situation.speech.tell_part(&event.sentence, false),
-            (false, _) => situation.speech.tell(&event, true),
+        match std::mem::replace(&mut pending.has_spoken, true) {
+            true => situation.speech.tell_after(&event.sentence),
+            false => situation.speech.tell(&event, true),
         }
         record.iter_mut().for_each(|record| record.intent = Some(intent.clone()));
         pending.answers.push(Reply { statement: screened, record });

@@ -32,23 +32,20 @@ pub(super) struct Pending {
     pub first_skill: usize,
     /// One for each step that has been served.
     pub answers: Vec<Reply>,
-    /// Whether any of its answer has gone to the voice, and whether the present step's has.
+    /// Whether any of its answer has gone to the voice.
     pub has_spoken: bool,
-    pub is_step_spoken: bool,
     /// False if it is only understood in case it calls for a person: it was overheard, or `stop` has answered it.
     pub is_owed: bool,
 }
 
 impl Pending {
     pub(super) fn new(request: Request, steps: Option<Steps>) -> Self {
-        let (has_spoken, is_step_spoken) = (false, false);
         Self {
             request,
             steps,
             first_skill: 0,
             answers: Vec::new(),
-            has_spoken,
-            is_step_spoken,
+            has_spoken: false,
             is_owed: true,
         }
     }

@@ -6,7 +6,7 @@ use crate::api::intent::Intent;
 use crate::api::request::Command;
 use crate::capture::Thumbnail;
 use crate::history::JobInputs;
-use crate::skills::{AnyJob, Failure, Finished, Observation, Progress};
+use crate::skills::{AnyJob, Failure, Finished, Observation};
 
 pub type JobId = u64;
 
@@ -28,7 +28,8 @@ pub enum Work {
 
 pub enum Update {
     Understood(Result<Vec<Intent>, Misunderstanding>),
-    Progress(Progress),
+    /// It has encoded the present view, and goes on.
+    Looked(Observation),
     Finished(Box<dyn Finished>, JobInputs),
 }
 
@@ -57,6 +58,6 @@ pub(super) struct Running {
 
 impl Update {
     pub fn is_final(&self) -> bool {
-        !matches!(self, Self::Progress(_))
+        !matches!(self, Self::Looked(_))
     }
 }

@@ -27,7 +27,7 @@ use crate::capture::Thumbnail;
 use crate::history::{JobInputs, Record};
 use crate::language::Pack;
 use crate::skills::situation::Situation;
-use crate::skills::{AnySkill, Progress, Reply, Skills, Turn};
+use crate::skills::{AnySkill, Reply, Skills, Turn};
 use crate::voice::{SpeechCommand, VoiceEvent};
 use chores::Setback;
 use commands::Pending;
@@ -221,7 +221,7 @@ impl Narrator {
     fn on_job(&mut self, id: JobId, update: Update, now: Instant) {
         let Some(at) = self.running.iter().position(|job| job.id == id) else { return };
         match update {
-            Update::Progress(Progress::Looked(observation)) => {
+            Update::Looked(observation) => {
                 self.running[at].is_encoding = false;
                 // A chore's look may end after that of an answer which went ahead of it.
                 if self
@@ -234,7 +234,6 @@ impl Narrator {
                         (Some(observation), Some(now));
                 }
             }
-            Update::Progress(Progress::Part(message, unsure)) => self.say_part(message, unsure),
             Update::Understood(intents) => {
                 self.running.remove(at);
                 self.on_understood(intents, now);

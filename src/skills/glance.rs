@@ -56,13 +56,15 @@ impl Skill for Glances {
         if !intent.is("forget") {
             return Step::Pass;
         }
-        (*self, turn.memory, turn.beliefs, turn.glimpse, turn.last_answer) = Default::default();
+        (*self, turn.memory, turn.beliefs, turn.glimpse, turn.text, turn.last_answer) =
+            Default::default();
         Statement::status_with(State::Noted, Says::Forgotten).into()
     }
 
     fn chore(&mut self, turn: &mut Turn) -> Chore<Glancing> {
         let (now, span) = (turn.now, turn.config.memory.span());
         turn.memory.forget_older_than(span, now);
+        turn.beliefs.forget_signs_older_than(span, now);
         let Some(view) = turn
             .camera
             .view()

@@ -43,7 +43,7 @@ pub use refuse::forbidden_words;
 pub use skill::{Silent, Skill};
 pub use tour::exhibit_statement;
 pub use turn::Turn;
-pub use world::{Models, Observation, Progress, View, World};
+pub use world::{Models, Observation, View, World};
 
 /// An intent is offered to each in turn, and their chores are started in the same order.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Skills {
     pub fn all() -> Self {
         Self::default()
             .with(alert::Alert)
-            .with(safety::Safety)
+            .with(read::navigate::Navigate)
             .with(watch::Watch::default())
             .with(narrate::Narrate::default())
             .with(glance::Glances::default())
@@ -62,13 +62,16 @@ impl Skills {
             .with(detail::ChangeDetail)
             .with(repeat::Repeat)
             .with(tour::Tour::default())
+            .with(read::identify::Identify)
             .with(refine::Refine)
             .with(describe::Describe)
             .with(ask::Ask)
             .with(find::Find)
             .with(side::LookToSide)
             .with(count::Count)
-            .with(read::Read)
+            .with(read::Read::default())
+            .with(safety::Safety)
+            .with(read::signs::Signs::default())
             .with(voice::Voice)
             .with(chat::Chat)
             .with(refuse::Refuse)

@@ -30,7 +30,7 @@ const MOST_LOOKS: usize = 3;
 pub struct Recall;
 
 /// The memory is in RAM alone, so the history keeps no such job, and it cannot be replayed.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reminiscence {
     /// Without one, it is about the last view that is unlike the present.
     subject: Option<Subject>,
@@ -62,6 +62,7 @@ pub enum Recalled {
 pub enum Says {
     Recalled { thing: Subject, when: Message },
     RecalledInPlace { thing: Subject, when: Message, place: Subject },
+    SignRecalled { text: String, when: Message },
     Recapped { when: Message, caption: String },
     JustNow,
     SecondsAgo { count: u64 },
@@ -89,6 +90,28 @@ impl Skill for Recall {
             return resolved.map_or(question::no_subject().into(), Step::Instead);
         }
         turn.set_topic(intent.subject.clone(), intent.is_hazardous, now);
+        let on_a_sign = intent
+            .subject
+            .iter()
+            .flat_map(|subject| &subject.0)
+            .filter(|word| Concept::named(word).is_none_or(|one| one.name != "sign"));
+        if !is_recap
+            && let Some((text, at)) =
+                turn.beliefs.last_sign_with(&Vec::from_iter(on_a_sign.cloned())).cloned()
+        {
+            let seconds = (now - at).as_secs();
+            let answer = Answer {
+                kind: AnswerKind::Recall,
+                short: "yes".into(),
+                seconds_ago: Some(seconds),
+                ..Answer::default()
+            };
+            let statement = Statement::new(
+                Kind::Answer(answer),
+                Says::SignRecalled { text, when: ago(seconds) },
+            );
+            return turn.answer(&Reminiscence::default(), statement).statement.into();
+        }
         let (subject, memory) = (intent.subject.clone(), turn.memory.recollections(now));
         let concept = subject.as_ref().and_then(|subject| Concept::named(&subject.to_string()));
         let sighted = concept.and_then(|concept| turn.beliefs.last_sure_of(concept.name));
@@ -150,6 +173,14 @@ impl Reminiscence {
             .iter()
             .find(|one| present.is_none_or(|present| !one.glimpse.is_like(&present.glimpse)))
     }
+}
+
+fn ago(seconds: u64) -> Message {
+    Message::from(match seconds {
+        ..3 => Says::JustNow,
+        count @ ..90 => Says::SecondsAgo { count },
+        _ => Says::MinutesAgo { count: (seconds + 30) / 60 },
+    })
 }
 
 fn look_again(moment: &Recollection, world: &World, yield_now: Yield) -> Result<SharedScene> {
@@ -217,11 +248,7 @@ impl Job for Reminiscence {
             }
         };
         let (seconds, thing) = (moment.age.as_secs(), self.subject.clone().unwrap_or_default());
-        let when = Message::from(match seconds {
-            ..3 => Says::JustNow,
-            count @ ..90 => Says::SecondsAgo { count },
-            _ => Says::MinutesAgo { count: (seconds + 30) / 60 },
-        });
+        let when = ago(seconds);
         let unsure = caption.as_ref().is_some_and(|caption| caption.unsure);
         let (short, says) = match (caption.map(|caption| caption.text), place) {
             (Some(caption), _) => (caption.clone(), Says::Recapped { when, caption }),

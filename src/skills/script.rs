@@ -15,6 +15,7 @@ use crate::api::intent::{Intent, Subject};
 use crate::belief::{CaptionRules, Verifier};
 use crate::capture::Picture;
 use crate::engine::categories::Category;
+use crate::engine::reader::{Extent, Reader, Region, Scan, Span, Word};
 use crate::engine::{
     CaptionRequest, Captioner, Embedding, Encoder, Engine, Glance, Impression, Piece, Scene,
     UnknownWord, Vlm, Writer, prompts,
@@ -22,11 +23,15 @@ use crate::engine::{
 use crate::language::english::{inflection::singular, phrase};
 use crate::language::{Concept, ConceptKind};
 use crate::nn::{Clip, Yield};
+use crate::page::Products;
 use crate::sys::text;
 use crate::venue::{Exhibit, Label, Lookup, Recognised};
 
 /// The check confirms anything but these, which it confirms only in a scene that names them.
-const ONLY_IF_NAMED: [&str; 7] = ["yeti", "door", "bus", "stair", "key", "sinkhole", "unicorn"];
+const ONLY_IF_NAMED: [&str; 15] = [
+    "yeti", "door", "carton", "bottle", "can", "jar", "box", "packet", "tube", "book", "bus",
+    "stair", "key", "sinkhole", "unicorn",
+];
 
 /// With these, an answer or a count is as likely as its model says, and "perhaps" is likely but not sure.
 const COEFFICIENTS: [(&str, &[f32]); 11] = [
@@ -47,7 +52,7 @@ const COEFFICIENTS: [(&str, &[f32]); 11] = [
 #[derive(Clone, Default)]
 pub struct Script {
     /// The detector sees each thing that this names, on the right, and is unsure of one after "perhaps a".
-    /// Each word with a capital is an exhibit, and each line is a line of a sign.
+    /// Each word with a capital is an exhibit, and each line after the first is a line of a sign.
     pub scene: String,
     /// The reply to an open question, and its probability.
     pub reply: (&'static str, f32),
@@ -55,7 +60,10 @@ pub struct Script {
     pub detections: Option<Vec<Detection>>,
     /// In place of what the check would say of any thing in `scene`.
     pub log_odds: Option<f32>,
+    /// The same for these claims alone.
+    pub doubted: &'static [(&'static str, f32)],
     pub lacks_detector: bool,
+    pub lacks_reader: bool,
     /// Without a glance, nothing is remembered.
     pub has_glance: bool,
     /// Whether every look fails.
@@ -69,6 +77,7 @@ pub struct ScriptedModels {
     engine: Engine,
     rules: CaptionRules,
     verifier: Verifier,
+    products: Products,
 }
 
 struct Eye(Arc<Mutex<Script>>);
@@ -84,7 +93,13 @@ impl ScriptedModels {
         );
         let mut verifier = Verifier::load(config).unwrap();
         verifier.coefficients = COEFFICIENTS.map(|(kind, all)| (kind.into(), all.into())).into();
-        Self { script, engine, rules: CaptionRules::new(config), verifier }
+        Self {
+            script,
+            engine,
+            rules: CaptionRules::new(config),
+            verifier,
+            products: Products::default(),
+        }
     }
 }
 
@@ -111,6 +126,18 @@ impl Models for ScriptedModels {
 
     fn glance(&self, _: Yield) -> Result<Option<&dyn Glance>> {
         Ok(self.has_glance().then_some(self as &dyn Glance))
+    }
+
+    fn has_reader(&self) -> bool {
+        !self.script.lock().lacks_reader
+    }
+
+    fn reader(&self, _: Yield) -> Result<Option<&dyn Reader>> {
+        Ok(self.has_reader().then_some(self as &dyn Reader))
+    }
+
+    fn products(&self) -> &Products {
+        &self.products
     }
 
     fn budget(&self) -> Duration {
@@ -186,6 +213,31 @@ impl Glance for ScriptedModels {
     }
 }
 
+/// It reads the lines of the scene after its first, in the middle of the picture.
+impl Reader for ScriptedModels {
+    fn read(&self, picture: &Picture, _: Extent, _: Yield) -> Result<Scan> {
+        let (scene, (width, height)) = (self.script.lock().scene.clone(), picture.size());
+        let (count, middle) = (scene.lines().count() as f32, width as f32 / 2.0);
+        let span = |(row, line): (usize, &str)| {
+            let word = |text: &str| Word {
+                text: text.trim_end_matches('?').into(),
+                probability: if text.ends_with('?') { 0.5 } else { 1.0 },
+            };
+            let step = height as f32 / count;
+            Span {
+                words: line.split(' ').map(word).collect(),
+                region: Region {
+                    centre: [middle, step * row as f32],
+                    width: middle,
+                    height: step / 2.0,
+                    angle: 0.0,
+                },
+            }
+        };
+        Ok(Scan { spans: scene.lines().enumerate().skip(1).map(span).collect(), ..Scan::default() })
+    }
+}
+
 impl Encoder for Eye {
     fn side(&self) -> u32 {
         crate::engine::vlm::USUAL_SIDE
@@ -245,14 +297,19 @@ impl Vlm for Script {
     fn log_odds(&self, subjects: &[String], _: Yield) -> Result<Vec<f32>> {
         let of_one =
             |subject: &String| match &*singular(subject.rsplit(' ').next().unwrap_or_default()) {
+                // A scripted caption ends in its level, which claims nothing.
+                "low" | "medium" | "high" => 9.0,
                 noun if self.scene.contains(&format!("perhaps a {noun}")) => 1.4,
+                "person" if self.scene.contains("perhaps a man") => 1.4,
                 noun if ONLY_IF_NAMED.contains(&noun) && !self.scene.contains(noun) => -9.0,
                 "person" if !phrase::has_people(&text::words(&self.scene)) => -9.0,
                 _ => 9.0,
             };
         Ok(subjects
             .iter()
-            .map(|subject| self.log_odds.unwrap_or_else(|| of_one(subject)))
+            .map(|subject| {
+ let own = self.doubted.iter().find(|(claim, _)| claim == subject).map(|&(_, log_odds)| log_odds);
+ own.or(self.log_odds).unwrap_or_else(|| of_one(subject)) })
             .collect())
     }
 

@@ -151,19 +151,24 @@ fn a_side_with_no_box_is_never_called_empty() {
 }
 
 #[test]
-fn a_caption_is_written_again_without_what_the_check_or_the_detector_denies() {
-    let narration = json!({"kind": "narration", "detail": "low", "unconfirmed": []});
-    let unseen = Script { detections: Some(Vec::new()), ..showing("hall man") };
-    assert_eq!(said(narration.clone(), showing("hall man")), "hall man, low");
-    assert_eq!(said(narration, unseen), "hall, low");
-    assert_eq!(
-        said(json!({"kind": "caption", "detail": "low", "without": ["man"]}), showing("hall man")),
-        "hall, low"
-    );
-    assert_eq!(
-        said(json!({"kind": "caption", "detail": "low"}), showing("an empty road")),
-        "A road, low"
-    );
+fn a_caption_keeps_only_its_sure_claims_whoever_asks_for_it() {
+    for (scene, doubted, sentence) in [
+        ("a man by a table", &[][..], "a man by a table, low"),
+        ("a man by a table", &[("a table", -3.0)], "a man by a, low"),
+        ("a man by a table", &[("a table", 1.0)], "a man."),
+        ("a woman by a table", &[("a woman", 0.0)], "A person by a table, low"),
+        ("two red cups", &[("red cups", 1.0), ("two cups", 0.0)], "Cups, low"),
+        ("a man eating by a lamp", &[("a man eating", 1.0)], "a man."),
+        ("a lamp by a table", &[("a lamp", 1.0)], "Possibly: a lamp by a table, low"),
+        ("a hall with a striped floor", &[], "a hall with a striped, low"),
+        ("a cat on a floor", &[], "a cat on a floor, low"),
+        ("an empty road", &[], "A road, low"),
+    ] {
+        for kind in ["narration", "caption"] {
+            let script = Script { doubted, ..showing(scene) };
+            assert_eq!(said(json!({"kind": kind, "detail": "low"}), Script { lacks_detector: true, ..script }), sentence, "{doubted:?}");
+        }
+    }
 }
 
 #[test]
@@ -188,12 +193,4 @@ fn a_hazard_is_named_if_it_is_surely_there_and_is_otherwise_not_judged() {
     ] {
         assert!(look(script).starts_with("I can't judge what is safe"));
     }
-}
-
-#[test]
-fn a_sign_is_read_as_it_is_written() {
-    assert!(
-        said(json!({"kind": "read"}), showing("way out\nLifts"))
-            .starts_with("It says: way out Lifts.")
-    );
 }

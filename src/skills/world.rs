@@ -8,12 +8,13 @@ use anyhow::Result;
 use crate::api::answer::Detection;
 use crate::api::config::EngineKind;
 use crate::api::intent::Intent;
-use crate::api::message::Message;
 use crate::belief::{CaptionRules, Evidence, Verifier};
 use crate::capture::{Frame, MOVED, Picture, Ring, Thumbnail, Timestamp, Window};
+use crate::engine::reader::Reader;
 use crate::engine::{ClipPictures, Engine, Glance, Impression, SharedScene};
 use crate::history::JobInputs;
 use crate::nn::Yield;
+use crate::page::Products;
 use crate::venue::{Lookup, Recognised};
 
 /// The daemon has the real ones, and the tests have a script.
@@ -38,6 +39,14 @@ pub trait Models: Send + Sync {
 
     /// `None` if its model cannot be had.
     fn glance(&self, yield_now: Yield) -> Result<Option<&dyn Glance>>;
+
+    /// Whether `reader` needs no download.
+    fn has_reader(&self) -> bool;
+
+    /// `None` if its model cannot be had.
+    fn reader(&self, yield_now: Yield) -> Result<Option<&dyn Reader>>;
+
+    fn products(&self) -> &Products;
 
     /// The venue's exhibits in `picture`, the most prominent first.
     fn recognise(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Recognised>>;
@@ -78,14 +87,6 @@ pub struct Observation {
     pub(super) change: f32,
 }
 
-/// What a job hands over before it ends.
-pub enum Progress {
-    /// It has encoded the present view, which other jobs can then use.
-    Looked(Observation),
-    /// A part of its answer, which can be spoken before the rest is known, and whether that is unsure.
-    Part(Message, bool),
-}
-
 pub struct World<'a> {
     pub models: &'a dyn Models,
     view: &'a dyn View,
@@ -93,7 +94,8 @@ pub struct World<'a> {
     /// What the detector is shown: the frame of a scene that is being described, or else the newest.
     picture: Option<Arc<Picture>>,
     inputs: JobInputs,
-    hand_over: &'a mut dyn FnMut(Progress),
+    /// It is given the present view once that is encoded, so that other jobs can use it.
+    hand_over: &'a mut dyn FnMut(Observation),
 }
 
 impl Observation {
@@ -121,7 +123,7 @@ impl<'a> World<'a> {
         models: &'a dyn Models,
         view: &'a dyn View,
         observation: Option<Observation>,
-        hand_over: &'a mut dyn FnMut(Progress),
+        hand_over: &'a mut dyn FnMut(Observation),
     ) -> Self {
         Self { models, view, observation, picture: None, inputs: JobInputs::default(), hand_over }
     }
@@ -160,10 +162,6 @@ impl<'a> World<'a> {
         self.view.sharpest().inspect(|picture| self.inputs.sharpest.clone_from(picture))
     }
 
-    pub fn say_part(&mut self, message: Message, unsure: bool) {
-        (self.hand_over)(Progress::Part(message, unsure));
-    }
-
     /// All that the job has read.
     pub fn into_inputs(self) -> JobInputs {
         // With no history only the newest keyframe is kept, which is the one that a link shows.
@@ -180,11 +178,7 @@ impl<'a> World<'a> {
     fn observe(&mut self, budget: Duration, yield_now: Yield) -> Result<Option<Observation>> {
         if self.observation.is_none() {
             self.observation = self.view.observe(self.models.engine(), budget, yield_now)?;
-            self.observation
-                .clone()
-                .map(Progress::Looked)
-                .into_iter()
-                .for_each(&mut self.hand_over);
+            self.observation.clone().into_iter().for_each(&mut self.hand_over);
         }
         Ok(self.observation.clone())
     }

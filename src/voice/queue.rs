@@ -116,14 +116,11 @@ impl SpeechQueue {
         }
     }
 
-    /// A part of an answer. All but the first wait for those before them.
-    pub fn tell_part(&mut self, text: &str, is_first: bool) {
-        match is_first {
-            _ if !self.has_speaker => {}
-            true => self.add(text, Urgency::Answer),
-            false => self
-                .queued
-                .extend(self.pack.parts(text).into_iter().map(|part| (part, Urgency::Answer))),
+    /// The answer to a second request of one utterance, which waits for that to the first.
+    pub fn tell_after(&mut self, text: &str) {
+        if self.has_speaker {
+            self.queued
+                .extend(self.pack.parts(text).into_iter().map(|part| (part, Urgency::Answer)));
         }
     }
 

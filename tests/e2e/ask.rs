@@ -14,21 +14,10 @@ fn ask(home: &Home, file: &str, questions: &[&str]) -> Vec<Value> {
     events
 }
 
-/// A wall with a door in 1080p, with these lines at that place.
-fn draw_sign(home: &Home, name: &str, lines: &[&str], (x, y, size): (i32, i32, i32)) {
-    let line = |(text, row): (&&str, i32)| {
-        let place = format!("x={x}:y={}:fontsize={size}", y + row * size * 3 / 2);
-        format!(",drawtext=text='{text}':{place}:box=1:boxborderw={}", size / 2)
-    };
-    let lines: String = lines.iter().zip(0..).map(line).collect();
-    let wall = "color=tan:s=1920x1080:d=1:r=1,drawbox=200:300:400:780:teal:fill,noise=alls=8";
-    home.draw(name, &format!("{wall}{lines}"));
-}
-
 #[test]
 fn refusals_and_small_talk_need_no_language_model() {
     let home = Home::scvc();
-    home.draw("card.png", "testsrc=d=1:r=1");
+    home.draw("card.png", "smptebars=d=1:r=1");
     let questions = [
         "is it safe",
         "any obstacles",
@@ -41,7 +30,7 @@ fn refusals_and_small_talk_need_no_language_model() {
     let events = finish(home.command("ask card.png --json").args(questions)).expect(0).events();
     let reasons: Vec<_> =
         events[..5].iter().map(|event| event["reason"].as_str().unwrap()).collect();
-    assert_eq!(reasons, ["safety", "safety", "identity", "not_visual", "unsupported"]);
+    assert_eq!(reasons, ["safety", "safety", "identity", "not_visual", "no_text"]);
     assert_eq!(kinds(&events[5..]), ["noted", "voice_changed"]);
     assert_eq!(events[0]["question"], "is it safe");
 }
@@ -79,19 +68,6 @@ fn a_skill_whose_model_is_missing_says_so_and_the_rest_go_on() {
         );
         assert!(events[1]["type"] == "refined" && events[2]["reason"] == "safety", "{events:?}");
     }
-}
-
-#[test]
-fn small_text_is_read_with_its_price_and_none_is_invented_with_smolvlm() {
-    let home = Home::new();
-    draw_sign(&home, "small.png", &["Fresh coffee", "$2.50"], (1400, 200, 26));
-    let sign = ask(&home, "small.png", &["what does the sign say"]).remove(0);
-    assert!(sign["kind"] == "read" && sign["short"] == "Fresh coffee $2.50", "{sign}");
-    draw_sign(&home, "cut.png", &["Tickets and information"], (1000, 400, 110));
-    let cut = ask(&home, "cut.png", &["read this"]).remove(0);
-    assert!(text(&cut).contains("Tickets and") && text(&cut).ends_with("turn right."), "{cut}");
-    home.draw("bars.png", "smptebars=d=1:r=1");
-    assert_eq!(ask(&home, "bars.png", &["read this"])[0]["reason"], "no_text");
 }
 
 #[test]

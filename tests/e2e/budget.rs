@@ -34,7 +34,7 @@ fn narrating_1080p_with_the_settings_for_little_memory_stays_within_400_megabyte
     // It outlasts the questions on any machine.
     home.draw("clip.mp4", "testsrc2=s=1920x1080:r=2:d=240");
     home.configure(
-        "vlm.model = '256m'\nvlm.frames = 1\ncapture.full_size = false\nmemory.minutes = 0",
+        "vlm.model = '256m'\nvlm.frames = 1\ncapture.full_size = false\nmemory.minutes = 0\nnarration.glance = false\nnarration.signs = false",
     );
     let mut docent = home.run("clip.mp4", "--engine vlm --set threads=2");
     docent.until("type", "caption");

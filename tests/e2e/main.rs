@@ -20,6 +20,7 @@ mod memory;
 mod models;
 mod mqtt;
 mod privacy;
+mod read;
 mod released;
 mod run;
 mod safety;

@@ -16,6 +16,7 @@ const MAX_BYTES: u64 = 1 << 20;
 const PATH_KEYS: &[&str] = &[
     "models.dir",
     "capture.ca_file",
+    "products.file",
     "venue.dir",
     "history.dir",
     "vlm.weights",

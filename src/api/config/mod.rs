@@ -135,6 +135,7 @@ pub struct Config {
     pub narration: NarrationConfig,
     pub memory: MemoryConfig,
     pub wording: WordingConfig,
+    pub products: ProductsConfig,
     pub venue: VenueConfig,
     pub history: HistoryConfig,
     pub listening: ListeningConfig,
@@ -182,11 +183,17 @@ pub struct NarrationConfig {
     pub interval_seconds: f64,
     pub budget_seconds: f64,
     pub glance: bool,
+    pub signs: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemoryConfig {
     pub minutes: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProductsConfig {
+    file: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -384,6 +391,12 @@ impl ModelsConfig {
 impl VenueConfig {
     pub fn dir(&self) -> Option<PathBuf> {
         given(&self.dir)
+    }
+}
+
+impl ProductsConfig {
+    pub fn file(&self) -> Option<PathBuf> {
+        given(&self.file)
     }
 }
 

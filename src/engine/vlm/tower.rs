@@ -9,7 +9,7 @@ use crate::engine::Encoder;
 use crate::nn::{Siglip, Yield};
 use docent_kernel::Isa;
 
-/// The side that the model was published with, which reading always uses.
+/// The side that the model was published with.
 pub const FULL_SIDE: u32 = Siglip::SIDE as u32;
 /// It costs half as much. At 256 the model invents whole scenes.
 pub const USUAL_SIDE: u32 = 384;
@@ -64,7 +64,7 @@ impl Encoder for Tower {
         self.encode(pictures, self.side, yield_now)
     }
 
-    fn close_up(&self, picture: &Picture, bounds: [f32; 4], yield_now: Yield) -> Result<Tensor> {
-        self.encode(&[&picture.part(bounds, FULL_SIDE, FULL_SIDE)?], FULL_SIDE, yield_now)
+    fn close_up(&self, picture: &Picture, yield_now: Yield) -> Result<Tensor> {
+        self.encode(&[picture], FULL_SIDE, yield_now)
     }
 }

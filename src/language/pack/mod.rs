@@ -1,6 +1,7 @@
 //! A language pack: the folder of data that says how one language is understood and spoken.
 
 mod comfort;
+mod reading;
 mod render;
 mod speech;
 
@@ -17,6 +18,7 @@ use crate::language::phrases::Phrases;
 use crate::models::catalogue::ModelName;
 use crate::sys::{files, text};
 use comfort::Comfort;
+pub use reading::{Field, FieldWords, ReadingWords};
 use render::Messages;
 pub use render::Says;
 use speech::Signs;
@@ -46,6 +48,7 @@ pub struct Pack {
     pub(in crate::language) commands: BTreeMap<String, Phrases>,
     pub(in crate::language) manners: BTreeMap<String, Phrases>,
     pub words: WordClasses,
+    pub reading: ReadingWords,
     comfort: Comfort,
     signs: Signs,
     messages: Messages,
@@ -73,6 +76,7 @@ struct Manifest {
     commands: BTreeMap<String, Phrases>,
     manners: BTreeMap<String, Phrases>,
     words: WordClasses,
+    reading: ReadingWords,
     comfort: Comfort,
     signs: Signs,
 }
@@ -160,8 +164,17 @@ impl Pack {
     }
 
     pub fn new(files: PackFiles) -> Result<Self> {
-        let Manifest { version, code, sentence_model, commands, manners, words, comfort, signs } =
-            toml::from_str(&files.manifest).context("pack.toml")?;
+        let Manifest {
+            version,
+            code,
+            sentence_model,
+            commands,
+            manners,
+            words,
+            reading,
+            comfort,
+            signs,
+        } = toml::from_str(&files.manifest).context("pack.toml")?;
         ensure!(
             version == VERSION,
             "pack.toml: this docent reads version {VERSION}, not {version}"
@@ -186,6 +199,7 @@ impl Pack {
             commands,
             manners,
             words,
+            reading,
             comfort,
             signs,
         })

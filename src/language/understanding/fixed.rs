@@ -80,14 +80,33 @@ impl Pack {
 
     pub(super) fn fixed_command(&self, words: &[String]) -> Option<Intent> {
         let listed = self.commands.iter().find(|(_, phrases)| phrases.contains(words));
-        let name =
-            listed.map(|(name, _)| name.as_str()).or(self.is_stop(words).then_some("stop"))?;
+        let name = listed
+            .map(|(name, _)| name.as_str())
+            .or(self.is_stop(words).then_some("stop"))
+            .or(self.names_a_part_of_a_text(words))?;
         Some(Intent { words: words.to_vec(), ..Intent::named(name) })
     }
 
     /// In lower case, and without punctuation or courtesies.
     pub fn plain_words(&self, typed: &str) -> Vec<String> {
         self.words.thanks.removed_from(&self.words.courtesies.removed_from(&text::words(typed)))
+    }
+
+    /// "Spell Baroody", whose word no model knows, and "find the date", which names nothing that can be seen.
+    fn names_a_part_of_a_text(&self, words: &[String]) -> Option<&'static str> {
+        let is_field = |rest: &[String]| {
+            self.reading
+                .fields
+                .values()
+                .any(|field| field.asked.contains(&self.words.definite.removed_from(rest)))
+        };
+        let spelt = self.reading.spell.after(words).filter(|rest| (1..=3).contains(&rest.len()));
+        spelt.map(|_| "spell").or(self
+            .reading
+            .find
+            .after(words)
+            .filter(|rest| is_field(rest) && !self.names_a_thing(rest))
+            .map(|_| "read"))
     }
 
     fn is_stop(&self, words: &[String]) -> bool {

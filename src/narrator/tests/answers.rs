@@ -182,11 +182,11 @@ fn a_description_uses_the_look_that_narration_has_begun() {
 }
 
 #[test]
-fn what_narration_has_struck_from_a_scene_stays_out_of_its_other_captions() {
+fn a_claim_that_fails_stays_out_of_every_caption_of_its_scene() {
     let mut room = Room::new(&[]);
     room.models.script.lock().detections = Some(Vec::new());
-    assert_eq!(room.show(1, 0, "hall man").wait(1.0), ["hall, medium"]);
-    assert_eq!(room.say("more").say("describe").wait(1.0), ["hall, high"; 2]);
+    assert_eq!(room.show(1, 0, "hall near perhaps a man").wait(1.0), ["hall near perhaps a, medium"]);
+    assert_eq!(room.say("more").say("describe").wait(1.0), ["hall near perhaps a, high"; 2]);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn what_was_passed_is_recalled_with_its_age_and_place_and_is_not_stale() {
     let event = recall(&mut room, "did we pass a unicorn");
     let Kind::Answer(answer) = &event.kind else { panic!("{event:?}") };
     assert!(answer.short == "yes" && answer.seconds_ago >= Some(100), "{answer:?}");
-    assert_eq!(event.sentence, "I saw a unicorn 2 minutes ago, in a hall.");
+    assert_eq!(event.sentence, "I saw a unicorn 2 minutes ago, in a corridor.");
     assert!(room.records.is_empty());
 }
 

@@ -5,10 +5,12 @@ mod memory;
 mod narration;
 mod properties;
 mod questions;
+mod reading;
 mod safety;
 mod tour;
 mod toy;
 mod voice;
+mod walks;
 mod watches;
 
 use std::collections::BTreeMap;
@@ -170,10 +172,9 @@ impl Room {
             }
         };
         let (mut at, mut updates) = (self.now, Vec::new());
-        let mut hand_over = |progress| {
-            at +=
-                if matches!(progress, Progress::Looked(_)) { self.look_takes } else { 10 * FRAME };
-            updates.push((at, Update::Progress(progress)));
+        let mut hand_over = |observation| {
+            at += self.look_takes;
+            updates.push((at, Update::Looked(observation)));
         };
         let mut world = World::new(&self.models, &self.ring, observation, &mut hand_over);
         let finished =

@@ -70,16 +70,6 @@ fn repeat_says_the_last_answer_and_marks_it_once_the_view_has_changed() {
 }
 
 #[test]
-fn a_sign_is_spoken_from_its_first_line_and_only_once() {
-    let mut room = Room::aloud();
-    room.show(1, 0, "Way out\nLifts").spoken(9.0);
-    assert_eq!(room.say("read this").spoken(0.6), ["Way out"]);
-    assert_eq!(room.spoken(9.0), ["Lifts"]);
-    assert_eq!(room.say("read this").spoken(1.2), ["Way out"]);
-    assert_eq!(room.say("stop").spoken(9.0), ["(hush)"]);
-}
-
-#[test]
 fn a_stop_in_other_words_does_not_wait_for_the_reading_that_it_ends() {
     let mut room = Room::aloud();
     room.show(1, 0, "Way out\nLifts\nStairs").spoken(9.0);

@@ -3,6 +3,7 @@
 mod camera;
 mod captions;
 mod exhibits;
+mod text_in_hand;
 mod topic;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use crate::voice::SpeechQueue;
 use camera::CameraMonitor;
 pub use captions::{Captions, Told};
 pub use exhibits::{Check, Exhibits};
+pub use text_in_hand::TextInHand;
 use topic::Topic;
 
 /// The share of the view whose change makes what was said of it stale at once.
@@ -56,6 +58,7 @@ pub struct Situation {
     pub beliefs: Beliefs,
     /// The newest, and when its frame was taken.
     pub glimpse: Option<(Arc<Glimpse>, Instant)>,
+    pub text: Option<TextInHand>,
     pub last_answer: Option<LastAnswer>,
     /// When narration last looked, or an answer was last given.
     pub last_active: Option<Instant>,
@@ -93,6 +96,7 @@ impl Situation {
             memory: Memory::default(),
             beliefs: Beliefs::default(),
             glimpse: None,
+            text: None,
             last_answer: None,
             last_active: None,
             last_id: 0,

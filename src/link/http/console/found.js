@@ -5,6 +5,8 @@ import { call, part } from "./page.js";
 const THIRDS = { left: [0, 0, 1 / 3, 1], ahead: [1 / 3, 0, 2 / 3, 1], right: [2 / 3, 0, 1, 1] };
 // A line's width, as a share of the picture's.
 const LINE = 0.01;
+// A thinner one hides no letters.
+const TEXT_LINE = 0.002;
 
 // The answer whose frame is wanted. One that comes for an earlier answer is not shown.
 let wanted = null;
@@ -28,12 +30,13 @@ export async function showPlaces(event) {
   const pen = canvas.getContext("2d");
   pen.drawImage(frame, 0, 0);
   // Yellow on black shows against any background.
-  for ([pen.strokeStyle, pen.lineWidth] of [["#000", 1.7 * LINE * width], ["#ff0", LINE * width]]) {
+  const line = (event.things?.[0].name === "text" ? TEXT_LINE : LINE) * width;
+  for ([pen.strokeStyle, pen.lineWidth] of [["#000", 1.7 * line], ["#ff0", line]]) {
     for (const [left, top, right, bottom] of boxes) {
       pen.strokeRect(left * width, top * height, (right - left) * width, (bottom - top) * height);
     }
   }
-  const places = event.things?.map((thing) => `${thing.name}, ${thing.side}`) ?? [event.short];
+  const places = [...new Set(event.things?.map((thing) => `${thing.name}, ${thing.side}`) ?? [event.short])];
   canvas.setAttribute("aria-label", `Marked on the picture: ${places.join("; ")}`);
   canvas.hidden = false;
   return true;

@@ -1,0 +1,103 @@
+//! Finding text with PP-OCR's detector, which gives each pixel the probability that it is in the core of a line.
+
+use anyhow::Result;
+use rten_imageproc::{PointF, min_area_rect};
+use rten_tensor::Tensor;
+use rten_tensor::prelude::*;
+
+use super::Region;
+use crate::capture::Picture;
+use crate::nn::{Onnx, Yield};
+
+/// The network's stride.
+const STRIDE: f32 = 32.0;
+/// PP-OCR's own settings: for a pixel, for the mean of a core, and for how far a core is grown.
+const PIXEL_FROM: f32 = 0.3;
+const CORE_FROM: f32 = 0.5;
+const UNCLIP: f32 = 1.6;
+/// A thinner core, in the network's pixels, is noise.
+const THINNEST: f32 = 3.0;
+
+/// The regions of `picture`, which the network is shown at `scale` times its size. Each is wider than it is high.
+pub fn detect(
+    network: &Onnx,
+    picture: &Picture,
+    scale: f32,
+    yield_now: Yield,
+) -> Result<Vec<Region>> {
+    let size = [picture.size().0 as f32, picture.size().1 as f32];
+    let [width, height] =
+        size.map(|side| ((side * scale / STRIDE).round().max(1.0) * STRIDE) as usize);
+    let scaled = picture.stretched_to(width as u32, height as u32)?;
+    let planes = [2, 1, 0].into_iter().flat_map(|c| scaled.rgb().iter().skip(c).step_by(3));
+    let input = Tensor::from_data(
+        &[1, 3, height, width],
+        Vec::from_iter(planes.map(|&shade| f32::from(shade) / 127.5 - 1.0)),
+    );
+    let map = network.forward(vec![input.into()], yield_now)?.to_vec();
+
+    let stretch = [size[0] / width as f32, size[1] / height as f32];
+    let region = |core: Vec<usize>| {
+        let mean = core.iter().map(|&at| map[at]).sum::<f32>() / core.len() as f32;
+        let is_edge = |&&at: &&usize| {
+            [at.wrapping_sub(1), at + 1]
+                .iter()
+                .any(|&next| map.get(next).is_none_or(|&other| other <= PIXEL_FROM))
+                || at % width == 0
+                || (at + 1) % width == 0
+        };
+        let point = |&at: &usize| {
+            PointF::from_yx(
+                ((at / width) as f32 + 0.5) * stretch[1],
+                ((at % width) as f32 + 0.5) * stretch[0],
+            )
+        };
+        let points: Vec<PointF> = core.iter().filter(is_edge).map(point).collect();
+        let rectangle =
+            (mean >= CORE_FROM && points.len() > 3).then(|| min_area_rect(&points))??;
+        let (across, down) = (rectangle.width() + stretch[0], rectangle.height() + stretch[1]);
+        let growth = UNCLIP * across * down / (across + down);
+        let (centre, up) = (rectangle.center(), rectangle.up_axis());
+        let found = Region {
+            centre: [centre.x, centre.y],
+            width: across + growth,
+            height: down + growth,
+            angle: up.x.atan2(-up.y),
+        };
+        let along =
+            if across >= down { found.angle } else { found.angle + std::f32::consts::FRAC_PI_2 };
+        (across.min(down) >= THINNEST * stretch[0]).then(|| found.facing(along))
+    };
+    Ok(components(map.iter().map(|&one| one > PIXEL_FROM).collect(), width)
+        .into_iter()
+        .filter_map(region)
+        .collect())
+}
+
+/// The places in `mask` of each of its connected parts.
+pub fn components(mut mask: Vec<bool>, width: usize) -> Vec<Vec<usize>> {
+    let mut all = Vec::new();
+    for seed in 0..mask.len() {
+        if !std::mem::take(&mut mask[seed]) {
+            continue;
+        }
+        let (mut part, mut done) = (vec![seed], 0);
+        while let Some(&at) = part.get(done) {
+            let beside = [
+                (at % width > 0).then(|| at - 1),
+                (at % width + 1 < width).then_some(at + 1),
+                at.checked_sub(width),
+                Some(at + width),
+            ];
+            part.extend(
+                beside
+                    .into_iter()
+                    .flatten()
+                    .filter(|&next| mask.get_mut(next).is_some_and(std::mem::take)),
+            );
+            done += 1;
+        }
+        all.push(part);
+    }
+    all
+}
