@@ -1,5 +1,6 @@
 """How much of a text is read and how fast, beside rapidocr; what is answered from it; and whether text is invented."""
 
+import calendar
 import json
 import re
 import statistics
@@ -61,12 +62,19 @@ def words(run: Run) -> None:
             compare(name + by, read, rows_of(run, name))
 
 
+def numbers(value: str) -> list[int]:
+    """Those of an amount or a date, in which a month's name is its number and a year has two digits."""
+    for number, month in enumerate(calendar.month_abbr[1:], 1):
+        value = re.sub(f"(?i){month}[a-z]*", f" {number} ", value)
+    return [int(re.sub(r"^20(?=\d\d$)", "", digits)) for digits in re.findall(r"\d+", value)]
+
+
 def fields(run: Run) -> None:
     marks: dict[str, list[str]] = {"total": [], "date": []}
     for row in rows_of(run, "receipts"):
         events = ask(run, row["path"], [f"what is the {field}" for field in marks])
         for field, event in zip(marks, events, strict=True):
-            truth, given = (re.sub(r"^RM|[^A-Z0-9]", "", text.upper()) for text in (row["fields"][field], event.get("short", "")))
+            truth, given = (numbers(text) for text in (row["fields"][field], event.get("short", "")))
             marks[field].append("right" if given == truth else "wrong" if given else "none")
             if given != truth or event["unsure"]:
                 print(f"  {row['file']}, {row['fields'][field]}: {event['text']}", event.get("unsure"))

@@ -6,6 +6,7 @@ A caption's claims are taken to be its nouns, so its colours, counts and actions
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -127,6 +128,10 @@ def score(walks: dict[str, Walk]) -> None:
     rate("salient things named", named)
     rate("captions stale", ["stale" in one for walk in walks.values() for one in walk.captions])
     rate("captions repeated", repeated)
+    captions = [one for walk in walks.values() for one in walk.captions]
+    for name, detail in (("a place's name", "low"), ("a caption", "medium")):
+        times = [one["latency_ms"] for one in captions if one["detail"] == detail]
+        print(f"from frame to {name}: {statistics.median(times or [0]):.0f} ms, of {len(times)}")
     for kind, name in (("salient", "passed, recalled"), ("absent", "not passed, invented")):
         events = [e for walk in walks.values() for label, e in walk.recalls if label.kind == kind]
         rate(name, [event.get("short") == "yes" for event in events])

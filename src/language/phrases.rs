@@ -30,6 +30,12 @@ impl Phrases {
         self.0.iter().any(|phrase| phrase == &[word])
     }
 
+    /// The long word of these phrases that differs from `word` by one letter at most, or else `word`.
+    pub fn corrected(&self, word: &str) -> String {
+        let is_meant = |own: &&String| own.len() > 4 && strsim::levenshtein(own, word) <= 1;
+        self.0.iter().flatten().find(is_meant).map_or(word, String::as_str).into()
+    }
+
     /// What follows the phrase that `words` start with.
     pub fn after<'a>(&self, words: &'a [String]) -> Option<&'a [String]> {
         self.0.iter().find_map(|phrase| words.strip_prefix(&phrase[..]))

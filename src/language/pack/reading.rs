@@ -38,6 +38,7 @@ pub struct ReadingWords {
     pub identify: Phrases,
     pub payments: Phrases,
     pub change: Phrases,
+    pub inclusive: Phrases,
     pub closings: Phrases,
     marks: BTreeMap<char, String>,
     pub fields: BTreeMap<Field, FieldWords>,
