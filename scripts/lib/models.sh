@@ -27,6 +27,7 @@ if ! { pull_unless_refused smolvlm2-256m && pull_unless_refused smolvlm2-500m; }
     export DOCENT_TEST_ENGINE=scvc
 fi
 pull_unless_refused siglip || left_out+=(with_siglip)
+pull_unless_refused piper || left_out+=(with_piper)
 if ! { pull_unless_refused whisper-base && pull_unless_refused whisper-tiny; }; then
     left_out+=(with_english_whisper)
     export DOCENT_TEST_WHISPER=base-multilingual

@@ -46,6 +46,7 @@ impl Action {
                 is_used(*name)
                     || Some(*name) == whisper
                     || Some(*name) == ModelName::for_glances(&config)
+                    || Some(*name) == ModelName::for_speaking(&config)
                     || ModelName::FOR_QUESTIONS.contains(name)
                     || ModelName::for_venue(&config).contains(name)
             }

@@ -31,7 +31,7 @@ impl Voice {
                 },
             )
         };
-        let speaker = || Speaker::start(config.speech.clone(), own.clone());
+        let speaker = || Speaker::start(config.clone(), own.clone());
         Self {
             input: (config.listening.mode != ListeningMode::Off).then(input),
             speaker: (config.speech.output != SpeechOutput::Off).then(speaker),
@@ -52,7 +52,7 @@ impl Voice {
     pub fn say_last_words(&mut self, config: &Config, sentence: &str) {
         self.input = None;
         if self.speaker.take().is_some()
-            && let Err(error) = Speaker::say_whole(config.speech.clone(), sentence)
+            && let Err(error) = Speaker::say_whole(config, sentence)
         {
             log::warn!("cannot speak: {error:#}");
         }

@@ -115,7 +115,7 @@ pub fn speaker(config: &Config) -> Finding {
     if config.speech.output == SpeechOutput::Off {
         return check.skipped("speech.output is off");
     }
-    match Speaker::say_whole(config.speech.clone(), "This is docent.") {
+    match Speaker::say_whole(config, "This is docent.") {
         Ok(()) => check.ok("you should have heard \"This is docent.\""),
         Err(error) => check.failed(&error, "install espeak-ng and set speech.speaker to a name from `aplay -L`, or set speech.output = \"off\""),
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::api::choice;
-use crate::api::config::{BackboneKind, Config, ListeningMode, VlmSize, WhisperSize};
+use crate::api::config::{BackboneKind, Config, ListeningMode, SpeechOutput, VlmSize, WhisperSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase", const_into_str)]
@@ -27,6 +27,7 @@ pub enum ModelName {
     Siglip,
     #[strum(to_string = "pp-ocr")]
     PpOcr,
+    Piper,
     Dinov2,
     Electra,
 }
@@ -84,9 +85,27 @@ impl Model {
         }),
     };
 
+    const PIPER: Self = Self {
+        name: ModelName::Piper,
+        hub: Hub::HuggingFace,
+        repository: "rhasspy/piper-voices",
+        revision: "v1.0.0",
+        parameters: ModelFile {
+            folder: "en/en_US/ljspeech/medium/",
+            name: "en_US-ljspeech-medium.onnx",
+            sha256: "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22",
+        },
+        companion: Some(ModelFile {
+            folder: "en/en_US/ljspeech/medium/",
+            name: "en_US-ljspeech-medium.onnx.json",
+            sha256: "141d612cc0a95ed7efc1ca936b845c2364967f2e9217c5dbfcf69fc4d6c65860",
+        }),
+    };
+
     pub fn of(name: ModelName) -> Self {
         let (repository, revision, parameters, tokenizer) = match name {
             ModelName::PpOcr => return Self::PP_OCR,
+            ModelName::Piper => return Self::PIPER,
             ModelName::SmolVlmSmall => (
                 "HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
                 "9cda5c165b28c68a52e9bb542d2b89f0f6963709",
@@ -200,6 +219,12 @@ impl ModelName {
 
     pub fn for_listening(config: &Config) -> Option<Self> {
         (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into())
+    }
+
+    pub fn for_speaking(config: &Config) -> Option<Self> {
+        let speech = &config.speech;
+        let is_natural = matches!(speech.output, SpeechOutput::Auto | SpeechOutput::Piper);
+        (is_natural && speech.command.is_empty() && speech.voice().is_none()).then_some(Self::Piper)
     }
 
     /// `None` for one that the hub does not have.

@@ -59,7 +59,9 @@ fn amounts(page: &Page, field: &FieldWords) -> Vec<Amount> {
         let (text, mut end) = (line.text(), 0);
         for value in field.value.iter().flat_map(|pattern| pattern.find_iter(&text)) {
             let before = text[end..value.start()].replace(|c: char| c.is_ascii_digit(), " ");
-            let mut label = Vec::from_iter(text::words(&before).iter().map(|word| field.labels.corrected(word)));
+            let mut label = Vec::from_iter(
+                text::words(&before).iter().map(|word| field.labels.corrected(word)),
+            );
             // A currency's sign is no label.
             if end > 0 && label.iter().all(|word| word.len() <= 2) {
                 label = amounts.pop().map_or(label, |amount| amount.label);

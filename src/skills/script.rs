@@ -308,8 +308,13 @@ impl Vlm for Script {
         Ok(subjects
             .iter()
             .map(|subject| {
- let own = self.doubted.iter().find(|(claim, _)| claim == subject).map(|&(_, log_odds)| log_odds);
- own.or(self.log_odds).unwrap_or_else(|| of_one(subject)) })
+                let own = self
+                    .doubted
+                    .iter()
+                    .find(|(claim, _)| claim == subject)
+                    .map(|&(_, log_odds)| log_odds);
+                own.or(self.log_odds).unwrap_or_else(|| of_one(subject))
+            })
             .collect())
     }
 

@@ -166,7 +166,14 @@ fn a_caption_keeps_only_its_sure_claims_whoever_asks_for_it() {
     ] {
         for kind in ["narration", "caption"] {
             let script = Script { doubted, ..showing(scene) };
-            assert_eq!(said(json!({"kind": kind, "detail": "low"}), Script { lacks_detector: true, ..script }), sentence, "{doubted:?}");
+            assert_eq!(
+                said(
+                    json!({"kind": kind, "detail": "low"}),
+                    Script { lacks_detector: true, ..script }
+                ),
+                sentence,
+                "{doubted:?}"
+            );
         }
     }
 }

@@ -53,13 +53,21 @@ impl VoiceChange {
 
 impl VoiceSettings {
     const MOST_STEPS: i32 = 3;
+    /// Practised listeners go to three times the usual speed.
+    const MOST_STEPS_FASTER: i32 = 6;
+
+    /// As a multiple of the voice's own.
+    pub fn speed(self) -> f32 {
+        3f32.powf(self.rate as f32 / Self::MOST_STEPS_FASTER as f32)
+    }
 
     /// Returns false, and changes nothing, at the limit.
     pub fn step(&mut self, change: VoiceChange) -> bool {
         let setting = if change.is_of_rate() { &mut self.rate } else { &mut self.volume };
         let next = *setting
             + if matches!(change, VoiceChange::Faster | VoiceChange::Louder) { 1 } else { -1 };
-        let is_within = next.abs() <= Self::MOST_STEPS;
+        let most = if change.is_of_rate() { Self::MOST_STEPS_FASTER } else { Self::MOST_STEPS };
+        let is_within = (-Self::MOST_STEPS..=most).contains(&next);
         *setting = if is_within { next } else { *setting };
         is_within
     }

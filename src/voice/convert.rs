@@ -72,6 +72,12 @@ impl Converter {
         self.push(interleaved, &mut converted)?;
         self.mixed.resize(self.mixed.len() + tail, 0.0);
         self.push(&[], &mut converted)?;
+        // The result lasts exactly as long, so that pieces can be joined.
+        if let Some(resampler) = &self.resampler {
+            let frames = (interleaved.len() / self.channels) as f64 * resampler.resample_ratio();
+            converted.drain(..resampler.output_delay().min(converted.len()));
+            converted.resize(frames.round() as usize, 0.0);
+        }
         Ok(converted)
     }
 }

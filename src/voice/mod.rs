@@ -15,6 +15,8 @@ mod input;
 mod listener;
 mod microphone;
 mod mixer;
+mod natural;
+mod piper;
 mod player;
 mod queue;
 mod recogniser;

@@ -1,4 +1,4 @@
-//! Playing one sound. The device is open only meanwhile, so silence costs nothing.
+//! Playing one sound, which may come in pieces. The device is open only meanwhile, so silence costs nothing.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use cpal::traits::DeviceTrait;
 use cpal::{Device, FromSample, SizedSample, Stream, StreamConfig};
+use parking_lot::Mutex;
 
 use super::convert::Converter;
 use super::device::{self, Direction, STALL, StreamHandle, for_format};
@@ -14,6 +15,9 @@ use super::microphone::pace;
 
 /// Silence after the sound, so that closing the device does not cut off its end.
 const TAIL: Duration = Duration::from_millis(200);
+
+/// A piece that comes late starts this long after it has come, so that the echo canceller has it first.
+const LATE_START_FIFTIETHS: usize = 5;
 
 pub struct Sound {
     /// One channel.
@@ -24,9 +28,11 @@ pub struct Sound {
 /// Dropping it stops the sound.
 pub struct Playback {
     _stream: StreamHandle,
-    /// Samples taken by the device, and how many there are.
+    /// At the device's rate.
+    samples: Arc<Mutex<Vec<f32>>>,
+    rate: usize,
+    /// How many the device has taken. It takes silence past their end.
     taken: Arc<AtomicUsize>,
-    length: usize,
     /// When it last took any, and how many it had then.
     moved: (Instant, usize),
 }
@@ -60,19 +66,31 @@ impl Sound {
 
 impl Playback {
     pub fn start(speaker: &str, sound: Sound) -> Result<Self> {
-        let taken = Arc::new(AtomicUsize::new(0));
-        let counter = Arc::clone(&taken);
-        let (open, length) =
-            device::open(speaker, Direction::Out, move |device, config, format| {
-                let samples = sound.at(config.sample_rate as usize)?;
-                let length =
-                    samples.len() + (TAIL.as_secs_f64() * f64::from(config.sample_rate)) as usize;
-                Ok((
-                    for_format!(format, stream(device, config, samples, Arc::clone(&counter)))?,
-                    length,
-                ))
-            })?;
-        Ok(Self { _stream: open, taken, length, moved: (Instant::now(), 0) })
+        let (taken, samples) = (Arc::new(AtomicUsize::new(0)), Arc::new(Mutex::new(Vec::new())));
+        let (counter, shared) = (Arc::clone(&taken), Arc::clone(&samples));
+        let (open, rate) = device::open(speaker, Direction::Out, move |device, config, format| {
+            let rate = config.sample_rate as usize;
+            *shared.lock() = sound.at(rate)?;
+            Ok((
+                for_format!(
+                    format,
+                    stream(device, config, Arc::clone(&shared), Arc::clone(&counter))
+                )?,
+                rate,
+            ))
+        })?;
+        Ok(Self { _stream: open, samples, rate, taken, moved: (Instant::now(), 0) })
+    }
+
+    /// Plays `sound` after all the rest. If that has run out, it returns the silence between them, in fiftieths of
+    /// a second.
+    pub fn extend(&mut self, sound: &Sound) -> Result<usize> {
+        let (more, fiftieth) = (sound.at(self.rate)?, self.rate / 50);
+        let mut samples = self.samples.lock();
+        let earliest = self.taken.load(Ordering::Relaxed) + LATE_START_FIFTIETHS * fiftieth;
+        let gap = earliest.saturating_sub(samples.len()).div_ceil(fiftieth);
+        samples.extend(std::iter::repeat_n(0.0, gap * fiftieth).chain(more));
+        Ok(gap)
     }
 
     pub fn has_begun(&self) -> bool {
@@ -85,18 +103,19 @@ impl Playback {
             self.moved = (Instant::now(), taken);
         }
         ensure!(self.moved.0.elapsed() < STALL, "it has stopped taking sound");
-        Ok(taken >= self.length)
+        Ok(taken >= self.samples.lock().len() + (TAIL.as_secs_f64() * self.rate as f64) as usize)
     }
 }
 
 fn stream<T: SizedSample + FromSample<f32>>(
     device: &Device,
     config: StreamConfig,
-    samples: Vec<f32>,
+    samples: Arc<Mutex<Vec<f32>>>,
     taken: Arc<AtomicUsize>,
 ) -> Result<Stream> {
     let channels = usize::from(config.channels);
     let give = move |buffer: &mut [T], _: &_| {
+        let samples = samples.lock();
         let first = taken.fetch_add(buffer.len() / channels, Ordering::Relaxed);
         for (places, at) in buffer.chunks_mut(channels).zip(first..) {
             places.fill(T::from_sample(

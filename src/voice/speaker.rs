@@ -5,13 +5,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use crossbeam_channel::{Receiver, Sender, bounded, never};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, never};
 
+use super::natural::NaturalVoice;
 use super::player::{Playback, Sound};
 use super::speechd::Dispatcher;
 use super::synthesiser::{self, Synthesiser};
 use super::{EchoReference, FRAME, RATE, duration, wav};
-use crate::api::config::{SpeechConfig, SpeechOutput};
+use crate::api::config::{Config, SpeechConfig, SpeechOutput};
 use crate::api::statement::Says;
 use crate::language::Pack;
 use crate::sys::child::ChildProcess;
@@ -45,6 +46,7 @@ struct SpeechThread {
     /// The command that cut off the present one. `Cancel` too, once there will be no more.
     next: Option<SpeechCommand>,
     dispatcher: Option<Dispatcher>,
+    natural: NaturalVoice,
     /// Those of the last sentence.
     voice: VoiceSettings,
     is_lost: bool,
@@ -52,11 +54,11 @@ struct SpeechThread {
 }
 
 impl Speaker {
-    pub fn start(config: SpeechConfig, own: EchoReference) -> Self {
+    pub fn start(config: Config, own: EchoReference) -> Self {
         let ((sender, commands), (reporter, progress)) = (bounded(1), bounded(16));
         let unread = commands.clone();
         heartbeat::spawn("speaking", move |heartbeat| {
-            let mut speaking = SpeechThread::new(config, own, commands, heartbeat.clone());
+            let mut speaking = SpeechThread::new(&config, own, commands, heartbeat.clone());
             while let Some(command) =
                 speaking.next.take().or_else(|| heartbeat.receive(&speaking.commands))
             {
@@ -70,10 +72,11 @@ impl Speaker {
     }
 
     /// Says one sentence to its end, or says why it cannot.
-    pub fn say_whole(config: SpeechConfig, text: &str) -> Result<()> {
-        let text = text.to_owned();
+    pub fn say_whole(config: &Config, text: &str) -> Result<()> {
+        let (mut config, text) = (config.clone(), text.to_owned());
+        config.models.download = false;
         let say = move |heartbeat| {
-            SpeechThread::new(config, EchoReference::default(), never(), heartbeat)
+            SpeechThread::new(&config, EchoReference::default(), never(), heartbeat)
                 .say(&text, Urgency::Answer)
         };
         heartbeat::spawn("speaking", say).join().ok().context("the speaking thread crashed")?
@@ -97,13 +100,14 @@ impl Drop for Speaker {
 
 impl SpeechThread {
     fn new(
-        config: SpeechConfig,
+        config: &Config,
         own: EchoReference,
         commands: Receiver<SpeechCommand>,
         heartbeat: Heartbeat,
     ) -> Self {
         Self {
-            config,
+            config: config.speech.clone(),
+            natural: NaturalVoice::new(config),
             own,
             commands,
             next: None,
@@ -123,7 +127,7 @@ impl SpeechThread {
             }
             SpeechCommand::Tone { number } => {
                 // Beside speech-dispatcher, docent may have no device of its own.
-                let played = self.play("", Sound::tone());
+                let played = self.play("", Sound::tone(), &bounded(0).1);
                 (
                     number,
                     played.or_else(|_| {
@@ -149,7 +153,8 @@ impl SpeechThread {
         if !command.is_empty() {
             return self.synthesise(&command, text);
         }
-        if output != SpeechOutput::Espeak {
+        let prefers_dispatcher = output == SpeechOutput::Auto && self.config.voice().is_none();
+        if prefers_dispatcher || output == SpeechOutput::Dispatcher {
             // One that has been restarted is found again.
             let kept =
                 self.dispatcher.take().and_then(|mut kept| kept.cancel().is_ok().then_some(kept));
@@ -159,7 +164,18 @@ impl SpeechThread {
                 Err(error) => log::debug!("{error:#}"),
             }
         }
-        self.synthesise(&synthesiser::espeak(self.voice.rate), text)
+        let natural = if output == SpeechOutput::Espeak { None } else { self.natural.get()? };
+        let Some(natural) = natural else {
+            return self.synthesise(&synthesiser::espeak(self.voice.speed()), text);
+        };
+        let (sounds, mut first) = (natural.speak(text, self.voice.speed()), None);
+        self.until(|| {
+            let sound = sounds.recv_timeout(POLL);
+            let has_ended = sound.as_ref().is_err_and(|error| error.is_disconnected());
+            first = sound.ok().transpose()?;
+            Ok(has_ended || first.is_some())
+        })?;
+        first.map_or(Ok(()), |first| self.play(text, first, &sounds))
     }
 
     fn synthesise(&mut self, command: &[impl AsRef<str>], text: &str) -> Result<()> {
@@ -171,21 +187,32 @@ impl SpeechThread {
         drop(monitor);
         self.own.end(Instant::now());
         match has_ended.then(|| synthesiser.finish()).transpose()?.flatten() {
-            Some(sound) => self.play(text, sound),
+            Some(sound) => self.play(text, sound, &bounded(0).1),
             None => Ok(()),
         }
     }
 
-    fn play(&mut self, text: &str, sound: Sound) -> Result<()> {
-        let sound = sound.at_volume(self.voice.volume);
-        let samples = sound.at(RATE)?;
-        let mut playing = Playback::start(&self.config.speaker, sound)?;
-        self.own.begin(text, Instant::now());
-        if self.until(|| Ok(playing.has_begun() || playing.has_ended()?))? {
-            self.own.sound(&samples, Instant::now());
-            self.until(|| playing.has_ended())?;
+    /// Plays `first`, and then each of `rest` as it comes, until that is closed.
+    fn play(&mut self, text: &str, first: Sound, rest: &Receiver<Result<Sound>>) -> Result<()> {
+        let (volume, own) = (self.voice.volume, self.own.clone());
+        let first = first.at_volume(volume);
+        let samples = first.at(RATE)?;
+        let mut playing = Playback::start(&self.config.speaker, first)?;
+        own.begin(text, Instant::now());
+        if !self.until(|| Ok(playing.has_begun() || playing.has_ended()?))? {
+            return Ok(());
         }
-        Ok(())
+        own.sound(&samples, Instant::now());
+        let has_ended = || match rest.try_recv() {
+            Ok(sound) => {
+                let sound = sound?.at_volume(volume);
+                let gap = vec![0.0; playing.extend(&sound)? * RATE / 50];
+                own.sound(&[gap, sound.at(RATE)?].concat(), Instant::now());
+                Ok(false)
+            }
+            Err(why) => Ok(playing.has_ended()? && why == TryRecvError::Disconnected),
+        };
+        self.until(has_ended).map(drop)
     }
 
     fn dispatch(&mut self, mut dispatcher: Dispatcher, text: &str, urgency: Urgency) -> Result<()> {

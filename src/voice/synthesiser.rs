@@ -13,9 +13,8 @@ use super::wav::Wav;
 use crate::sys::child::ChildProcess;
 
 const ESPEAK: [&str; 4] = ["espeak-ng", "-b", "1", "--stdout"];
-/// espeak-ng's own rate in words a minute, and the factor of one step.
-const USUAL_RATE: f64 = 175.0;
-const RATE_STEP: f64 = 1.22;
+/// espeak-ng's own rate, in words a minute.
+const USUAL_RATE: f32 = 175.0;
 const MOST_BYTES: u64 = 64 << 20;
 
 pub struct Synthesiser {
@@ -23,8 +22,8 @@ pub struct Synthesiser {
     output: JoinHandle<std::io::Result<Vec<u8>>>,
 }
 
-pub fn espeak(rate_steps: i32) -> Vec<String> {
-    let rate = format!("{:.0}", USUAL_RATE * RATE_STEP.powi(rate_steps));
+pub fn espeak(speed: f32) -> Vec<String> {
+    let rate = format!("{:.0}", USUAL_RATE * speed);
     ESPEAK.into_iter().chain(["-s", &rate]).map(str::to_owned).collect()
 }
 
@@ -57,11 +56,18 @@ impl Synthesiser {
         self.output.is_finished() && self.program.has_ended()
     }
 
-    /// `None` if it wrote nothing, and so has played the sentence itself.
-    pub fn finish(self) -> Result<Option<Sound>> {
+    /// All that it wrote, once it has ended well.
+    pub fn output(self) -> Result<Vec<u8>> {
         let bytes = self.output.join().ok().context("its reader crashed")??;
         let ((status, said), name) = (self.program.finish()?, self.program.name());
         ensure!(status.success(), "{name} ended with {status}: {said}");
+        Ok(bytes)
+    }
+
+    /// `None` if it wrote nothing, and so has played the sentence itself.
+    pub fn finish(self) -> Result<Option<Sound>> {
+        let name = self.program.name().to_owned();
+        let bytes = self.output()?;
         let read = || {
             let mut wav = Wav::new(&bytes[..])?;
             let samples = Converter::new(wav.channels, wav.rate, wav.rate)?

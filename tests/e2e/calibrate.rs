@@ -21,6 +21,26 @@ fn answers_that_contradict_the_model_take_its_certainty_away_with_smolvlm() {
 }
 
 #[test]
+fn the_adapter_learns_a_users_own_answers_and_is_then_calibrated_with_smolvlm() {
+    let home = Home::new();
+    home.draw("card.png", "smptebars=d=1:r=1");
+    home.draw("other.png", "testsrc2=d=1:r=1");
+    let table = "file,question,split,answers\ncard.png,a piano,train,present\nother.png,a giraffe,validate,absent\n";
+    home.write("known.csv", table);
+    let small = "--set vlm.model=256m --set vlm.frames=1";
+    let train = format!("train film --questions --data known.csv --out own --steps 15 --learning-rate 0.01 {small}");
+    home.docent(&train).expect(0).says("checked: 1 sample");
+    let kinds = ["", "--set vlm.weights=own"].map(|flags| {
+        let mut command = home.command(&format!("ask card.png --json {small} {flags}"));
+        finish(command.arg("is there a piano")).expect(0).events()[0]["type"].clone()
+    });
+    assert!(kinds[0] == "not_seen" && kinds[1] != "not_seen", "{kinds:?}");
+
+    home.write("known.csv", table.replace("other.png", "card.png"));
+    home.docent(&train).expect(1).says("in both the train and the validate split");
+}
+
+#[test]
 fn a_table_that_cannot_calibrate_is_refused_with_the_cause() {
     let home = Home::new();
     home.draw("card.png", "smptebars=d=1:r=1");

@@ -53,6 +53,36 @@ fn slower_and_quieter_change_both_voices() {
 }
 
 #[test]
+fn a_label_is_understood_and_can_be_spoken_three_times_as_fast_with_piper() {
+    let room = Room::new();
+    let mut docent = room.settled_docent(&["listening.mode=off", "speech.output=piper"]);
+    let label = r#"{"say":"This cup was made in 1832, for the king. It is 20 cm high, and it stands in the garden."}"#;
+    let [usual, fast] = [0, 6].map(|steps| {
+        (0..steps).for_each(|_| assert_eq!(docent.ask("faster")["state"], "voice_changed"));
+        room.wait_for_quiet();
+        let _recording = room.record();
+        docent.say(label);
+        room.wait_for_a_sentence();
+        if steps == 0 {
+            let spoken = room.spoken();
+            assert!(["1832", "20 centimet", "garden"].iter().all(|words| spoken.contains(words)), "{spoken}");
+        }
+        room.loudness().into_iter().filter(|&is_loud| is_loud).count()
+    });
+    assert!(usual > 2 * fast && usual < 4 * fast, "{usual} against {fast} tenths of a second");
+    assert!(room.log().contains("speaking with Piper"), "{}", room.log());
+}
+
+#[test]
+fn a_voice_that_cannot_be_loaded_is_a_fault_with_its_cause() {
+    let room = Room::new();
+    room.home.write("own.onnx.json", "{}");
+    let mut docent = room.docent(&["listening.mode=off", "speech.voice=own.onnx"]);
+    docent.until("state", "speaker_lost");
+    eventually(|| room.log().contains("own.onnx.json is not a Piper voice's settings"));
+}
+
+#[test]
 fn speech_dispatchers_echo_is_cancelled_too() {
     let room = Room::new();
     let _dispatcher = dispatcher(&room, 0);
@@ -73,7 +103,7 @@ fn a_command_gets_each_sentence_as_a_line_of_input() {
     let last = said.lines().last().unwrap();
     assert!(
         said.starts_with("Ready.\n")
-            && last.starts_with("Tea is €2; touch hacked;")
+            && last.starts_with("Tea is 2 euros; touch hacked;")
             && !last.contains('<'),
         "{said}"
     );
@@ -88,9 +118,10 @@ fn the_voice_gets_whole_words_signs_and_sentences() {
     let long = format!("It was {}made for St. Mary of the Angels in Assisi.", "very ".repeat(35));
     for (typed, spoken) in [
         ("It isn’t a copy.", "It isn't a copy."),
-        ("The ice is kept at −18 °C.", "The ice is kept at minus 18 °C."),
-        ("He lived 1606–1669.", "He lived 1606 to 1669."),
-        ("The panel is 3 × 2 m.", "The panel is 3 by 2 m."),
+        ("The ice is kept at −18 °C.", "The ice is kept at minus 18 degrees Celsius."),
+        ("He lived 1606–1669.", "He lived 16 oh 6 to 16 69."),
+        ("The panel is 3 × 2 m.", "The panel is 3 by 2 metres."),
+        ("For Henry VIII c. 1540.", "For Henry the Eighth circa 15 40."),
         (&long, "St. Mary"),
     ] {
         docent.say(&serde_json::json!({ "say": typed }).to_string());

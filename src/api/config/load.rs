@@ -17,6 +17,7 @@ const PATH_KEYS: &[&str] = &[
     "models.dir",
     "capture.ca_file",
     "products.file",
+    "speech.voice",
     "venue.dir",
     "history.dir",
     "vlm.weights",

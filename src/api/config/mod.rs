@@ -114,6 +114,7 @@ pub enum SpeechOutput {
     Auto,
     #[strum(to_string = "speech-dispatcher")]
     Dispatcher,
+    Piper,
     #[strum(to_string = "espeak-ng")]
     Espeak,
     Off,
@@ -270,6 +271,7 @@ pub struct ListeningConfig {
 pub struct SpeechConfig {
     #[serde(with = "choice")]
     pub output: SpeechOutput,
+    voice: String,
     pub command: Vec<String>,
     pub speaker: String,
     pub quiet_seconds: f64,
@@ -391,6 +393,12 @@ impl ModelsConfig {
 impl VenueConfig {
     pub fn dir(&self) -> Option<PathBuf> {
         given(&self.dir)
+    }
+}
+
+impl SpeechConfig {
+    pub fn voice(&self) -> Option<PathBuf> {
+        given(&self.voice)
     }
 }
 

@@ -35,7 +35,9 @@ pub fn read(picture: &Picture, is_thorough: bool) -> Vec<Code> {
             erase(bars.getPoints(), &mut green, picture.size().0 as usize);
         }
         let again = decode(green, picture.size(), true);
-        found.retain(|one| is_square(one) || again.iter().any(|other| other.getText() == one.getText()));
+        found.retain(|one| {
+            is_square(one) || again.iter().any(|other| other.getText() == one.getText())
+        });
     }
     found.iter().map(|one| Code { text: one.getText().into(), is_square: is_square(one) }).collect()
 }
@@ -51,15 +53,22 @@ fn decode(shades: Vec<u8>, (width, height): (u32, u32), is_thorough: bool) -> Ve
         ..DecodeHints::default()
     };
     // Its error says only that it found none.
-    rxing::helpers::detect_multiple_in_luma_with_hints(shades, width, height, &mut hints).unwrap_or_default()
+    rxing::helpers::detect_multiple_in_luma_with_hints(shades, width, height, &mut hints)
+        .unwrap_or_default()
 }
 
 /// Whitens a band along the line between `ends`.
 fn erase(ends: &[Point], shades: &mut [u8], width: usize) {
-    let Some([left, top, right, bottom]) = ends.iter().map(|end| [end.x, end.y, end.x, end.y]).reduce(union) else { return };
+    let Some([left, top, right, bottom]) =
+        ends.iter().map(|end| [end.x, end.y, end.x, end.y]).reduce(union)
+    else {
+        return;
+    };
     let margin = 2.0 + BAND * (right - left).max(bottom - top);
     let columns = ((left - margin) as usize).min(width)..((right + margin) as usize).min(width);
-    for row in shades.chunks_mut(width).take((bottom + margin) as usize + 1).skip((top - margin) as usize) {
+    for row in
+        shades.chunks_mut(width).take((bottom + margin) as usize + 1).skip((top - margin) as usize)
+    {
         row[columns.clone()].fill(u8::MAX);
     }
 }
@@ -72,8 +81,11 @@ mod tests {
     fn bars_are_a_code_only_if_they_have_height() {
         let ean_8 = b"1010001011010111101111010110111010101001110111001010001001011100101";
         for (rows, texts) in [(20..80, &["96385074"][..]), (48..53, &[])] {
-            let is_bar = |x: usize, y: usize| rows.contains(&y) && ean_8.get((x / 3).wrapping_sub(16)) == Some(&b'1');
-            let rgb = (0..30_000).flat_map(|at| [if is_bar(at % 300, at / 300) { 0 } else { 255 }; 3]);
+            let is_bar = |x: usize, y: usize| {
+                rows.contains(&y) && ean_8.get((x / 3).wrapping_sub(16)) == Some(&b'1')
+            };
+            let rgb =
+                (0..30_000).flat_map(|at| [if is_bar(at % 300, at / 300) { 0 } else { 255 }; 3]);
             let codes = read(&Picture::new(300, 100, rgb.collect()).unwrap(), true);
             assert_eq!(Vec::from_iter(codes.iter().map(|code| &code.text)), texts);
         }

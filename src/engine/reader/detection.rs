@@ -1,7 +1,6 @@
 //! Finding text with PP-OCR's detector, which gives each pixel the probability that it is in the core of a line.
 
 use anyhow::Result;
-use rten_imageproc::{PointF, min_area_rect};
 use rten_tensor::Tensor;
 use rten_tensor::prelude::*;
 
@@ -47,26 +46,17 @@ pub fn detect(
                 || (at + 1) % width == 0
         };
         let point = |&at: &usize| {
-            PointF::from_yx(
-                ((at / width) as f32 + 0.5) * stretch[1],
-                ((at % width) as f32 + 0.5) * stretch[0],
-            )
+            [((at % width) as f32 + 0.5) * stretch[0], ((at / width) as f32 + 0.5) * stretch[1]]
         };
-        let points: Vec<PointF> = core.iter().filter(is_edge).map(point).collect();
-        let rectangle =
-            (mean >= CORE_FROM && points.len() > 3).then(|| min_area_rect(&points))??;
-        let (across, down) = (rectangle.width() + stretch[0], rectangle.height() + stretch[1]);
+        let core = (mean >= CORE_FROM)
+            .then(|| Region::around(&Vec::from_iter(core.iter().filter(is_edge).map(point))))?;
+        let (across, down) = (core.width + stretch[0], core.height + stretch[1]);
         let growth = UNCLIP * across * down / (across + down);
-        let (centre, up) = (rectangle.center(), rectangle.up_axis());
-        let found = Region {
-            centre: [centre.x, centre.y],
+        (down >= THINNEST * stretch[0]).then_some(Region {
             width: across + growth,
             height: down + growth,
-            angle: up.x.atan2(-up.y),
-        };
-        let along =
-            if across >= down { found.angle } else { found.angle + std::f32::consts::FRAC_PI_2 };
-        (across.min(down) >= THINNEST * stretch[0]).then(|| found.facing(along))
+            ..core
+        })
     };
     Ok(components(map.iter().map(|&one| one > PIXEL_FROM).collect(), width)
         .into_iter()

@@ -4,6 +4,11 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use crate::capture::Picture;
 
+/// A rectangle is tried at this many angles in a quarter turn.
+const ANGLES: usize = 360;
+/// A round blob fits about as well at any angle, so a slant must save this share of the area.
+const SLANT_SAVES: f32 = 0.05;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Region {
     /// In pixels, as are its sides.
@@ -16,6 +21,24 @@ pub struct Region {
 }
 
 impl Region {
+    /// The smallest that holds `points`. It is wider than it is high.
+    pub fn around(points: &[[f32; 2]]) -> Self {
+        let at = |step: usize| {
+            let angle = step as f32 * FRAC_PI_2 / ANGLES as f32;
+            let (sin, cos) = angle.sin_cos();
+            let turned = points.iter().map(|&[x, y]| [x * cos + y * sin, y * cos - x * sin]);
+            let [left, top, right, bottom] =
+                turned.map(|[x, y]| [x, y, x, y]).reduce(union).unwrap_or_default();
+            let (x, y) = ((left + right) / 2.0, (top + bottom) / 2.0);
+            let centre = [x * cos - y * sin, x * sin + y * cos];
+            let area =
+                (right - left) * (bottom - top) * if step == 0 { 1.0 - SLANT_SAVES } else { 1.0 };
+            (area, Self { centre, width: right - left, height: bottom - top, angle })
+        };
+        let (_, best) = (0..ANGLES).map(at).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        if best.width >= best.height { best } else { best.facing(best.angle - FRAC_PI_2) }
+    }
+
     /// The same rectangle, read along the one of its four directions that is nearest to `angle`.
     pub fn facing(self, angle: f32) -> Self {
         let quarters = ((angle - self.angle) / FRAC_PI_2).round();
@@ -93,4 +116,32 @@ impl Region {
 
 pub fn union(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
     [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rectangle_round_a_line_has_its_size_and_slant_though_its_points_are_nearly_in_a_row() {
+        for degrees in [0.0f32, -1.0, 2.0, 30.0, -60.0] {
+            let line = Region {
+                centre: [500.0, 400.0],
+                width: 600.0,
+                height: 20.0,
+                angle: degrees.to_radians(),
+            };
+            let edge = |down| (-300..=300).map(move |along| line.point(along as f32, down));
+            let found =
+                Region::around(&Vec::from_iter(edge(-10.0).chain(edge(10.0)))).facing(line.angle);
+            let errors = [
+                found.centre[0] - 500.0,
+                found.centre[1] - 400.0,
+                found.width - 600.0,
+                found.height - 20.0,
+            ];
+            assert!(errors.iter().all(|error| error.abs() < 1.0), "{found:?}");
+            assert!((found.angle.to_degrees() - degrees).abs() < 0.2, "{found:?}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! A language pack: the folder of data that says how one language is understood and spoken.
 
 mod comfort;
+mod pronunciation;
 mod reading;
 mod render;
 mod speech;
@@ -18,6 +19,7 @@ use crate::language::phrases::Phrases;
 use crate::models::catalogue::ModelName;
 use crate::sys::{files, text};
 use comfort::Comfort;
+use pronunciation::Pronunciation;
 pub use reading::{Field, FieldWords, ReadingWords};
 use render::Messages;
 pub use render::Says;
@@ -37,6 +39,7 @@ macro_rules! english {
 pub struct PackFiles {
     pub manifest: String,
     pub messages: String,
+    pub pronunciation: String,
     /// In the order of `NounKind::ALL`.
     pub nouns: [String; 3],
     pub classifiers: Cow<'static, [u8]>,
@@ -51,6 +54,7 @@ pub struct Pack {
     pub reading: ReadingWords,
     comfort: Comfort,
     signs: Signs,
+    pronunciation: Pronunciation,
     messages: Messages,
     pub(in crate::language) classifiers: Cow<'static, [u8]>,
     /// By their words, with the last in the singular.
@@ -127,6 +131,7 @@ impl PackFiles {
         Self {
             manifest: english!("pack.toml"),
             messages: english!("messages.ftl"),
+            pronunciation: english!("pronunciation.toml"),
             nouns: [
                 english!("words/things.txt"),
                 english!("words/hazards.txt"),
@@ -144,6 +149,7 @@ impl PackFiles {
         Ok(Self {
             manifest: read("pack.toml")?,
             messages: read("messages.ftl")?,
+            pronunciation: read("pronunciation.toml")?,
             nouns: [things?, hazards?, nothing?],
             classifiers: Cow::default(),
         })
@@ -192,6 +198,8 @@ impl Pack {
         nouns.sort_by_key(|&(_, kind)| (kind == NounKind::Hazards, kind == NounKind::Things));
         Ok(Self {
             messages: Messages::new(&code, files.messages).context("messages.ftl")?,
+            pronunciation: Pronunciation::new(&files.pronunciation)
+                .context("pronunciation.toml")?,
             nouns: nouns.into_iter().collect(),
             classifiers: files.classifiers,
             code,

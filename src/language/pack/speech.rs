@@ -7,6 +7,8 @@ use super::Pack;
 
 /// A longer text is spoken in parts, so that each starts soon and none looks like a hung voice.
 const MAX_PART_BYTES: usize = 200;
+/// A shorter clause is spoken with the next, since alone it would sound like a list.
+const MIN_CLAUSE_BYTES: usize = 8;
 /// A synthesiser may read these as markup, phonemes or a command.
 const MARKUP: &str = "<>[]{}\\`|^_*";
 const DASHES: &str = "-\u{2010}\u{2011}\u{2012}\u{2013}\u{2014}\u{2212}";
@@ -36,7 +38,7 @@ impl Pack {
     /// A short text whole, and a long one cut between its sentences.
     pub fn parts(&self, text: &str) -> Vec<String> {
         let mut parts: Vec<String> = Vec::new();
-        for piece in sentencex::segment(&self.code, text).into_iter().flat_map(clauses) {
+        for piece in sentencex::segment(&self.code, text).into_iter().flat_map(pieces) {
             match parts.last_mut().filter(|last| last.len() + piece.len() < MAX_PART_BYTES) {
                 Some(last) => *last = format!("{last} {piece}"),
                 None => parts.push(piece.into()),
@@ -62,7 +64,26 @@ impl Pack {
                 }),
             }
         }
-        spoken.split_whitespace().collect::<Vec<_>>().join(" ")
+        let tidy = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        tidy(&self.pronunciation.apply(tidy(&spoken)))
+    }
+
+    /// `text` cut where a speaker would draw breath, so that a voice can start before it has made the whole.
+    pub fn clauses(&self, text: &str) -> Vec<String> {
+        let mut clauses = Vec::<String>::new();
+        for sentence in sentencex::segment(&self.code, text) {
+            let first = clauses.len();
+            for word in sentence.split_whitespace() {
+                let goes_on = |clause: &&mut String| {
+                    clause.len() < MIN_CLAUSE_BYTES || !clause.ends_with([',', ';', ':'])
+                };
+                match clauses[first..].last_mut().filter(goes_on) {
+                    Some(clause) => clause.extend([" ", word]),
+                    None => clauses.push(word.into()),
+                }
+            }
+        }
+        clauses
     }
 }
 
@@ -101,7 +122,7 @@ impl Signs {
 }
 
 /// A sentence that is too long is cut after a clause, or else between words, but never after an abbreviation.
-fn clauses(sentence: &str) -> Vec<&str> {
+fn pieces(sentence: &str) -> Vec<&str> {
     let (mut clauses, mut rest) = (Vec::new(), sentence.trim());
     while rest.len() > MAX_PART_BYTES {
         let start = &rest[..rest.floor_char_boundary(MAX_PART_BYTES)];
@@ -127,20 +148,75 @@ mod tests {
             ("It isn’t the painter’s copy.", "It isn't the painter's copy."),
             (
                 "Kept at −18 °C, or –4 °F (-20 °C).",
-                "Kept at minus 18 °C, or minus 4 °F ( minus 20 °C).",
+                "Kept at minus 18 degrees Celsius, or minus 4 degrees Fahrenheit ( minus 20 degrees Celsius).",
             ),
-            ("He lived 1606–1669, or 1606 – 1669.", "He lived 1606 to 1669, or 1606 to 1669."),
-            ("It is 3 × 2 m, or 6 m².", "It is 3 by 2 m, or 6 m squared ."),
+            (
+                "He lived 1606–1669, or 1606 – 1669.",
+                "He lived 16 oh 6 to 16 69, or 16 oh 6 to 16 69.",
+            ),
+            ("It is 3 × 2 m, or 6 m².", "It is 3 by 2 metres, or 6 square metres ."),
             (
                 "Take <5 mg if >65 or ≥80 kg, ±2.",
-                "Take less than 5 mg if more than 65 or ≥80 kg, ±2.",
+                "Take less than 5 milligrams if more than 65 or ≥80 kilograms, ±2.",
             ),
-            ("Add ½ cup, and ring 020-7946-0000.", "Add ½ cup, and ring 020-7946-0000."),
+            ("Add ½ cup, and ring 020-7946-0000.", "Add ½ cup, and ring 0 2 0, 7 9 4 6, 0 0 0 0."),
             ("Du\u{308}rer's wood\u{ad}cut – a copy", "Dürer's woodcut – a copy"),
-            ("€4.50, $3/kg, ₹20, 20°C, 9:30, R&D", "€4.50, $3/kg, ₹20, 20°C, 9:30, R and D"),
+            (
+                "€4.50, $3/kg, ₹20, 20°C, 9:30, R&D",
+                "4 euros and 50 cents, 3 dollars per kilogram, ₹20, 20 degrees Celsius, 9 30, R and D",
+            ),
         ] {
             assert_eq!(Pack::english().speakable(written), spoken);
         }
+    }
+
+    #[test]
+    fn numbers_and_abbreviations_are_said_as_a_guide_would() {
+        for (written, spoken) in [
+            (
+                "Made for Henry VIII c. 1540, and mended in 1832.",
+                "Made for Henry the Eighth circa 15 40, and mended in 18 32.",
+            ),
+            (
+                "Rembrandt (1606-1669), 1900, 2005, 2015, the 1880s",
+                "Rembrandt (16 oh 6 to 16 69), 19 hundred, 2005, 20 15, the 18 eighties",
+            ),
+            (
+                "XVII century, 17th c., World War II, no. 12",
+                "Seventeenth century, 17th century, World War 2, number 12",
+            ),
+            (
+                "61 x 50.5 x 3 cm, 1 m, 1500 kg, 1200 × 900 mm",
+                "61 by 50.5 by 3 centimetres, 1 metre, 1,500 kilograms, 1,200 by 900 millimetres",
+            ),
+            (
+                "£1.00, £1.05, £0.50, $5m, 4,20 €, £1200",
+                "1 pound, 1 pound and 5 pence, 50 pence, 5 million dollars, 4 euros and 20 cents, 1,200 pounds",
+            ),
+            ("At 9:00, 9:05, 10:00 am and 17:00.", "At 9 o'clock, 9 oh 5, 10 a-m and 17 hundred."),
+            ("Ring +44 20 7946 0000.", "Ring plus 4 4, 2 0, 7 9 4 6, 0 0 0 0."),
+        ] {
+            assert_eq!(Pack::english().speakable(written), spoken);
+        }
+    }
+
+    #[test]
+    fn what_only_looks_like_a_year_a_ruler_or_a_unit_is_left_alone() {
+        for text in [
+            "Give IV fluids, as I said.",
+            "1540.25, 0.1540, 12,1540x",
+            "On 2018-03-21 or 21/03/2018 at 15:32:47",
+            "5m viewers on 4G",
+            "It is 0.125 or 37.2",
+        ] {
+            assert_eq!(Pack::english().speakable(text), text);
+        }
+    }
+
+    #[test]
+    fn clauses_end_at_punctuation_but_not_inside_a_number_or_after_a_title() {
+        let clauses = Pack::english().clauses("Yes, St. Mary has 1,200 tiles; see them. A door.");
+        assert_eq!(clauses, ["Yes, St. Mary has 1,200 tiles;", "see them.", "A door."]);
     }
 
     #[test]

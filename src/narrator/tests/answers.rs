@@ -185,7 +185,10 @@ fn a_description_uses_the_look_that_narration_has_begun() {
 fn a_claim_that_fails_stays_out_of_every_caption_of_its_scene() {
     let mut room = Room::new(&[]);
     room.models.script.lock().detections = Some(Vec::new());
-    assert_eq!(room.show(1, 0, "hall near perhaps a man").wait(1.0), ["hall near perhaps a, medium"]);
+    assert_eq!(
+        room.show(1, 0, "hall near perhaps a man").wait(1.0),
+        ["hall near perhaps a, medium"]
+    );
     assert_eq!(room.say("more").say("describe").wait(1.0), ["hall near perhaps a, high"; 2]);
 }
 

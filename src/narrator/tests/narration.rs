@@ -128,4 +128,3 @@ fn a_blurred_view_is_not_described_and_is_announced_once_it_lasts() {
     assert_eq!(room.wait(20.0), ["The picture is too blurred. Hold still, or check the lens."]);
     assert_eq!(room.show(2, 0, "garden").wait(5.0), ["Ready.", "garden, medium"]);
 }
-

@@ -17,9 +17,13 @@ impl Room {
 #[test]
 fn a_long_text_is_read_in_parts_and_stays_in_hand_when_it_has_left_the_view() {
     const FIRST: &str = "BAROODY STORES, 12/03/2027, Milk 1.45, Bread 2.10, Apples 3.85, Tea 4.60.";
-    const SECOND: &str = "Eggs 2.00, Jam 3.00 (unsure), Rice 1.00, TOTAL 18.00, Cash 20.00, Change 2.00.";
+    const SECOND: &str =
+        "Eggs 2.00, Jam 3.00 (unsure), Rice 1.00, TOTAL 18.00, Cash 20.00, Change 2.00.";
     let mut room = looking_at(RECEIPT);
-    assert_eq!(room.reply_to("read this"), format!("A receipt, 13 lines. It says: {FIRST} Say next for more."));
+    assert_eq!(
+        room.reply_to("read this"),
+        format!("A receipt, 13 lines. It says: {FIRST} Say next for more.")
+    );
     room.darken().wait(1.0);
     for (words, reply) in [
         ("next", SECOND),
@@ -36,7 +40,10 @@ fn a_long_text_is_read_in_parts_and_stays_in_hand_when_it_has_left_the_view() {
     ] {
         assert_eq!(room.reply_to(words), reply, "{words}");
     }
-    assert_eq!(room.say("forget that").reply_to("next"), "I have forgotten what I saw.I haven't read anything. Say read this.");
+    assert_eq!(
+        room.say("forget that").reply_to("next"),
+        "I have forgotten what I saw.I haven't read anything. Say read this."
+    );
 }
 
 #[test]
@@ -57,7 +64,10 @@ fn an_answer_quotes_its_line_or_says_that_there_is_none() {
 fn a_label_is_quoted_on_allergens_and_its_silence_or_an_earlier_label_says_nothing() {
     let mut room = looking_at("tin\nOat bar.\nMay contain nuts.");
     let said = room.reply_to("does this contain nuts");
-    assert_eq!(said, "It says: May contain nuts. I may have missed a line, and I can't judge what is safe.");
+    assert_eq!(
+        said,
+        "It says: May contain nuts. I may have missed a line, and I can't judge what is safe."
+    );
     room.show(2, 0, "tin\nSoup").wait(0.1);
     assert!(room.reply_to("does this contain nuts").starts_with("I can't judge what is safe"));
 }
@@ -73,6 +83,9 @@ fn a_package_is_named_by_its_label_and_any_other_view_is_described() {
 fn with_no_reader_it_guesses_and_says_why_once() {
     let mut room = looking_at("Exit");
     room.models.script.lock().lacks_reader = true;
-    assert!(room.reply_to("read this").starts_with("Possibly: It says: Exit. My model for reading is missing"));
+    assert!(
+        room.reply_to("read this")
+            .starts_with("Possibly: It says: Exit. My model for reading is missing")
+    );
     assert_eq!(room.reply_to("read this"), "Possibly: It says: Exit.");
 }

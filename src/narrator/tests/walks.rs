@@ -29,9 +29,15 @@ fn a_walk_is_told_each_place_and_then_what_is_new_in_it_once() {
     assert_eq!(room.walk_and_hear("hall", 4), SILENCE);
     let events = room.walk("kitchen with a fridge and stairs", 30);
     let [place, things] = &events[..] else { panic!("{events:?}") };
-    assert_eq!((&*place.sentence, &*things.text), ("A kitchen.", "Stairs on the left and a fridge on the left."));
+    assert_eq!(
+        (&*place.sentence, &*things.text),
+        ("A kitchen.", "Stairs on the left and a fridge on the left.")
+    );
     let Kind::Caption(caption) = &things.kind else { panic!("{things:?}") };
-    assert_eq!(Vec::from_iter(caption.claims.iter().map(|claim| &*claim.name)), ["stairs", "fridge"]);
+    assert_eq!(
+        Vec::from_iter(caption.claims.iter().map(|claim| &*claim.name)),
+        ["stairs", "fridge"]
+    );
     assert!(!caption.stale);
     assert_eq!(room.walk_and_hear("hall with a fridge", 9), ["A corridor again."]);
     assert_eq!(room.wait(9.0), ["hall with a fridge, medium"]);
@@ -39,7 +45,9 @@ fn a_walk_is_told_each_place_and_then_what_is_new_in_it_once() {
 
 #[test]
 fn a_thing_is_stale_once_it_has_gone_and_not_while_only_the_pixels_change() {
-    for (next, told) in [("hall with a sofa", "A sofa on the left."), ("garden", "Earlier: A sofa.")] {
+    for (next, told) in
+        [("hall with a sofa", "A sofa on the left."), ("garden", "Earlier: A sofa.")]
+    {
         let mut room = setting_off(true);
         room.walk("hall", 4);
         room.narration_takes = Duration::from_secs(2);
