@@ -33,21 +33,32 @@ pub enum Action {
     },
     /// Move an exhibit to the venue's .removed folder
     Remove { name: String },
-    /// Make or update exhibits from a folder of pictures and a spreadsheet
-    Import {
-        #[arg(value_name = "FOLDER")]
-        pictures: PathBuf,
-        /// CSV or TSV, with the columns picture, title, low, medium, high and fact
-        spreadsheet: PathBuf,
-        /// How the spreadsheet was saved, such as macintosh or windows-1250, if it is misread
-        #[arg(long, value_name = "NAME", value_parser = encoding)]
-        encoding: Option<&'static Encoding>,
-        /// Take the spreadsheet's texts and pictures even where they were corrected or removed since
-        #[arg(long)]
-        replace: bool,
-    },
+    /// Make or update exhibits from a spreadsheet and a folder of pictures
+    Import(Import),
     /// Find pictures that are too plain, exhibits that could be confused, and missing text
     Check,
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// A CSV, TSV, xlsx or ods file with a row for each exhibit, and the folder of their pictures if they have any
+    #[arg(value_names = ["FOLDER", "SPREADSHEET"], required = true, num_args = 1..=2)]
+    paths: Vec<PathBuf>,
+    /// Say what a column holds, such as "Künstler=maker", "Notes=fact", "Text 2=text_de" or "Owner=none"
+    #[arg(long = "column", value_name = "HEADING=FIELD")]
+    columns: Vec<import::Choice>,
+    /// The sheet of a workbook [default: the first that has headings]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// How a CSV or TSV file was saved, such as macintosh or windows-1250, if it is misread
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+    /// Take the spreadsheet's texts and pictures even where they were corrected or removed since
+    #[arg(long)]
+    replace: bool,
+    /// Show what would be done, and change nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 impl Action {
@@ -66,20 +77,7 @@ impl Action {
                 let kept = Editor::open(&venue)?.remove(&name)?;
                 report(&[], [format!("Moved {name} to {}. {TO_TAKE_EFFECT}", kept.display())])
             }
-            Self::Import { pictures, spreadsheet, encoding, replace } => {
-                let (pictures, sheet) = match spreadsheet.is_dir() {
-                    true => (spreadsheet, pictures),
-                    false => (pictures, spreadsheet),
-                };
-                let options = import::Options { encoding, replace };
-                let done = compute(|| import::import(&venue, &pictures, &sheet, options))?;
-                let (exhibits, pictures) =
-                    (counted(done.exhibits, "exhibit"), counted(done.pictures, "new picture"));
-                report(
-                    &done.faults,
-                    notes(&done.notes).chain([format!("Imported {exhibits}, with {pictures}.")]),
-                )
-            }
+            Self::Import(import) => import.run(&venue),
             Self::Check => {
                 let mut folder = Folder::read(&venue)?;
                 let found = compute(|| check::check(&mut folder, &config))?;
@@ -87,7 +85,7 @@ impl Action {
                     counted(folder.exhibits.len(), "exhibit"),
                     counted(found.faults.len(), "fault"),
                 );
-                let place = folder.name.map(|name| format!("{name}: ")).unwrap_or_default();
+                let place = folder.place.name.map(|name| format!("{name}: ")).unwrap_or_default();
                 report(
                     &found.faults,
                     notes(&folder.notes)
@@ -96,6 +94,31 @@ impl Action {
                 )
             }
         }
+    }
+}
+
+impl Import {
+    fn run(self, venue: &Path) -> Result<ExitCode> {
+        let Self { paths, columns, sheet: worksheet, encoding, replace, dry_run } = self;
+        let (pictures, sheet) = match &paths[..] {
+            [sheet, pictures] if pictures.is_dir() => (Some(pictures.as_path()), sheet),
+            [pictures, sheet] => (Some(pictures.as_path()), sheet),
+            [sheet] if !sheet.is_dir() => (None, sheet),
+            _ => return Err(usage(anyhow!("name one spreadsheet, after the folder of pictures"))),
+        };
+        let reading = import::Reading { encoding, worksheet, columns };
+        let options = import::Options { reading, replace, is_dry_run: dry_run };
+        let done = compute(|| import::import(venue, pictures, sheet, &options))?;
+        let (exhibits, pictures) =
+            (counted(done.exhibits, "exhibit"), counted(done.pictures, "new picture"));
+        let outcome = match dry_run {
+            true => format!(
+                "Would import {exhibits}, with {pictures}. Nothing was changed. To take a column otherwise, add --column \"HEADING=FIELD\"."
+            ),
+            false => format!("Imported {exhibits}, with {pictures}."),
+        };
+        report(&[], done.columns.iter().map(|column| format!("column {column}")))?;
+        report(&done.faults, notes(&done.notes).chain([outcome]))
     }
 }
 

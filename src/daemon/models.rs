@@ -73,7 +73,7 @@ impl LoadedModels {
     }
 
     pub fn help(&self) -> Option<String> {
-        self.venue.as_ref()?.help.clone()
+        self.venue.as_ref()?.place.help.clone()
     }
 }
 

@@ -12,7 +12,7 @@ use super::text;
 
 pub const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
 /// How far down a title can push the header.
-const HEADER_WITHIN: usize = 20;
+pub const HEADER_WITHIN: usize = 20;
 const MAX_ROW_BYTES: usize = 2 << 20;
 /// As many as a spreadsheet program has.
 const MAX_COLUMNS: usize = 16_384;
@@ -38,6 +38,8 @@ pub struct Rows {
     record: StringRecord,
     /// The number of the line that the reader has reached.
     line: usize,
+    /// The byte and the line at which the last row began.
+    began: (usize, usize),
 }
 
 /// Each way to read one of the first lines as a header, with its delimiter.
@@ -67,7 +69,7 @@ impl Format {
             .has_headers(false)
             .flexible(true)
             .from_reader(Cursor::new(self.without_spaces_before_quotes(rest)).take(0));
-        Rows { format: self, reader, record: StringRecord::new(), line: skip + 1 }
+        Rows { format: self, reader, record: StringRecord::new(), line: skip + 1, began: (0, 0) }
     }
 
     /// People type `a, "b"`, but to the `csv` crate a quote opens a cell only as its first byte.
@@ -160,6 +162,22 @@ impl Format {
 }
 
 impl Rows {
+    /// After an error, reads the row that failed as one line whose open quotation mark is text, and
+    /// goes on below it. That is done only if it and the next line then have `columns` cells each.
+    pub fn take_as_one_line(&mut self, columns: usize) -> Option<Row> {
+        let (start, line) = self.began;
+        let text = self.reader.get_ref().get_ref().get_ref().get(start..)?;
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty()).take(2);
+        let is_whole = |line: &str| line.split(self.format.delimiter).count() == columns;
+        if columns < 2 || !lines.all(is_whole) {
+            return None;
+        }
+        let plain = Format { is_multiline: false, ..self.format };
+        let row = plain.rows(text.lines().next()?, 0).next()?.ok()?;
+        *self = Self { line: line + 1, ..self.format.rows(text, 1) };
+        Some(Row { line, ..row })
+    }
+
     /// The cells of the next row, which may be none, and `None` after the last row.
     fn read(&mut self) -> Result<Option<Row>> {
         let start = self.reader.position().byte() as usize;
@@ -171,6 +189,7 @@ impl Rows {
         // The reader passes over empty lines.
         let typed = read.trim_start_matches('\n');
         let line = self.line + read.len() - typed.len();
+        self.began = (end - typed.len(), line);
         self.line += read.matches('\n').count();
         let cells = || {
             ensure!(

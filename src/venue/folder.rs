@@ -29,9 +29,7 @@ pub struct Exhibit {
 
 pub struct Folder {
     pub path: PathBuf,
-    pub name: Option<String>,
-    pub help: Option<String>,
-    pub facts: Vec<String>,
+    pub place: Place,
     /// In the order of their names.
     pub exhibits: Vec<Arc<Exhibit>>,
     /// What has been left out, and why.
@@ -68,7 +66,7 @@ impl Folder {
         check_limits(folders.len(), 0)?;
         let (mut exhibits, mut findings) = (Vec::new(), Findings::default());
         let place = take_text(&mut files, Place::FILE, Document::place, &mut findings);
-        let Place { name, help, facts } = place.unwrap_or_else(|error| {
+        let place = place.unwrap_or_else(|error| {
             findings
                 .faults
                 .push(format!("the venue's facts and its help text are left out: {error:#}"));
@@ -89,7 +87,7 @@ impl Folder {
             }));
         }
         let Findings { faults, notes } = findings;
-        let folder = Self { path: path.to_owned(), name, help, facts, exhibits, faults, notes };
+        let folder = Self { path: path.to_owned(), place, exhibits, faults, notes };
         folder.has_room_for(0, 0).map(|()| folder)
     }
 

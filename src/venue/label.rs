@@ -1,5 +1,6 @@
 //! What a curator writes about an exhibit, and about the place.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,9 @@ pub struct Label {
     pub solid: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<String>,
+    /// The texts and facts in each other language, by its code. Those labels have no translations.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub translations: BTreeMap<String, Label>,
 }
 
 /// The parts of a label that are one text each. A label is indexed by them.
@@ -50,12 +54,26 @@ pub enum Field {
     High,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Place {
     pub name: Option<String>,
     /// What is said to somebody who calls for a person.
     pub help: Option<String>,
     pub facts: Vec<String>,
+    /// How the voice is to say a word or a name, by its spelling.
+    pub say: BTreeMap<String, String>,
+    /// The same in each other language, by its code.
+    pub translations: BTreeMap<String, Place>,
+}
+
+/// Whether `key` has the form of "de" or "pt-br".
+pub fn is_language_code(key: &str) -> bool {
+    let (language, region) = key.split_once('-').unwrap_or((key, "any"));
+    let is_letters = |text: &str| text.bytes().all(|c| c.is_ascii_lowercase());
+    language.len() == 2
+        && (2..=4).contains(&region.len())
+        && is_letters(language)
+        && is_letters(region)
 }
 
 impl Field {
@@ -81,6 +99,34 @@ impl Label {
             Detail::High => [high, medium, low],
         };
         nearest.into_iter().find_map(Option::as_deref)
+    }
+
+    /// Its part in the language with this code, which is made if need be. `None` is the label's own.
+    pub fn in_language(&mut self, code: Option<&str>) -> &mut Self {
+        match code {
+            Some(code) => self.translations.entry(code.into()).or_default(),
+            None => self,
+        }
+    }
+
+    /// This label with every text and list of facts that `newer` has in place of its own.
+    pub fn overlaid_with(&self, newer: &Self) -> Self {
+        let mut label = self.clone();
+        for &field in Field::ALL.iter().filter(|&&field| newer[field].is_some()) {
+            label[field].clone_from(&newer[field]);
+        }
+        if !newer.facts.is_empty() {
+            label.facts.clone_from(&newer.facts);
+        }
+        for (code, newer) in &newer.translations {
+            let own = label.in_language(Some(code));
+            *own = own.overlaid_with(newer);
+        }
+        label
+    }
+
+    pub fn drop_empty_translations(&mut self) {
+        self.translations.retain(|_, translation| *translation != Self::default());
     }
 
     /// Whether it has a text at any level, or a fact.

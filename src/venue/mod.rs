@@ -23,15 +23,13 @@ pub use facts::{Lookup, may_want_a_fact};
 #[cfg(test)]
 pub use folder::Exhibit;
 pub use folder::Folder;
-pub use label::{Field, Label};
+pub use label::{Field, Label, Place};
 pub use recogniser::Recognised;
 use recogniser::Recogniser;
 
 pub struct Venue {
-    /// What is said to somebody who calls for a person.
-    pub help: Option<String>,
-    /// Those about the place itself.
-    facts: Vec<String>,
+    /// What `venue.toml` holds.
+    pub place: Place,
     recogniser: Recogniser,
     finder: FactFinder,
 }
@@ -58,7 +56,7 @@ impl Venue {
         }
         let finder = before
             .map_or_else(|| FactFinder::new(config, patience), |before| before.finder.clone());
-        Ok(Some(Self { help: folder.help, facts: folder.facts, recogniser, finder }))
+        Ok(Some(Self { place: folder.place, recogniser, finder }))
     }
 
     /// The most prominent comes first.
@@ -75,6 +73,11 @@ impl Venue {
     ) -> Result<Lookup> {
         let exhibit =
             self.recogniser.exhibits.iter().find(|one| Some(one.name.as_str()) == exhibit);
-        self.finder.look_up(intent, exhibit.map(|exhibit| &exhibit.label), &self.facts, yield_now)
+        self.finder.look_up(
+            intent,
+            exhibit.map(|exhibit| &exhibit.label),
+            &self.place.facts,
+            yield_now,
+        )
     }
 }

@@ -103,7 +103,7 @@ fn museum() -> Home {
         paint(&home, name, seed);
     }
     let imported = home.docent("exhibits import photos sheet.csv").expect(0);
-    assert_eq!(imported.stdout, "Imported 2 exhibits, with 2 new pictures.\n");
+    assert!(imported.stdout.ends_with("\nImported 2 exhibits, with 2 new pictures.\n"));
     home
 }
 

@@ -3,12 +3,13 @@
 
 mod rewrite;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use toml_edit::{DocumentMut, Item, TomlError, Value};
+use toml_edit::{DocumentMut, Item, TableLike, TomlError, Value};
 
-use super::label::{Field, Label, Place};
+use super::label::{Field, Label, Place, is_language_code};
 use crate::sys::files;
 
 const VERSION: i64 = 1;
@@ -20,6 +21,10 @@ const SLIP_EDITS: usize = 2;
 /// The file with its comments, its layout and all of its keys.
 #[derive(Clone)]
 pub struct Document(DocumentMut);
+
+/// The keys at the top of a document, or those of one of its tables.
+#[derive(Clone, Copy)]
+struct Section<'a>(&'a dyn TableLike);
 
 /// What was not read from a document, and why.
 #[derive(Debug, Default, PartialEq)]
@@ -45,48 +50,120 @@ impl Document {
 
     pub fn parse(text: &str) -> Result<Self> {
         let document = Self(text.parse().map_err(|error| explained(&error, text))?);
-        for (_, item) in document.items("version") {
+        for (_, item) in document.top().items("version") {
             let version = item.as_value().and_then(text_of).unwrap_or_else(|| item.to_string());
             let is_known = ["", &VERSION.to_string()].contains(&version.trim());
             ensure!(is_known, "this docent reads version {VERSION}, not {}", version.trim());
         }
-        let facts = document.facts(&mut Findings::default());
-        ensure!(facts.len() <= MAX_FACTS, "it has over the limit of {MAX_FACTS} facts");
+        let tables = document.top().languages().map(|(_, section)| section);
+        for section in tables.chain([document.top()]) {
+            let facts = section.facts(&mut Findings::default());
+            ensure!(facts.len() <= MAX_FACTS, "it has over the limit of {MAX_FACTS} facts");
+        }
         Ok(document)
     }
 
     pub fn label(&self, findings: &mut Findings) -> Label {
-        let mut label = Label::default();
-        for &field in Field::ALL {
-            label[field] = self.text(field.key(), findings);
-        }
-        label.solid = self.value("solid", "true or false", findings, |value| {
+        let top = self.top();
+        let mut label = top.label(&["version", "solid"], findings);
+        label.solid = top.value("solid", "true or false", findings, |value| {
             value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok())
         });
-        label.facts = self.facts(findings);
-        let keys = Field::ALL.iter().map(|field| field.key());
-        self.note_unknown_keys(&Vec::from_iter(keys.chain(["solid", "facts"])), findings);
+        label.translations = top.translations(findings, |table, own| table.label(&[], own));
         label
     }
 
     pub fn place(&self, findings: &mut Findings) -> Place {
-        self.note_unknown_keys(&["name", "help", "facts"], findings);
+        let translations = self.top().translations(findings, Section::place);
+        Place { translations, ..self.top().place(findings) }
+    }
+
+    fn top(&self) -> Section<'_> {
+        Section(self.0.as_table())
+    }
+}
+
+impl<'a> Section<'a> {
+    /// `others` are further keys that it may have.
+    fn label(self, others: &[&str], findings: &mut Findings) -> Label {
+        let mut label = Label::default();
+        for &field in Field::ALL {
+            label[field] = self.text(field.key(), findings);
+        }
+        label.facts = self.facts(findings);
+        let keys = Field::ALL.iter().map(|field| field.key()).chain(["facts"]);
+        self.note_unknown_keys(&Vec::from_iter(keys.chain(others.iter().copied())), findings);
+        label
+    }
+
+    fn place(self, findings: &mut Findings) -> Place {
+        self.note_unknown_keys(&["version", "name", "help", "facts", "say"], findings);
         Place {
             name: self.text("name", findings),
             help: self.text("help", findings),
             facts: self.facts(findings),
+            say: self.pronunciations(findings),
+            translations: BTreeMap::new(),
         }
     }
 
-    /// Each spelling of `key` in the file, in any letter case, with its item.
-    fn items<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a str, &'a Item)> {
+    fn pronunciations(self, findings: &mut Findings) -> BTreeMap<String, String> {
+        let mut say = BTreeMap::new();
+        for (_, item) in self.items("say") {
+            let Some(table) = item.as_table_like() else {
+                findings.faults.push("say is left out: it must be a table, headed [say]".into());
+                continue;
+            };
+            for (spelling, sound) in table.iter() {
+                match sound.as_value().and_then(text_of) {
+                    Some(sound) => drop(say.insert(spelling.trim().to_owned(), sound)),
+                    None => findings.faults.push(format!(
+                        "[say] {spelling:?} is left out: it must be one text in quotes"
+                    )),
+                }
+            }
+        }
+        say
+    }
+
+    /// Each table that is headed by a language's code, with that code.
+    fn languages(self) -> impl Iterator<Item = (String, Section<'a>)> {
+        self.0.iter().filter_map(|(typed, item)| {
+            Some((language_code(typed)?, Section(item.as_table_like()?)))
+        })
+    }
+
+    /// What `read` makes of each language's table, unless that is empty.
+    fn translations<T: Default + PartialEq>(
+        self,
+        findings: &mut Findings,
+        read: impl Fn(Self, &mut Findings) -> T,
+    ) -> BTreeMap<String, T> {
+        let mut translations = BTreeMap::new();
+        for (code, table) in self.languages() {
+            let mut own = Findings::default();
+            let translation = read(table, &mut own);
+            if translations.contains_key(&code) {
+                own.faults.push("is left out: it is given twice".into());
+            } else if translation != T::default() {
+                translations.insert(code.clone(), translation);
+            }
+            let in_table = |finding| format!("[{code}] {finding}");
+            findings.faults.extend(own.faults.into_iter().map(in_table));
+            findings.notes.extend(own.notes.into_iter().map(in_table));
+        }
+        translations
+    }
+
+    /// Each spelling of `key`, in any letter case, with its item.
+    fn items(self, key: &'a str) -> impl Iterator<Item = (&'a str, &'a Item)> {
         self.0.iter().filter(move |(typed, _)| typed.trim().eq_ignore_ascii_case(key))
     }
 
     /// The value of `key`, as `convert` takes it. An empty text counts as none.
     fn value<T>(
-        &self,
-        key: &str,
+        self,
+        key: &'a str,
         expected: &str,
         findings: &mut Findings,
         convert: impl Fn(&Value) -> Option<T>,
@@ -103,11 +180,11 @@ impl Document {
         None
     }
 
-    fn text(&self, key: &str, findings: &mut Findings) -> Option<String> {
+    fn text(self, key: &'a str, findings: &mut Findings) -> Option<String> {
         self.value(key, "one text in quotes", findings, text_of)
     }
 
-    fn facts(&self, findings: &mut Findings) -> Vec<String> {
+    fn facts(self, findings: &mut Findings) -> Vec<String> {
         let facts = self.value("facts", "a list of texts in quotes", findings, |value| match value
             .as_array()
         {
@@ -117,10 +194,11 @@ impl Document {
         facts.into_iter().flatten().filter(|fact| !fact.trim().is_empty()).collect()
     }
 
-    fn note_unknown_keys(&self, known: &[&str], findings: &mut Findings) {
-        for (typed, _) in self.0.iter() {
+    fn note_unknown_keys(self, known: &[&str], findings: &mut Findings) {
+        for (typed, item) in self.0.iter() {
             let key = typed.trim().to_lowercase();
-            if key == "version" || known.contains(&key.as_str()) {
+            let is_language = item.is_table_like() && language_code(typed).is_some();
+            if is_language || known.contains(&key.as_str()) {
                 continue;
             }
             let nearest =
@@ -132,6 +210,11 @@ impl Document {
                 .push(format!("the key {typed:?} is not read{}", hint.unwrap_or_default()));
         }
     }
+}
+
+/// "pt-br" of "pt_BR".
+fn language_code(typed: &str) -> Option<String> {
+    Some(typed.trim().to_lowercase().replace('_', "-")).filter(|code| is_language_code(code))
 }
 
 /// A year, a date or a catalogue number may be typed without quotes, and 1921.40 is not 1921.4.
@@ -194,6 +277,23 @@ mod tests {
             let found = [faults, notes].concat();
             assert!(found.len() == 1 && found[0].contains(finding), "{found:?}");
         }
+    }
+
+    #[test]
+    fn each_language_has_a_table_and_the_venue_says_how_names_sound() {
+        let (label, findings) =
+            read("low = 'Eve.'\n[DE]\nLow = 'Eva.'\nfacts = 'Alt.'\nlwo = 1\n[fr]");
+        let german =
+            Label { low: Some("Eva.".into()), facts: vec!["Alt.".into()], ..Label::default() };
+        assert_eq!(label.translations, BTreeMap::from([("de".into(), german)]));
+        assert_eq!(findings.notes, ["[de] the key \"lwo\" is not read; did you mean low?"]);
+
+        let text = "[say]\n'Pietà' = 'pee-ay-TAH'\nEve = true\n[de]\nhelp = 'Hilfe kommt.'";
+        let mut findings = Findings::default();
+        let place = Document::parse(text).unwrap().place(&mut findings);
+        assert_eq!(place.say, BTreeMap::from([("Pietà".into(), "pee-ay-TAH".into())]));
+        assert_eq!(place.translations["de"].help.as_deref(), Some("Hilfe kommt."));
+        assert_eq!((findings.faults.len(), findings.notes.len()), (1, 0));
     }
 
     #[test]

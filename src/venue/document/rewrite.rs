@@ -1,11 +1,13 @@
 //! Putting a new label in a document. Only the values that differ are touched, so comments, layout
 //! and unknown keys stay.
 
-use anyhow::{Result, ensure};
-use toml_edit::{Array, Decor, Item, RawString, Value};
+use std::collections::BTreeSet;
 
-use super::{Document, Findings, MAX_BYTES, text_of};
-use crate::venue::label::{Field, Label};
+use anyhow::{Context, Result, ensure};
+use toml_edit::{Array, Decor, Item, RawString, TableLike, Value};
+
+use super::{Document, Findings, MAX_BYTES, Section, language_code, text_of};
+use crate::venue::label::{Field, Label, is_language_code};
 
 const INDENT: &str = "\n    ";
 
@@ -21,34 +23,59 @@ impl Document {
     /// The text of the file with `new` as its label. It fails where reading the result would.
     pub fn with_label(&self, new: &Label) -> Result<String> {
         let (old, mut document) = (self.label(&mut Findings::default()), self.clone());
-        for &field in Field::ALL.iter().filter(|&&field| new[field] != old[field]) {
-            document.set(field.key(), new[field].as_deref().map(Value::from));
-        }
-        if new.solid != old.solid {
-            document.set("solid", new.solid.map(Value::from));
-        }
-        if new.facts != old.facts {
-            let typed = self.items("facts").find_map(|(_, item)| item.as_array());
-            document.set("facts", Some(list(&new.facts, typed.unwrap_or(&Array::new())).into()));
+        rewrite(document.0.as_table_mut(), &old, new);
+        let none = Label::default();
+        for code in BTreeSet::from_iter(old.translations.keys().chain(new.translations.keys())) {
+            let [old, new] = [&old, new].map(|label| label.translations.get(code).unwrap_or(&none));
+            ensure!(is_language_code(code), "{code:?} is no language's code, such as de or pt-br");
+            ensure!(
+                new.solid.is_none() && new.translations.is_empty(),
+                "the part in {code} can have only texts and facts"
+            );
+            if old != new {
+                rewrite(document.table_of(code)?, old, new);
+            }
         }
         let text = document.0.to_string();
         ensure!(text.len() as u64 <= MAX_BYTES, "its text is over the limit of 1 MB");
         Self::parse(&text).map(|_| text)
     }
 
-    /// A key that loses its value stays, with an empty one, since its comments would go with it.
-    fn set(&mut self, key: &str, mut value: Option<Value>) {
-        let spellings: Vec<String> = self.items(key).map(|(typed, _)| typed.to_owned()).collect();
-        for typed in spellings {
-            let mut new = value.take().unwrap_or_else(|| "".into());
-            if let Some(old) = self.0[&typed].as_value() {
-                new.decor_mut().clone_from(old.decor());
-            }
-            self.0[&typed] = Item::Value(new);
+    /// The table of the language with this code, which is added if need be.
+    fn table_of(&mut self, code: &str) -> Result<&mut dyn TableLike> {
+        let is_it = |(typed, _): &(&str, _)| language_code(typed).is_some_and(|own| own == code);
+        let typed = self.0.iter().find(is_it).map_or(code, |(typed, _)| typed).to_owned();
+        let table = self.0.entry(&typed).or_insert(toml_edit::table()).as_table_like_mut();
+        table.with_context(|| format!("its file has a key {typed} that is not a table"))
+    }
+}
+
+/// Changes the values of `table`, which holds `old`, to those of `new`.
+fn rewrite(table: &mut dyn TableLike, old: &Label, new: &Label) {
+    for &field in Field::ALL.iter().filter(|&&field| new[field] != old[field]) {
+        set(table, field.key(), new[field].as_deref().map(Value::from));
+    }
+    if new.solid != old.solid {
+        set(table, "solid", new.solid.map(Value::from));
+    }
+    if new.facts != old.facts {
+        let typed = Section(table).items("facts").find_map(|(_, item)| item.as_array());
+        let facts = list(&new.facts, typed.unwrap_or(&Array::new()));
+        set(table, "facts", Some(facts.into()));
+    }
+}
+
+/// A key that loses its value stays, with an empty one, since its comments would go with it.
+fn set(table: &mut dyn TableLike, key: &str, mut value: Option<Value>) {
+    for (_, item) in table.iter_mut().filter(|(typed, _)| typed.trim().eq_ignore_ascii_case(key)) {
+        let mut new = value.take().unwrap_or_else(|| "".into());
+        if let Some(old) = item.as_value() {
+            new.decor_mut().clone_from(old.decor());
         }
-        if let Some(value) = value {
-            self.0[key] = Item::Value(value);
-        }
+        *item = Item::Value(new);
+    }
+    if let Some(value) = value {
+        table.insert(key, Item::Value(value));
     }
 }
 
@@ -140,6 +167,16 @@ low = "Eva."
         });
         let expected = TYPED.replace("'Eve'", "\"Eva\"").replace("\"Eve.\"", "\"\"");
         assert_eq!(text, expected.replace("]\n\n[de]", "]\nroom = \"7\"\n\n[de]"));
+    }
+
+    #[test]
+    fn a_language_is_changed_in_its_table_or_gets_one() {
+        let text = rewritten(TYPED, |label| {
+            label.in_language(Some("de")).low = Some("Eva, kurz.".into());
+            label.in_language(Some("fr")).title = Some("Ève".into());
+        });
+        assert_eq!(text, TYPED.replace("Eva.", "Eva, kurz.") + "\n[fr]\ntitle = \"Ève\"\n");
+        assert!(rewritten(TYPED, |label| label.translations.clear()).ends_with("low = \"\"\n"));
     }
 
     #[test]

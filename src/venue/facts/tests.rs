@@ -24,8 +24,9 @@ impl Guide {
             UNDERSTANDER.understand(&Command::Words(question.into()), None).unwrap().remove(0);
         let label =
             self.folder.exhibits.iter().find(|one| one.name == exhibit).map(|one| &one.label);
-        let look_up =
-            || self.finder.look_up(&intent, label, &self.folder.facts, &mut || Ok(())).unwrap();
+        let look_up = || {
+            self.finder.look_up(&intent, label, &self.folder.place.facts, &mut || Ok(())).unwrap()
+        };
         (if may_want_a_fact(&intent) { look_up() } else { Lookup::Elsewhere }, intent.name)
     }
 }

@@ -3,22 +3,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::sys::files::{self, Decoded};
 use crate::sys::table::DELIMITERS;
 
-const MAX_BYTES: u64 = 32 << 20;
+pub const MAX_BYTES: u64 = 32 << 20;
 const SAMPLE_WORDS: usize = 12;
 const SAMPLE_WORD_LETTERS: usize = 30;
 
 /// The text, and a note if the encoding is one that could be mistaken for another.
 pub fn read(sheet: &Path, encoding: Option<&'static Encoding>) -> Result<(String, Option<String>)> {
-    let is_workbook = ["xlsx", "xls", "ods", "numbers"]
-        .iter()
-        .any(|format| sheet.extension().is_some_and(|own| own.eq_ignore_ascii_case(format)));
-    ensure!(!is_workbook, "{} is a workbook; save it as CSV", sheet.display());
     let Decoded { text, encoding, is_malformed } = files::read_encoded(sheet, MAX_BYTES, encoding)?;
     let (sheet, name) = (sheet.display(), encoding.name());
     if is_malformed {

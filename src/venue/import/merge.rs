@@ -7,7 +7,7 @@ use crate::venue::label::{Field, Label};
 pub struct Merged {
     pub label: Label,
     /// The keys whose values stay, although the row has others.
-    pub kept: Vec<&'static str>,
+    pub kept: Vec<String>,
     /// Whether the row and a curator have both reworded facts. The curator's then stay.
     pub facts_conflict: bool,
 }
@@ -15,6 +15,20 @@ pub struct Merged {
 /// A cell is taken if it has changed since the last import. An empty one leaves the text as it was.
 /// With no record there is no telling which side has changed, so only what is missing is taken.
 pub fn merge(present: &Label, row: &Label, record: &Record, sheet: &str) -> Merged {
+    let mut merged = merge_language(present, row, record, sheet);
+    for (code, row) in &row.translations {
+        let present = merged.label.in_language(Some(code));
+        let own = merge_language(present, row, &record.in_language(code), sheet);
+        *present = own.label;
+        merged.kept.extend(own.kept.iter().map(|key| format!("{key} in {code}")));
+        merged.facts_conflict |= own.facts_conflict;
+    }
+    merged.label.drop_empty_translations();
+    merged
+}
+
+/// As `merge`, without the row's translations.
+fn merge_language(present: &Label, row: &Label, record: &Record, sheet: &str) -> Merged {
     let mut merged = Merged { label: present.clone(), ..Merged::default() };
     let has_record = !record.rows.is_empty();
     for &field in
@@ -22,7 +36,7 @@ pub fn merge(present: &Label, row: &Label, record: &Record, sheet: &str) -> Merg
     {
         let is_old = record.has_given(sheet, row, |label| &label[field]);
         if is_old || (!has_record && present[field].is_some()) {
-            merged.kept.push(field.key());
+            merged.kept.push(field.key().into());
         } else {
             merged.label[field].clone_from(&row[field]);
         }
@@ -38,20 +52,8 @@ pub fn merge(present: &Label, row: &Label, record: &Record, sheet: &str) -> Merg
         }
     }
     let lacks_one = row.facts.iter().any(|fact| !merged.label.facts.contains(fact));
-    merged.kept.extend((lacks_one && !merged.facts_conflict).then_some("facts"));
+    merged.kept.extend((lacks_one && !merged.facts_conflict).then(|| "facts".into()));
     merged
-}
-
-/// `present` with every cell of `row` that is not empty.
-pub fn replace(present: &Label, row: &Label) -> Merged {
-    let mut label = present.clone();
-    for &field in Field::ALL.iter().filter(|&&field| row[field].is_some()) {
-        label[field].clone_from(&row[field]);
-    }
-    if !row.facts.is_empty() {
-        label.facts.clone_from(&row.facts);
-    }
-    Merged { label, ..Merged::default() }
 }
 
 /// What each side has added to `base` or dropped from it holds. `None` if both have dropped one

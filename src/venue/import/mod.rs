@@ -1,41 +1,49 @@
-//! Making exhibits from a folder of pictures and a spreadsheet.
+//! Making exhibits from a spreadsheet and a folder of pictures.
 
+mod damage;
 mod encoding;
 mod evidence;
+mod grid;
 mod headings;
 mod html;
 mod identity;
 mod known;
+mod languages;
 mod lines;
 mod merge;
 mod pictures;
 mod plan;
 mod record;
 mod sheet;
+mod workbook;
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use encoding_rs::Encoding;
 
 use super::document::Document;
 use super::edit::{self, Change, Editor, NewPicture};
-use super::folder::{self, Folder};
+use super::folder;
 use super::label::Label;
 use crate::sys::progress::Progress;
+use crate::sys::text::counted;
+use grid::Grid;
+pub use grid::Reading;
+pub use headings::Choice;
 use identity::Matcher;
 use known::{Incoming, Known};
 use merge::Merged;
 use plan::{Naming, Work};
 use record::Record;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Options {
-    /// The spreadsheet's, if it is not to be detected.
-    pub encoding: Option<&'static Encoding>,
+    pub reading: Reading,
     /// Whether the spreadsheet wins over all that has been corrected or removed since.
     pub replace: bool,
+    /// Whether only to report what would be done.
+    pub is_dry_run: bool,
 }
 
 #[derive(Default)]
@@ -43,6 +51,8 @@ pub struct Report {
     pub exhibits: usize,
     /// Those that the venue did not have.
     pub pictures: usize,
+    /// How each column was taken.
+    pub columns: Vec<String>,
     /// What was replaced, kept, or not read.
     pub notes: Vec<String>,
     /// What the spreadsheet asks for and could not be done.
@@ -51,11 +61,14 @@ pub struct Report {
 
 /// One import, from when it has the venue to itself.
 struct Importer {
-    editor: Editor,
+    /// A dry run has none.
+    editor: Option<Editor>,
     /// The checksum of the spreadsheet's path.
     sheet: String,
     replace: bool,
     report: Report,
+    /// How many of the exhibits have no picture.
+    unpictured: usize,
 }
 
 /// A work, with the name of the folder that it goes to, and the exhibit that is there.
@@ -66,17 +79,30 @@ struct Step<'a> {
 }
 
 /// If the spreadsheet is in doubt, nothing is changed. Each exhibit is saved whole or not at all.
-pub fn import(venue: &Path, pictures: &Path, sheet: &Path, options: Options) -> Result<Report> {
-    let (incoming, report) = read(pictures, sheet, options.encoding)?;
-    edit::create(venue)?;
-    let (editor, checksum) = (Editor::open(venue)?, record::checksum_of_path(sheet));
-    let mut importer = Importer { editor, sheet: checksum, replace: options.replace, report };
-    let known = Known::all_in(venue, &incoming)?;
+pub fn import(
+    venue: &Path,
+    pictures: Option<&Path>,
+    sheet: &Path,
+    options: &Options,
+) -> Result<Report> {
+    let (incoming, mut report) = read(pictures, sheet, &options.reading)?;
+    let of_the_sheet = std::mem::take(&mut report.notes);
+    let editor =
+        (!options.is_dry_run).then(|| edit::create(venue).and_then(|()| Editor::open(venue)));
+    let mut importer = Importer {
+        editor: editor.transpose()?,
+        sheet: record::checksum_of_path(sheet),
+        replace: options.replace,
+        report,
+        unpictured: 0,
+    };
+    let known = if venue.exists() { Known::all_in(venue, &incoming)? } else { Vec::new() };
     let steps =
         importer.steps(venue, &incoming, &known).with_context(|| sheet.display().to_string())?;
-    let new_pictures = steps.iter().map(|step| importer.new_pictures(step).count()).sum();
+    let new_pictures = steps.iter().map(|step| importer.new_pictures(step).count()).sum::<usize>();
     let new_exhibits = steps.iter().filter(|step| step.old.is_none()).count();
-    Folder::read(venue)?.has_room_for(new_exhibits, new_pictures)?;
+    let held: usize = known.iter().map(|one| one.pictures.len()).sum();
+    folder::check_limits(known.len() + new_exhibits, held + new_pictures)?;
     let mut progress = Progress::steps("importing", 0, steps.len());
     for step in &steps {
         if let Err(error) = importer.take(step) {
@@ -88,39 +114,46 @@ pub fn import(venue: &Path, pictures: &Path, sheet: &Path, options: Options) -> 
         }
         progress.advance(1);
     }
-    Ok(importer.report)
+    let Importer { mut report, unpictured, .. } = importer;
+    report.notes.extend((unpictured > 0).then(|| {
+        let works = counted(unpictured, "exhibit");
+        format!("{works} without a picture can be asked about, but cannot be recognised")
+    }));
+    report.notes.extend(of_the_sheet);
+    Ok(report)
 }
 
 /// The works that the spreadsheet describes, and what there is to say of it so far.
 fn read(
-    pictures: &Path,
+    pictures: Option<&Path>,
     sheet: &Path,
-    encoding: Option<&'static Encoding>,
+    reading: &Reading,
 ) -> Result<(Vec<Incoming>, Report)> {
-    let (text, encoding_note) = encoding::read(sheet, encoding)?;
-    let files = pictures::under(pictures)?;
+    let grid = Grid::read(sheet, reading)?;
+    let files = pictures.map_or(Ok(Vec::new()), pictures::under)?;
     let planned = || -> Result<_> {
-        let sheet::Sheet { rows, notes } = sheet::parse(&text)?;
-        let plan = plan::plan(rows, pictures, &files)?;
+        let sheet::Sheet { rows, columns, notes, faults } = sheet::parse(grid, &reading.columns)?;
+        let plan = plan::plan(rows, pictures.unwrap_or(Path::new("")), &files)?;
         folder::check_limits(plan.works.len(), 0)?;
         for Work { name, line, label, .. } in &plan.works {
             let is_sound =
                 edit::check_name(name).and_then(|()| Document::default().with_label(label));
             is_sound.with_context(|| format!("line {line}"))?;
         }
-        Ok((plan, notes))
+        Ok((plan, Report { columns, notes, faults, ..Report::default() }))
     };
-    let (plan, notes) = planned().with_context(|| sheet.display().to_string())?;
+    let (plan, mut report) = planned().with_context(|| sheet.display().to_string())?;
     let unused = plan
         .unused
         .iter()
         .map(|path| format!("{} is not imported: no row names it", path.display()));
-    // The encoding comes last, where a long report does not push it out of sight.
-    let notes = notes.into_iter().chain(unused).chain(encoding_note).collect();
+    report.notes.splice(..0, unused);
+    report.faults.extend(plan.nameless);
+    report.faults.extend(plan.missing.into_iter().filter(|_| pictures.is_some()));
     let mut progress = Progress::steps("reading", 0, plan.works.len());
     let incoming =
         plan.works.into_iter().map(Incoming::new).inspect(|_| progress.advance(1)).collect();
-    Ok((incoming, Report { notes, faults: plan.missing, ..Report::default() }))
+    Ok((incoming, report))
 }
 
 impl Importer {
@@ -185,13 +218,17 @@ impl Importer {
         }
         let (present, before) = old.map_or((&empty.0, &empty.1), |old| (&old.label, &old.record));
         let Merged { label, kept, facts_conflict } = match self.replace {
-            true => merge::replace(present, row),
+            true => Merged { label: present.overlaid_with(row), ..Merged::default() },
             false => merge::merge(present, row, before, &self.sheet),
         };
         let mut record = before.clone();
         // Facts that were not taken stay unrecorded, so the conflict is named until it is settled.
-        let facts = if facts_conflict { Vec::new() } else { row.facts.clone() };
-        record.add_row(&self.sheet, &new.work, Label { facts, ..row.clone() });
+        let mut given = row.clone();
+        if facts_conflict {
+            given.facts.clear();
+            given.translations.values_mut().for_each(|translation| translation.facts.clear());
+        }
+        record.add_row(&self.sheet, &new.work, given);
         record.sources.extend(new.sources.iter().cloned());
         record.pictures.extend(new.pictures.iter().filter_map(|picture| picture.checksum.clone()));
         let mut pictures = Vec::new();
@@ -207,14 +244,19 @@ impl Importer {
         let has_picture = !pictures.is_empty() || old.is_some_and(|old| !old.pictures.is_empty());
         let label = (label != *present || old.is_none()).then_some(label);
         let record = (record != *before).then(|| record.to_toml()).transpose()?;
-        let change = Change { label, pictures, record: record.map(|text| (Record::FILE, text)) };
-        let saved = self.editor.save(name, change)?;
-
-        let Report { exhibits, pictures, notes, faults } = &mut self.report;
-        (*exhibits, *pictures) = (*exhibits + 1, *pictures + saved.pictures);
-        notes.extend(saved.kept.map(|copy| {
-            format!("the text of {name} is replaced; the old text is in {}", copy.display())
-        }));
+        let Report { exhibits, pictures: added, notes, faults, .. } = &mut self.report;
+        if let Some(editor) = &self.editor {
+            let record = record.map(|text| (Record::FILE, text));
+            let saved = editor.save(name, Change { label, pictures, record })?;
+            *added += saved.pictures;
+            notes.extend(saved.kept.map(|copy| {
+                format!("the text of {name} is replaced; the old text is in {}", copy.display())
+            }));
+        } else {
+            *added += pictures.len();
+            notes.extend(old.and(label).map(|_| format!("the text of {name} would be replaced")));
+        }
+        *exhibits += 1;
         notes.extend((!kept.is_empty()).then(|| {
             format!(
                 "{name} keeps its own {}, unlike line {line}; add --replace to take the sheet's",
@@ -224,9 +266,7 @@ impl Importer {
         faults.extend(facts_conflict.then(|| {
             format!("line {line}: the facts of {name} were changed both in the sheet and in the venue, and the venue's stay; make them agree, or add --replace")
         }));
-        faults.extend((!has_picture).then(|| {
-            format!("line {line}: {name} has no picture; name one in a column \"picture\"")
-        }));
+        self.unpictured += usize::from(!has_picture);
         Ok(())
     }
 }
@@ -255,7 +295,7 @@ mod tests {
                 assert_eq!(written.unwrap().label(&mut Findings::default()), label);
             }
             let files = ["p/a.jpg", "p/b/1.png", "p/Été.JPG"].map(PathBuf::from);
-            sheet::parse(&text)
+            sheet::parse_text(&text)
                 .and_then(|sheet| plan::plan(sheet.rows, Path::new("p"), &files))
                 .ok();
         });

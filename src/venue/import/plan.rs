@@ -17,6 +17,8 @@ pub struct Plan {
     pub works: Vec<Work>,
     /// The pictures that a row names and the folder lacks.
     pub missing: Vec<String>,
+    /// The rows that nothing tells apart from others.
+    pub nameless: Vec<String>,
     pub unused: Vec<PathBuf>,
 }
 
@@ -48,7 +50,7 @@ pub fn plan(rows: Vec<Row>, root: &Path, files: &[PathBuf]) -> Result<Plan> {
     let names =
         rows.iter().flat_map(|row| [&row.folder, &row.id, &row.label.title, &row.label.number]);
     let pictures = Pictures::new(root, files, &names.flatten().map(|name| key(name)).collect());
-    let (mut works, mut missing) = (Vec::<Work>::new(), Vec::new());
+    let (mut works, mut missing, mut nameless) = (Vec::<Work>::new(), Vec::new(), Vec::new());
     for row in rows {
         let line = row.line;
         let mut lacks = |wanted: &str| {
@@ -56,7 +58,11 @@ pub fn plan(rows: Vec<Row>, root: &Path, files: &[PathBuf]) -> Result<Plan> {
         };
         let found =
             pictures_of(&row, &pictures, &mut lacks).with_context(|| format!("line {line}"))?;
-        let work = Work::new(row, found)?;
+        let Some(work) = Work::new(row, found) else {
+            nameless
+                .push(format!("line {line} is left out: it has no name, picture, title or number"));
+            continue;
+        };
         match works.iter_mut().find(|known| known.is_continued_by(&work)) {
             None => works.push(work),
             // A further row may add a picture.
@@ -73,14 +79,14 @@ pub fn plan(rows: Vec<Row>, root: &Path, files: &[PathBuf]) -> Result<Plan> {
     check_no_guess_is_shared(&works)?;
     let used: HashSet<_> = works.iter().flat_map(|work| &work.pictures).collect();
     let unused = files.iter().filter(|file| !used.contains(file)).cloned().collect();
-    Ok(Plan { works, missing, unused })
+    Ok(Plan { works, missing, nameless, unused })
 }
 
 impl Work {
     fn new(
         Row { line, folder, id, pictures: cells, label }: Row,
         pictures: Vec<PathBuf>,
-    ) -> Result<Self> {
+    ) -> Option<Self> {
         let made = || {
             let of_picture = cells.first().map(|cell| name_of_picture(cell, pictures.first()));
             let names = of_picture
@@ -94,8 +100,8 @@ impl Work {
             (None, Some(id)) => (id.replace('/', "-"), Naming::Id),
             (None, None) => (made(), Naming::Made),
         };
-        ensure!(!name.is_empty(), "line {line} has no name, picture or title");
-        Ok(Self { name, naming, line, label, pictures, names_pictures: !cells.is_empty() })
+        let names_pictures = !cells.is_empty();
+        (!name.is_empty()).then_some(Self { name, naming, line, label, pictures, names_pictures })
     }
 
     /// Whether `later` is a further row about this work. A title or a file's name does not show that.
@@ -211,12 +217,12 @@ mod tests {
             "1984.13.jpg",
         ];
         let files = files.map(|file| Path::new("/p").join(file));
-        let plan = plan(sheet::parse(sheet)?.rows, Path::new("/p"), &files)?;
+        let plan = plan(sheet::parse_text(sheet)?.rows, Path::new("/p"), &files)?;
         let lines = plan
             .works
             .iter()
             .map(|one| format!("{} {:?}", one.name, one.pictures).replace(['"'], ""));
-        Ok(lines.chain(plan.missing).collect())
+        Ok(lines.chain(plan.missing).chain(plan.nameless).collect())
     }
 
     #[test]
@@ -264,10 +270,10 @@ mod tests {
             ("title,text\nEve,Red.\neve,Blue.", "lines 2 and 3 could both be /p/Eve.JPG"),
             ("id,text\nA,Red.\na,Blue.", "lines 2 and 3 both have text"),
             ("picture,text\neve.jpg,Red.\neve,Blue.", "lines 2 and 3 both have text"),
-            ("title,text\n,Red.", "line 2 has no name"),
         ] {
             let error = format!("{:#}", planned(sheet).unwrap_err());
             assert!(error.contains(cause), "{error}");
         }
+        assert!(planned("title,text\n,Red.").unwrap()[0].starts_with("line 2 is left out"));
     }
 }

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{Naming, Work};
 use crate::sys::files;
-use crate::venue::label::{Field, Label};
+use crate::venue::label::Label;
 
-const VERSION: i64 = 1;
+/// Version 2 added the translations of a label.
+const VERSION: i64 = 2;
 const MAX_BYTES: u64 = 32 << 20;
 /// The oldest sheet is forgotten after this many.
 const MAX_SHEETS: usize = 20;
@@ -55,14 +56,23 @@ impl Record {
         let table: toml::Table = text.parse()?;
         let version = table.get("version").context("it has no version")?;
         ensure!(
-            version.as_integer() == Some(VERSION),
-            "this docent reads version {VERSION}, not {version}"
+            version.as_integer().is_some_and(|version| (1..=VERSION).contains(&version)),
+            "this docent reads up to version {VERSION}, not {version}"
         );
         Ok(table.try_into()?)
     }
 
     pub fn to_toml(&self) -> Result<String> {
         Ok(format!("{HEADER}version = {VERSION}\n{}", toml::to_string_pretty(self)?))
+    }
+
+    /// The same record, of what was given in the language with this code.
+    pub fn in_language(&self, code: &str) -> Self {
+        let mut record = self.clone();
+        for row in &mut record.rows {
+            row.label = row.label.translations.remove(code).unwrap_or_default();
+        }
+        record
     }
 
     pub fn row_of(&self, sheet: &str) -> Option<&ImportedRow> {
@@ -91,14 +101,8 @@ impl Record {
 
     /// Takes note that `sheet` has given `label` to `work`. An empty cell forgets nothing.
     pub fn add_row(&mut self, sheet: &str, work: &Work, mut label: Label) {
-        let at = self.rows.iter().position(|row| row.sheet == sheet);
-        if let Some(ImportedRow { label: old, .. }) = at.map(|at| &self.rows[at]) {
-            for &field in Field::ALL {
-                label[field] = label[field].take().or_else(|| old[field].clone());
-            }
-            if label.facts.is_empty() {
-                label.facts.clone_from(&old.facts);
-            }
+        if let Some(old) = self.row_of(sheet) {
+            label = old.label.overlaid_with(&label);
         }
         let row = ImportedRow {
             sheet: sheet.into(),
@@ -131,7 +135,7 @@ mod tests {
         let record = Record::parse(text).unwrap();
         assert_eq!(record.last_facts("c"), ["Old."]);
         assert_eq!(Record::parse(&record.to_toml().unwrap()).unwrap(), record);
-        let error = Record::parse(&text.replace("= 1", "= 2")).unwrap_err();
-        assert!(error.to_string().contains("version 1, not 2"));
+        let error = Record::parse(&text.replace("= 1", "= 3")).unwrap_err();
+        assert!(error.to_string().contains("version 2, not 3"));
     }
 }

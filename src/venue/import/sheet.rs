@@ -1,23 +1,25 @@
 //! A spreadsheet with a row for each exhibit.
 
-use std::collections::BTreeSet;
+use anyhow::{Result, ensure};
 
-use anyhow::{Context, Result, ensure};
-
-use super::headings::{self, Column};
-use super::{html, lines};
-use crate::sys::table::{self, Format};
-use crate::venue::folder::MAX_PICTURES;
+use super::grid::Grid;
+use super::headings::{self, Choice, Column, Meaning};
+use super::{damage, html, lines};
+use crate::sys::table;
 use crate::venue::label::{Field, Label};
 
-/// A row may do no more than add a picture.
-const MAX_ROWS: usize = MAX_PICTURES;
+/// A cell that is shown as an example of its column is cut to this many letters.
+const EXAMPLE_LETTERS: usize = 40;
+/// The roles of those who are simply the maker.
+const MAKING_ROLES: [&str; 2] = ["artist", "maker"];
 
 #[derive(Debug, PartialEq)]
 pub struct Sheet {
     pub rows: Vec<Row>,
-    /// About the columns that are not read, or not as their headings may suggest.
+    /// How each column that is not empty was taken.
+    pub columns: Vec<String>,
     pub notes: Vec<String>,
+    pub faults: Vec<String>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -30,102 +32,104 @@ pub struct Row {
     pub label: Label,
 }
 
-/// A row's line, and its cells that are not empty, each with the place of its column.
-type Cells = (usize, Vec<(usize, String)>);
-
-pub fn parse(text: &str) -> Result<Sheet> {
-    let (header, delimiter) = find_header(text)?;
-    let rows = rows_below(&header, Format { delimiter, is_multiline: true }, text)?;
-    let cells_at = |place: usize| {
-        let cells = rows.iter().flat_map(|(_, cells)| cells);
-        cells.filter(move |(at, _)| *at == place).map(|(_, cell)| cell)
-    };
-    let (mut columns, mut notes) = (headings::columns(&header.cells), Vec::new());
-    if let Some(at) = headings::find_medium(&header.cells) {
-        let sentences = cells_at(at).filter(|cell| lines::has_sentence(&html::plain_text(cell)));
-        let field = headings::medium(&header.cells, 2 * sentences.count() >= cells_at(at).count());
-        let meant = field.map(Column::Text);
-        columns.iter_mut().filter(|column| **column == meant).for_each(|column| *column = None);
-        columns[at] = meant;
-        notes.extend((field == Some(Field::Material)).then(|| {
-            let heading = &header.cells[at];
-            format!(
-                "the column {heading:?} is taken as the material; to have it said, head it \"text\""
-            )
-        }));
-    }
-    let filled: BTreeSet<usize> =
-        rows.iter().flat_map(|(_, cells)| cells).map(|&(at, _)| at).collect();
-    notes.extend(filled.into_iter().filter(|&at| columns[at].is_none()).map(|at| {
-        let heading = &header.cells[at];
-        format!("the column {heading:?} is not imported; to have it said, write it in sentences under \"fact\"")
-    }));
-    Ok(Sheet { rows: rows.into_iter().map(|cells| row(&columns, cells)).collect(), notes })
-}
-
-/// The first line that heads two known columns, or else one, and its delimiter.
-fn find_header(text: &str) -> Result<(table::Row, char)> {
-    let naming = [Column::Folder, Column::Id, Column::Picture, Column::Text(Field::Title)];
-    let headers = table::possible_headers(text).filter_map(|(header, delimiter)| {
-        let known: Vec<Column> = headings::columns(&header.cells).into_iter().flatten().collect();
-        let count = known.len() + headings::find_medium(&header.cells).iter().count();
-        let rank = (count < 2, header.line, usize::MAX - count);
-        known.iter().any(|column| naming.contains(column)).then_some((rank, header, delimiter))
-    });
-    let (_, header, delimiter) = headers.min_by_key(|&(rank, ..)| rank).context(
-        "it has no row of headings; name the columns picture, title, low, medium, high and fact, and save it as CSV",
-    )?;
-    Ok((header, delimiter))
-}
-
-/// A row of dashes is left out, as is a header that is repeated where sheets were joined.
-fn rows_below(header: &table::Row, format: Format, text: &str) -> Result<Vec<Cells>> {
-    let headings: Vec<String> = header.cells.iter().map(|cell| table::heading(cell)).collect();
-    let mut rows = Vec::new();
-    for row in format.rows(text, header.line) {
-        let table::Row { line, cells } = row?;
-        let is_rule = !cells.iter().any(|cell| cell.contains(char::is_alphanumeric));
-        if is_rule
-            || cells.iter().map(|cell| table::heading(cell)).eq(headings.iter().map(String::as_str))
-        {
-            continue;
-        }
+pub fn parse(mut grid: Grid, choices: &[Choice]) -> Result<Sheet> {
+    for choice in choices {
         ensure!(
-            cells.len() <= headings.len(),
-            "line {line} has {} cells under {} headings; put a text that holds {:?} in quotes",
-            cells.len(),
-            headings.len(),
-            format.delimiter
+            grid.headings.iter().any(|heading| choice.is_for(heading)),
+            "it has no column {:?}; its headings are {}",
+            choice.heading,
+            grid.headings.join(", ")
         );
-        ensure!(rows.len() < MAX_ROWS, "it has over the limit of {MAX_ROWS} rows");
-        let filled = cells.into_iter().enumerate().filter(|(_, cell)| !cell.is_empty());
-        rows.push((line, filled.collect()));
     }
-    ensure!(!rows.is_empty(), "it has no rows below its headings");
-    Ok(rows)
+    let meanings = headings::meanings(&grid.headings, choices, |at| {
+        let sentences =
+            cells_at(&grid, at).filter(|cell| lines::has_sentence(&html::plain_text(cell)));
+        2 * sentences.count() >= cells_at(&grid, at).count()
+    });
+    let is_naming = |&at: &usize| meanings[at].is_some_and(|meaning| meaning.column.is_naming());
+    ensure!(!grid.rows.is_empty(), "it has no rows below its headings");
+    // What is said of the file as a whole comes last, where a long report does not push it out of sight.
+    let of_the_file = std::mem::take(&mut grid.notes);
+    damage::mend(&mut grid, &Vec::from_iter((0..meanings.len()).filter(is_naming)));
+    ensure!(!grid.rows.is_empty(), "{}", grid.faults.join("; "));
+    let columns = meanings.iter().enumerate().filter_map(|(at, meaning)| {
+        let (heading, example) = (&grid.headings[at], cells_at(&grid, at).next()?);
+        let example = String::from_iter(lines::joined(example, " ").chars().take(EXAMPLE_LETTERS));
+        Some(match meaning {
+            Some(meaning) => format!("{heading:?} is {meaning}: {example}"),
+            None => format!("{heading:?} is not imported: {example}"),
+        })
+    });
+    let columns = columns.collect();
+    let rows = grid.rows.into_iter().map(|cells| row(&meanings, cells)).collect();
+    Ok(Sheet { rows, columns, notes: [grid.notes, of_the_file].concat(), faults: grid.faults })
 }
 
-fn row(columns: &[Option<Column>], (line, cells): Cells) -> Row {
+/// Those that are not empty.
+fn cells_at(grid: &Grid, at: usize) -> impl Iterator<Item = &String> {
+    grid.rows.iter().filter_map(move |row| row.cells.get(at)).filter(|cell| !cell.is_empty())
+}
+
+fn row(meanings: &[Option<Meaning>], table::Row { line, cells }: table::Row) -> Row {
     let mut row = Row { line, ..Row::default() };
-    for (at, cell) in cells {
-        match columns[at] {
-            Some(Column::Folder) => row.folder = Some(lines::joined(&cell, " ")),
-            Some(Column::Id) => row.id = Some(lines::joined(&cell, " ")),
-            Some(Column::Picture) => row.pictures.push(cell),
-            Some(Column::Text(field)) => {
-                let cell = html::plain_text(&cell);
+    let filled = meanings.iter().zip(&cells).filter(|(_, cell)| !cell.is_empty());
+    let filled: Vec<_> = filled.filter_map(|(meaning, cell)| Some(((*meaning)?, cell))).collect();
+    let cell_of = |column| {
+        filled
+            .iter()
+            .find(|(meaning, _)| meaning.column == column)
+            .map_or("", |(_, cell)| cell.as_str())
+    };
+    for &(Meaning { column, language }, cell) in &filled {
+        match column {
+            Column::Folder => row.folder = Some(lines::joined(cell, " ")),
+            Column::Id => row.id = Some(lines::joined(cell, " ")),
+            Column::Picture => row.pictures.push(cell.clone()),
+            Column::Text(field) => {
+                let cell = html::plain_text(cell);
                 let text = match field {
                     Field::Low | Field::Medium | Field::High => lines::spoken(&cell),
                     Field::Title => lines::joined(&cell, " "),
-                    _ => lines::joined(&cell, "; "),
+                    Field::Maker => {
+                        makers(&cell, cell_of(Column::Attribution), cell_of(Column::Role))
+                    }
+                    _ => lines::joined(&cell.replace('|', "\n"), "; "),
                 };
-                row.label[field] = Some(text).filter(|text| !text.is_empty());
+                row.label.in_language(language)[field] = Some(text).filter(|text| !text.is_empty());
             }
-            Some(Column::Fact) => row.label.facts.extend(lines::facts(&html::plain_text(&cell))),
-            None => {}
+            Column::Fact => {
+                row.label.in_language(language).facts.extend(lines::facts(&html::plain_text(cell)))
+            }
+            Column::Attribution | Column::Role => {}
         }
     }
+    row.label.drop_empty_translations();
     row
+}
+
+/// Each of `names`, which bars part, with its attribution or else its role. Without those, a work
+/// would be called that of someone who only sold it, or to whom it is only attributed.
+fn makers(names: &str, attributions: &str, roles: &str) -> String {
+    let [mut attributions, mut roles] =
+        [attributions, roles].map(|cell| cell.split('|').map(str::trim));
+    let maker = |name: &str| {
+        let role = roles.next().unwrap_or_default().to_lowercase();
+        match (attributions.next().unwrap_or_default(), name.trim()) {
+            (_, "") => String::new(),
+            ("", name) if role.is_empty() || MAKING_ROLES.contains(&role.as_str()) => {
+                name.to_owned()
+            }
+            ("", name) => format!("{name} ({role})"),
+            (attribution, name) => format!("{attribution} {name}"),
+        }
+    };
+    lines::joined(&Vec::from_iter(names.split('|').map(maker)).join("\n"), "; ")
+}
+
+/// For tests, which have a text and no file.
+#[cfg(test)]
+pub fn parse_text(text: &str) -> Result<Sheet> {
+    parse(Grid::of_text(text, &[])?, &[])
 }
 
 #[cfg(test)]
@@ -133,7 +137,7 @@ mod tests {
     use super::*;
 
     fn contents(text: &str) -> Vec<Row> {
-        parse(text).unwrap().rows.into_iter().map(|row| Row { line: 0, ..row }).collect()
+        parse_text(text).unwrap().rows.into_iter().map(|row| Row { line: 0, ..row }).collect()
     }
 
     #[test]
@@ -181,19 +185,65 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_read_is_named() {
-        let notes = parse("title,Insured for,Shelf\nEve,9000,").unwrap().notes;
-        assert!(
-            notes.len() == 1 && notes[0].contains("\"Insured for\" is not imported"),
-            "{notes:?}"
+    fn a_maker_keeps_an_attribution_or_a_role() {
+        let sheet = "Title,Artist Role,Artist Prefix,Artist Display Name\nVase,Maker|Retailer|Artist,Attributed to| | ,Ada Byrne|Hart & Co.|Bo Ek";
+        let maker = contents(sheet).remove(0).label.maker.unwrap();
+        assert_eq!(maker, "Attributed to Ada Byrne; Hart & Co. (retailer); Bo Ek");
+    }
+
+    #[test]
+    fn a_heading_may_name_a_language() {
+        let sheet =
+            "Title (EN),description_de,Text (French),German facts,Object ID\nEve,Eva.,Ève.,Alt.,7";
+        let label = serde_json::json!(contents(sheet)[0].label);
+        assert_eq!((&label["title"], &label["medium"]), (&"Eve".into(), &serde_json::Value::Null));
+        let [german, french] = ["de", "fr"].map(|code| &label["translations"][code]);
+        assert_eq!(
+            [&german["medium"], &german["facts"][0], &french["medium"]],
+            ["Eva.", "Alt.", "Ève."]
         );
+        assert_eq!(label["translations"].as_object().unwrap().len(), 2);
+    }
+
+    #[test]
+    fn a_row_that_was_broken_inside_a_cell_is_joined_and_named() {
+        let sheet = "number;title;size;room\n1;Cup;H. 7 cm;\nLip: 5 cm;;;\n\"Base: 4 cm\"\"\";Hall;;\n2;Disc 12\";;";
+        let Sheet { rows, notes, faults, .. } = parse_text(sheet).unwrap();
+        let label = &rows[0].label;
+        assert_eq!(label.size.as_deref(), Some("H. 7 cm; Lip: 5 cm; Base: 4 cm"));
+        assert_eq!((label.room.as_deref(), rows.len(), faults.len()), (Some("Hall"), 2, 0));
+        assert_eq!(
+            notes,
+            ["line 2 was broken inside its \"size\", and is joined again with line 3, line 4"]
+        );
+    }
+
+    #[test]
+    fn a_piece_of_a_row_makes_no_exhibit() {
+        let whole = "1,Cup,7 cm,Hall,Given.\n".repeat(20);
+        let sheet =
+            parse_text(&format!("number,title,size,room,fact\n{whole}2,Jug,H. 9 cm\nLip: 5 cm"))
+                .unwrap();
+        assert_eq!(sheet.rows.len(), 21);
+        assert!(sheet.notes[0].starts_with("line 22 may be cut short"), "{sheet:?}");
+        assert!(sheet.faults[0].starts_with("line 23 is left out"), "{sheet:?}");
+    }
+
+    #[test]
+    fn what_is_not_read_is_named() {
+        let sheet = parse_text("title,Insured for,Shelf\nEve,9000,\nAdam,1,2,3").unwrap();
+        assert_eq!(
+            sheet.columns,
+            ["\"title\" is the title: Eve", "\"Insured for\" is not imported: 9000"]
+        );
+        assert!(sheet.faults[0].starts_with("line 3 is left out: it has 4 cells"), "{sheet:?}");
         for (sheet, cause) in [
-            ("title,text\n\nEve,Eve, in wood.", "line 3 has 3 cells"),
-            ("title,text\nEve,\"Eve\nAdam,Adam", "line 2: a quotation mark"),
+            ("title,text\n\nEve,Eve, in wood.", "line 3 is left out: it has 3 cells"),
+            ("title,text\nEve,\"Eve\nin wood.\nAdam,Adam", "line 2: a quotation mark"),
             ("a.jpg,Eve", "no row of headings"),
             ("title,text", "no rows"),
         ] {
-            let error = format!("{:#}", parse(sheet).unwrap_err());
+            let error = format!("{:#}", parse_text(sheet).unwrap_err());
             assert!(error.contains(cause), "{error}");
         }
     }

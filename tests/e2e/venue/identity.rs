@@ -72,7 +72,7 @@ fn works_that_have_no_picture_and_one_title_are_imported_again_as_they_were() {
     let sheet = "title,text,room\nBox,,\nBox,Red.,\nBox,Red.,2\n---,,\n";
     for sheet in [sheet, sheet, &sheet.replace(",2", ",3")] {
         assert!(
-            import(&home, "photos", "sheet.csv", sheet).expect(1).stdout.contains("Imported 3")
+            import(&home, "photos", "sheet.csv", sheet).expect(0).stdout.contains("Imported 3")
         );
         assert_eq!(names_in(&home, "venue"), ["box", "box-2", "box-3"]);
     }

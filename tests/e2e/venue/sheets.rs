@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::{import, label, names_in, studio};
-use crate::harness::finish;
+use crate::harness::{data, finish};
 
 #[test]
 fn html_a_catalogues_headings_and_cells_of_several_lines_give_what_they_mean() {
@@ -44,14 +44,95 @@ fn a_row_of_totals_is_named_and_makes_no_exhibit() {
 }
 
 #[test]
-fn a_quote_that_is_left_open_is_refused_with_its_line() {
+fn a_quote_that_is_left_open_is_named_and_swallows_no_row() {
     let home = studio(&["photos/a.png", "photos/b.png"]);
     for delimiter in ["\t", ",", ";"] {
         let sheet =
             "picture|text\na.png|\"So she said.\nb.png|Its width is 9\"\n".replace('|', delimiter);
-        import(&home, "photos", "sheet.csv", sheet).expect(1).says("line 2: a quotation mark");
+        // If the next line is no whole row, it may be a part of the cell.
+        let doubtful = sheet.replace("said.\n", "said.\nAnd left.\n");
+        import(&home, "photos", "sheet.csv", doubtful).expect(1).says("line 2: a quotation mark");
         assert!(names_in(&home, "venue").is_empty());
+
+        let report = import(&home, "photos", "sheet.csv", sheet).expect(1).stdout;
+        assert!(report.contains("fault: line 2: a quotation mark"), "{report}");
+        assert_eq!(label(&home, "a"), json!({"medium": "\"So she said."}));
+        assert_eq!(label(&home, "b"), json!({"medium": "Its width is 9\""}));
+        std::fs::remove_dir_all(home.path("venue")).unwrap();
     }
+}
+
+#[test]
+fn a_workbook_gives_what_its_cells_show_and_needs_no_pictures() {
+    let home = studio(&[]);
+    for format in ["xlsx", "ods"] {
+        let sheet =
+            format!("{}/tests/fixtures/venue/catalogue.{format}", env!("CARGO_MANIFEST_DIR"));
+        let report = finish(home.command("exhibits import").arg(&sheet)).expect(0).stdout;
+        assert!(report.contains("2 exhibits without a picture can be asked about"), "{report}");
+        assert_eq!(
+            label(&home, "eve"),
+            json!({"title": "Eve", "number": "1921.40", "date": "1650", "room": "Room 7", "medium": "Eve, in oak.", "fr": {"medium": "Ève, en chêne."}})
+        );
+        let adam = label(&home, "adam");
+        assert_eq!([&adam["date"], &adam["room"]], ["1902-03-04", "Room 7"]);
+        finish(home.command("exhibits import --sheet Loans").arg(&sheet))
+            .expect(1)
+            .says("\"Works\"");
+        home.write("cut.xlsx", &std::fs::read(&sheet).unwrap()[..600]);
+        home.docent("exhibits import cut.xlsx").expect(1).says("cannot be read as xlsx");
+        std::fs::remove_dir_all(home.path("venue")).unwrap();
+    }
+}
+
+#[test]
+fn a_dry_run_shows_how_each_column_is_taken_and_a_flag_overrides_that() {
+    let home = studio(&[]);
+    home.write("sheet.csv", "Titel,Künstler,Text,Notiz\nEva,Ada Byrne,Aus Eiche.,Old.");
+    home.docent("exhibits import sheet.csv").expect(1).says("--column");
+    let import = "exhibits import sheet.csv --column Titel=title --column Text=text_de";
+    let report = home.docent(&format!("{import} --dry-run")).expect(0).stdout;
+    for line in [
+        "\"Text\" is the medium text in de: Aus Eiche.",
+        "\"Künstler\" is not imported",
+        "Would import 1 exhibit",
+    ] {
+        assert!(report.contains(line), "{report}");
+    }
+    assert!(!home.path("venue").exists());
+    home.docent(&format!("{import} --column Maler=maker")).expect(1).says("no column \"Maler\"");
+    home.docent(&format!("{import} --column Notiz=colour")).expect(2).says("HEADING=FIELD");
+    let import = format!("{import} --column künstler=maker --column Notiz=fact");
+    home.docent(&import).expect(0);
+    assert_eq!(
+        label(&home, "eva"),
+        json!({"title": "Eva", "maker": "Ada Byrne", "facts": ["Old."], "de": {"medium": "Aus Eiche."}})
+    );
+
+    // A corrected translation outlasts an import, until its cell changes.
+    super::correct(&home, "eva", "Eiche", "Ulme");
+    assert!(home.docent(&import).expect(0).stdout.contains("keeps its own medium in de"));
+    home.write("sheet.csv", "Titel,Künstler,Text,Notiz\nEva,Ada Byrne,Aus Esche.,Old.");
+    assert!(
+        home.docent(&format!("{import} --dry-run")).expect(0).stdout.contains("would be replaced")
+    );
+    assert_eq!(label(&home, "eva")["de"]["medium"], "Aus Ulme.");
+    home.docent(&import).expect(0);
+    assert_eq!(label(&home, "eva")["de"]["medium"], "Aus Esche.");
+}
+
+#[test]
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn the_mets_export_is_imported_with_its_broken_rows_named() {
+    let home = studio(&[]);
+    let sheet = data("collections/met/MetObjects.csv");
+    let report = finish(home.command("exhibits import --dry-run").arg(&sheet)).stdout;
+    assert!(report.contains("line 330 was broken inside its \"Dimensions\""), "{report}");
+    // Only the first line of a record has its flags.
+    let text = String::from_utf8_lossy(&std::fs::read(sheet).unwrap()).into_owned();
+    let is_record = |line: &&str| line.contains(";True;") || line.contains(";False;");
+    let records = text.lines().filter(is_record).count();
+    assert!(report.contains(&format!("Would import {records} exhibits")), "{report}");
 }
 
 #[test]
