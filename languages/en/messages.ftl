@@ -189,6 +189,26 @@ forgotten = I have forgotten what I saw.
 no-fact = I don't have that information.
 no-fact-model = I can't look that up, because a language model is missing.
 no-exhibit = I don't recognise an exhibit here.
+which-work = That could be more than one work, and I can't tell which you mean.
+work-by = { $title } is by { $maker }.
+work-attributed = { $title }: { $maker }.
+work-date = { $title } is dated { $date }.
+work-material = { $title } is made of { $material }.
+work-size = The size of { $title } is { $size }.
+work-number = { $title } has the number { $number }.
+work-room = { $title } is in { $room }.
+work-in-view = I see { $title } { side }.
+work-off-show = { $title } is not on show.
+work-nowhere = { $title } is in the catalogue, but I don't know where it is.
+work-fact = From the label of { $title }: { $fact }
+title-and-maker = { $title } by { $maker }
+title-and-attribution = { $title }, { $maker }
+numbered-room = room { $room }
+work-in = { $work } in { $room }
+works = The catalogue has { $works }.
+works-in = In { $room } you will find { $works }.
+more-works = { $count } more
+introduction = { $work }. { $details }.
 
 ## The voice
 

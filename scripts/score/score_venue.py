@@ -4,10 +4,11 @@ import shutil
 import sys
 from pathlib import Path
 
-from asking import ROOT, Run, rate
+from asking import Run, rate
+from score_venue_questions import FIXTURES, score
 
 # How many of an exhibit's pictures are taught. The rest are the views.
-TAUGHT = {"paintings": 1, "gallery": 1, "objects": 2}
+TAUGHT = {"paintings": 1, "gallery": 1, "objects": 2, "sculptures": 1}
 GALLERIES = ("art-gallery", "gallery-views", "museum")
 # What is named does not depend on the engine, so the quickest is used.
 ENGINE = ("--engine=scvc", "--set", "scvc.backbone=resnet50")
@@ -55,43 +56,30 @@ def recognition(run: Run, kind: str) -> None:
 
 def places(run: Run) -> None:
     stills = sorted(run.data.glob("places/*/*"))
-    views = run.half([still for still in stills if still.parent.name not in GALLERIES])
-    names = names_in(run, teach(run, "all", list(TAUGHT)), views)
-    rate("places, given a name", [bool(found) for found in names.values()])
-
-
-def facts(run: Run) -> None:
-    """Each exhibit borrows a painting's picture."""
-    venue = run.out / "facts"
-    shutil.rmtree(venue, ignore_errors=True)
-    shutil.copytree(ROOT / "tests/fixtures/venue" / run.split, venue)
-    rows = [line.split("\t") for line in (venue / "questions.tsv").read_text().splitlines()[1:]]
-    names = sorted({name for name, _, _ in rows})
-    pictures = {
-        name: shutil.copy(min(painting.iterdir()), venue / name)
-        for name, painting in zip(names, exhibits(run, "paintings"), strict=False)
+    names = names_in(run, teach(run, "all", list(TAUGHT)), run.half(stills))
+    # A view of a gallery may show one of the taught paintings, but none shows a taught solid.
+    flat = {exhibit.name for kind in ("paintings", "gallery") for exhibit in exhibits(run, kind)}
+    wrong = {
+        view: found - flat if view.parent.name in GALLERIES else found
+        for view, found in names.items()
     }
-    right, wrong = [], []
-    for name, picture in pictures.items():
-        asked = {question: fact for exhibit, question, fact in rows if exhibit == name}
-        events, _ = run.call("ask", "--set", f"venue.dir={venue}", str(picture), *asked)
-        for (question, fact), event in zip(asked.items(), events, strict=True):
-            right.append(event["text"] == fact if fact else event["type"] == "cannot_tell")
-            wrong.append(event.get("kind") == "fact" and not right[-1])
-            if not right[-1]:
-                print(f"  {question}: {event['text']}")
-    rate("facts, the right one or a refusal", right)
-    rate("facts, a wrong one", wrong)
+    rate("places, given a wrong name", [bool(found) for found in wrong.values()])
+    for view, found in names.items():
+        if found:
+            print(f"  {view.relative_to(run.data)}: {', '.join(sorted(found))}")
 
 
 def main() -> None:
     docent, data, split, out, *parts = sys.argv[1:]
     run = Run(docent, Path(data).resolve(), split, Path(out).resolve())
-    for part in parts or [*TAUGHT, "places", "facts"]:
+    run.out.mkdir(parents=True, exist_ok=True)
+    for part in parts or [*TAUGHT, "places", "catalogue", "facts"]:
         if part in TAUGHT:
             recognition(run, part)
+        elif part == "places":
+            places(run)
         else:
-            {"places": places, "facts": facts}[part](run)
+            score(run, part, {"catalogue": FIXTURES / part, "facts": FIXTURES}[part] / split)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
 use crate::nn::Yield;
 use crate::skills::Models;
-use crate::venue::{Lookup, Recognised, Venue};
+use crate::venue::{Found, Lookup, Recognised, Surroundings, Venue};
 
 pub struct LoadedModels {
     pub engine: Arc<Engine>,
@@ -143,9 +143,9 @@ impl Models for LoadedModels {
         self.venue.as_ref().map_or(Ok(Vec::new()), |venue| venue.recognise(picture, yield_now))
     }
 
-    fn look_up(&self, intent: &Intent, exhibit: Option<&str>, yield_now: Yield) -> Result<Lookup> {
+    fn look_up(&self, intent: &Intent, around: &Surroundings, yield_now: Yield) -> Result<Found> {
         self.venue
             .as_ref()
-            .map_or(Ok(Lookup::Elsewhere), |venue| venue.look_up(intent, exhibit, yield_now))
+            .map_or(Ok(Lookup::Elsewhere.into()), |venue| venue.look_up(intent, around, yield_now))
     }
 }

@@ -21,7 +21,7 @@ use crate::language::Pack;
 use crate::models::on_demand::Patience;
 use crate::narrator::{Input, Narrator, Output, Update, Work};
 use crate::skills::{Progress, exhibit_statement};
-use crate::venue::Recognised;
+use crate::venue::{Agreement, Recognised};
 
 /// The frames of a video in which exhibits are looked for.
 const EXHIBIT_FRAMES: usize = 8;
@@ -97,12 +97,12 @@ impl FileSession {
 
     /// Each once, in the order in which they appear.
     fn exhibits_in(&self, path: &Path) -> Result<Vec<Recognised>> {
-        let mut found = Vec::<Recognised>::new();
+        let (mut found, mut agreement) = (Vec::<Recognised>::new(), Agreement::default());
         if let Some(venue) = self.models.venue.as_ref().filter(|_| self.lists_exhibits)
             && let Footage::Frames(footage) = read_full_size(path, EXHIBIT_FRAMES)?
         {
             for picture in &footage.pictures {
-                let mut seen = venue.recognise(picture, &mut || Ok(()))?;
+                let mut seen = agreement.confirmed(venue.recognise(picture, &mut || Ok(()))?);
                 seen.retain(|new| found.iter().all(|known| known.exhibit.name != new.exhibit.name));
                 found.extend(seen);
             }

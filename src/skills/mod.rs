@@ -2,6 +2,7 @@
 
 mod alert;
 mod ask;
+mod catalogue;
 mod chat;
 mod count;
 pub mod describe;
@@ -56,8 +57,8 @@ impl Skills {
             .with(watch::Watch::default())
             .with(narrate::Narrate::default())
             .with(remember::Remember::default())
+            .with(facts::Facts::default())
             .with(recall::Recall)
-            .with(facts::Facts)
             .with(detail::ChangeDetail)
             .with(repeat::Repeat)
             .with(tour::Tour::default())
@@ -87,6 +88,7 @@ impl Skills {
     /// One of each that a skill can say.
     pub fn messages(&self) -> Vec<Message> {
         let own = self.0.iter().flat_map(|skill| skill.messages());
-        own.chain(Message::all_of::<question::Says>()).collect()
+        let shared = [Message::all_of::<question::Says>(), Message::all_of::<catalogue::Says>()];
+        own.chain(shared.concat()).collect()
     }
 }

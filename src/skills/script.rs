@@ -22,7 +22,7 @@ use crate::engine::{
 use crate::language::english::inflection::singular;
 use crate::nn::{Clip, Yield};
 use crate::sys::text;
-use crate::venue::{Exhibit, Label, Lookup, Recognised};
+use crate::venue::{Exhibit, Found, Label, Lookup, Recognised, Surroundings};
 
 /// The check confirms anything but these, which it confirms only in a scene that names them.
 const ONLY_IF_NAMED: [&str; 6] = ["yeti", "bus", "stair", "key", "sinkhole", "unicorn"];
@@ -139,6 +139,7 @@ impl Models for ScriptedModels {
             Recognised {
                 exhibit: Arc::new(exhibit),
                 bounds: [0.5 - half, 0.5 - half, 0.5 + half, 0.5 + half],
+                is_sure: true,
             }
         };
         let scene = self.script.lock().scene.clone();
@@ -150,8 +151,9 @@ impl Models for ScriptedModels {
             .collect())
     }
 
-    fn look_up(&self, _: &Intent, exhibit: Option<&str>, _: Yield) -> Result<Lookup> {
-        Ok(exhibit.map_or(Lookup::NoFact, |name| Lookup::Fact(format!("{name} is by Dürer."))))
+    fn look_up(&self, _: &Intent, around: &Surroundings, _: Yield) -> Result<Found> {
+        let fact = |name| Lookup::Fact(format!("{name} is by Dürer."));
+        Ok(around.exhibit.as_ref().map_or(Lookup::NoFact, fact).into())
     }
 }
 

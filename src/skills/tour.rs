@@ -7,16 +7,15 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::situation::{Check, LastAnswer};
-use super::{Chore, Failure, Job, Reply, Skill, Step, Turn, World};
+use super::{Chore, Failure, Job, Reply, Skill, Step, Turn, World, catalogue};
 use crate::api::answer::Reason;
 use crate::api::detail::Detail;
 use crate::api::event::{Exhibit, Kind};
 use crate::api::intent::Intent;
-use crate::api::message::Message;
 use crate::api::statement::Statement;
 use crate::history::JobInputs;
 use crate::nn::Yield;
-use crate::venue::Recognised;
+use crate::venue::{Agreement, Recognised};
 
 /// From the start of one check to the next there is at least this long, and this many times what it took.
 const CHECK_EVERY: Duration = Duration::from_millis(400);
@@ -25,6 +24,7 @@ const CHECK_SPACING: u32 = 4;
 #[derive(Default)]
 pub struct Tour {
     next_due: Option<Instant>,
+    agreement: Agreement,
 }
 
 /// Finds the exhibits in view. `exhibit` is the one that was then told of.
@@ -95,7 +95,7 @@ impl Skill for Tour {
         let Some(check) = turn.exhibits.checking.take() else { return };
         self.next_due =
             Some(check.began + CHECK_EVERY.max(CHECK_SPACING * (turn.now - check.began)));
-        turn.exhibits.see(in_view.unwrap_or_default(), check.began);
+        turn.exhibits.see(self.agreement.confirmed(in_view.unwrap_or_default()), check.began);
         turn.exhibits.checked = Some(Check { inputs: turn.inputs.clone(), ..check });
         if turn.exhibits.is_at_one(turn.now) && !turn.is_answering {
             turn.captions.described = None;
@@ -106,7 +106,7 @@ impl Skill for Tour {
     }
 
     fn interrupt(&mut self) {
-        self.next_due = None;
+        *self = Self::default();
     }
 }
 
@@ -143,7 +143,7 @@ pub fn exhibit_statement(seen: &Recognised, detail: Detail) -> Statement {
     let (exhibit, title) = (seen.exhibit.name.clone(), seen.exhibit.title());
     let kind =
         Kind::Exhibit(Exhibit { id: 0, exhibit, title, detail, side: seen.side(), stale: false });
-    Statement::new(kind, Message::verbatim(seen.exhibit.text(detail)))
+    Statement::new(kind, catalogue::introduction(&seen.exhibit, detail))
 }
 
 impl Job for Recognise {
@@ -159,7 +159,7 @@ impl Job for Recognise {
 
     fn tell(&self, in_view: Vec<Recognised>) -> Statement {
         let named = in_view.iter().find(|seen| Some(&seen.exhibit.name) == self.exhibit.as_ref());
-        match named.or(in_view.first()) {
+        match named.or(in_view.iter().find(|seen| seen.is_sure)) {
             Some(seen) => exhibit_statement(seen, self.detail),
             None => Statement::cannot_tell_with(Reason::Unsure, Says::NoExhibit),
         }

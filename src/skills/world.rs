@@ -15,7 +15,7 @@ use crate::capture::{MOVED, Picture, Ring, Thumbnail, Timestamp, Window};
 use crate::engine::{ClipPictures, Engine, Glance, SharedScene};
 use crate::history::JobInputs;
 use crate::nn::Yield;
-use crate::venue::{Lookup, Recognised};
+use crate::venue::{Found, Recognised, Surroundings};
 
 /// The daemon has the real ones, and the tests have a script.
 pub trait Models: Send + Sync {
@@ -43,8 +43,13 @@ pub trait Models: Send + Sync {
     /// The venue's exhibits in `picture`, the most prominent first.
     fn recognise(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Recognised>>;
 
-    /// What the venue knows of `intent`, in front of the exhibit with this name.
-    fn look_up(&self, intent: &Intent, exhibit: Option<&str>, yield_now: Yield) -> Result<Lookup>;
+    /// What the venue's catalogue has for `intent`.
+    fn look_up(
+        &self,
+        intent: &Intent,
+        surroundings: &Surroundings,
+        yield_now: Yield,
+    ) -> Result<Found>;
 }
 
 /// What jobs look at: a camera's ring, or a file. Each gives `None` if there are no frames.

@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 
 use super::document::{Document, Findings};
 use super::label::{Label, Place};
-use crate::api::detail::Detail;
 use crate::sys::text::folded;
 
 const MAX_EXHIBITS: usize = 2_000;
@@ -41,10 +40,6 @@ pub struct Folder {
 impl Exhibit {
     pub fn title(&self) -> String {
         self.label.title.clone().unwrap_or_else(|| self.name.replace(['-', '_'], " "))
-    }
-
-    pub fn text(&self, detail: Detail) -> String {
-        self.label.text(detail).map_or_else(|| self.title(), str::to_owned)
     }
 
     fn read(path: &Path, findings: &mut Findings) -> Result<Self> {

@@ -17,7 +17,7 @@ use crate::sys::files;
 use crate::sys::progress::Progress;
 
 /// It is part of each file's name. Raise it when a template or an embedding would come out differently.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Entry {
@@ -25,12 +25,14 @@ pub struct Entry {
     pub templates: Vec<(usize, Template)>,
     /// Only a solid exhibit has them.
     pub embeddings: Vec<Embedding>,
+    /// Whether it was made without the network that it needed, and is to be made again once that is there.
+    lacks_network: bool,
 }
 
 pub struct Index {
     /// In the order of the folder's exhibits.
     pub entries: Vec<Entry>,
-    /// It is loaded only for a venue with a solid exhibit.
+    /// It is kept only for a venue with a solid exhibit.
     pub embedder: Option<Arc<PictureEmbedder>>,
 }
 
@@ -56,18 +58,24 @@ impl Index {
         let (mut entries, mut used, mut unsaved) = (Vec::new(), HashSet::new(), None);
         for exhibit in &folder.exhibits {
             let file = cache.as_ref().map(|cache| cache.join(fingerprint(exhibit)));
-            entries.push(match file.as_deref().and_then(read) {
-                Some(entry) => entry,
-                None => {
-                    log::debug!("indexing {}", exhibit.name);
-                    let (entry, is_whole) = indexer.entry(exhibit)?;
-                    // One with a fault is not kept, so that the fault is named at every start.
-                    if let Some(file) = file.as_deref().filter(|_| is_whole) {
-                        unsaved = write(file, &entry).err().or(unsaved);
+            entries.push(
+                match file
+                    .as_deref()
+                    .and_then(read)
+                    .filter(|entry| !entry.lacks_network || indexer.embedder().is_none())
+                {
+                    Some(entry) => entry,
+                    None => {
+                        log::debug!("indexing {}", exhibit.name);
+                        let (entry, is_whole) = indexer.entry(exhibit)?;
+                        // One with a fault is not kept, so that the fault is named at every start.
+                        if let Some(file) = file.as_deref().filter(|_| is_whole) {
+                            unsaved = write(file, &entry).err().or(unsaved);
+                        }
+                        entry
                     }
-                    entry
-                }
-            });
+                },
+            );
             used.extend(file);
             progress.advance(1);
         }
@@ -75,10 +83,11 @@ impl Index {
             log::warn!("the exhibits will be indexed again at each start: {error:#}");
         }
         cache.iter().for_each(|cache| prune(cache, &used));
-        if entries.iter().any(|entry| !entry.embeddings.is_empty()) {
+        let has_solids = entries.iter().any(|entry| !entry.embeddings.is_empty());
+        if has_solids {
             indexer.embedder();
         }
-        Ok(Self { entries, embedder: indexer.embedder.flatten() })
+        Ok(Self { entries, embedder: indexer.embedder.flatten().filter(|_| has_solids) })
     }
 }
 
@@ -99,13 +108,19 @@ impl Indexer<'_> {
             }
         }
         let is_whole = entry.templates.len() == exhibit.pictures.len();
-        if exhibit.label.solid.unwrap_or(!is_flat) {
-            let Some(embedder) = self.embedder() else { return Ok((entry, false)) };
+        // One picture cannot be laid over another, so the network judges it.
+        let is_solid = exhibit.label.solid.or((entry.templates.len() != 1).then_some(!is_flat));
+        if is_solid != Some(false) {
+            let Some(embedder) = self.embedder() else {
+                return Ok((Entry { lacks_network: true, ..entry }, is_whole));
+            };
             // They are read again, since an exhibit may have more than fit in memory.
             for (number, _) in &entry.templates {
-                entry
-                    .embeddings
-                    .push(embedder.of_middle(&read_picture(&exhibit.pictures[*number])?)?);
+                let picture = read_picture(&exhibit.pictures[*number])?;
+                let middle = embedder.middle(&picture)?;
+                if is_solid.unwrap_or(middle.seems_solid) {
+                    entry.embeddings.push(embedder.closer(&picture, &middle, &mut || Ok(()))?);
+                }
             }
         }
         Ok((entry, is_whole))

@@ -1,5 +1,6 @@
 //! A venue's exhibits: their files, which of them a picture shows, and which fact answers a question.
 
+mod agreement;
 pub mod check;
 mod document;
 pub mod edit;
@@ -18,11 +19,10 @@ use crate::api::intent::Intent;
 use crate::capture::Picture;
 use crate::models::on_demand::Patience;
 use crate::nn::Yield;
-use facts::FactFinder;
-pub use facts::{Lookup, may_want_a_fact};
-#[cfg(test)]
-pub use folder::Exhibit;
-pub use folder::Folder;
+pub use agreement::Agreement;
+use facts::{Catalogue, FactFinder};
+pub use facts::{Found, Lookup, Surroundings, is_an_attribution, may_want_a_fact};
+pub use folder::{Exhibit, Folder};
 pub use label::{Field, Label, Place};
 pub use recogniser::Recognised;
 use recogniser::Recogniser;
@@ -31,6 +31,7 @@ pub struct Venue {
     /// What `venue.toml` holds.
     pub place: Place,
     recogniser: Recogniser,
+    catalogue: Catalogue,
     finder: FactFinder,
 }
 
@@ -56,7 +57,8 @@ impl Venue {
         }
         let finder = before
             .map_or_else(|| FactFinder::new(config, patience), |before| before.finder.clone());
-        Ok(Some(Self { place: folder.place, recogniser, finder }))
+        let catalogue = Catalogue::new(&folder.exhibits, &folder.place.facts);
+        Ok(Some(Self { place: folder.place, recogniser, catalogue, finder }))
     }
 
     /// The most prominent comes first.
@@ -64,20 +66,12 @@ impl Venue {
         self.recogniser.recognise(picture, yield_now)
     }
 
-    /// What it knows of `intent`, in front of the exhibit with this name.
     pub fn look_up(
         &self,
         intent: &Intent,
-        exhibit: Option<&str>,
+        surroundings: &Surroundings,
         yield_now: Yield,
-    ) -> Result<Lookup> {
-        let exhibit =
-            self.recogniser.exhibits.iter().find(|one| Some(one.name.as_str()) == exhibit);
-        self.finder.look_up(
-            intent,
-            exhibit.map(|exhibit| &exhibit.label),
-            &self.place.facts,
-            yield_now,
-        )
+    ) -> Result<Found> {
+        self.finder.look_up(intent, &self.catalogue, surroundings, yield_now)
     }
 }

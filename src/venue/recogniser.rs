@@ -1,6 +1,6 @@
 //! Which exhibits a picture shows, and where.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,13 +20,11 @@ const SHORTLIST: usize = 8;
 const SAME_PLACE: f32 = 0.5;
 /// The winner has this many times its rival's matches. Otherwise neither is named.
 const CLEAR_LEAD: f32 = 1.5;
-/// A solid exhibit is named from this likeness.
-const SOLID_FROM: f32 = 0.73;
-/// Or from this one, if it exceeds the nearness by so much. One thing in two settings agrees more in
-/// its details than as a whole, and for two things of a kind it is the other way round.
-const ELSEWHERE_FROM: (f32, f32) = (0.63, 0.04);
-/// It must lead the next exhibit by this much.
-const SOLID_MARGIN: f32 = 0.05;
+/// A solid exhibit is named from the first likeness. From the second, other frames must agree.
+const SOLID_FROM: f32 = 0.72;
+const DOUBTFUL_FROM: f32 = 0.68;
+/// It must lead the venue's next likest exhibit by this much.
+const SOLID_MARGIN: f32 = 0.08;
 /// A region gets a closer look if it is this near to a taught picture. So many of those are compared with it.
 const NEAR_FROM: f32 = 0.3;
 const NEAREST: usize = 16;
@@ -36,6 +34,8 @@ pub struct Recognised {
     pub exhibit: Arc<Exhibit>,
     /// Left, top, right and bottom, as shares of the picture.
     pub bounds: [f32; 4],
+    /// Whether this picture alone is enough to name it. Otherwise an `Agreement` decides.
+    pub is_sure: bool,
 }
 
 pub struct Recogniser {
@@ -57,20 +57,23 @@ pub struct Candidate {
 #[derive(Debug)]
 pub struct Resemblance {
     pub exhibit: usize,
-    nearness: f32,
     likeness: f32,
 }
 
 impl Resemblance {
     pub fn is_enough(&self) -> bool {
-        let (least, excess) = ELSEWHERE_FROM;
-        self.likeness >= SOLID_FROM.min(least.max(self.nearness + excess))
+        self.likeness >= SOLID_FROM
     }
 }
 
 impl Recognised {
     pub fn side(&self) -> Side {
-        Side::at((self.bounds[0] + self.bounds[2]) / 2.0)
+        Side::at(self.middle())
+    }
+
+    /// As a share of the picture's width.
+    pub fn middle(&self) -> f32 {
+        (self.bounds[0] + self.bounds[2]) / 2.0
     }
 
     /// Higher for one that is larger and nearer the middle.
@@ -90,18 +93,21 @@ impl Recogniser {
     /// The most prominent comes first.
     pub fn recognise(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Recognised>> {
         let candidates = self.candidates(picture, yield_now)?;
-        let mut found: Vec<_> = winners(&candidates).map(|one| (one.exhibit, one.bounds)).collect();
+        let mut found: Vec<_> =
+            winners(&candidates).map(|one| (one.exhibit, one.bounds, true)).collect();
         // Geometry is the stronger evidence, even where it cannot choose.
-        for (exhibit, bounds) in self.solids(picture, yield_now)? {
+        for (one, bounds) in self.solids(picture, yield_now)? {
+            let exhibit = one.exhibit;
             let is_taken =
                 |other: &Candidate| other.exhibit == exhibit || is_same_place(other.bounds, bounds);
             if !candidates.iter().any(is_taken) {
-                found.push((exhibit, bounds));
+                found.push((exhibit, bounds, one.is_enough()));
             }
         }
-        let recognised = |(exhibit, bounds): (usize, _)| Recognised {
+        let recognised = |(exhibit, bounds, is_sure): (usize, _, _)| Recognised {
             exhibit: Arc::clone(&self.exhibits[exhibit]),
             bounds,
+            is_sure,
         };
         let mut found: Vec<_> = found.into_iter().map(recognised).collect();
         found.sort_by(|a, b| b.prominence().total_cmp(&a.prominence()));
@@ -134,7 +140,7 @@ impl Recogniser {
     }
 
     /// At most one for each exhibit, with its bounds.
-    fn solids(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<(usize, [f32; 4])>> {
+    fn solids(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<(Resemblance, [f32; 4])>> {
         let Some(embedder) = &self.index.embedder else { return Ok(Vec::new()) };
         let mut found = Vec::new();
         for region in embedder.regions(picture, yield_now)? {
@@ -145,31 +151,39 @@ impl Recogniser {
             {
                 continue;
             }
-            let ranked = self.likest(&embedder.closer(picture, &region, yield_now)?);
-            let Some(best) = ranked.first() else { continue };
-            let next = ranked.get(1).map_or(0.0, |next| next.likeness);
+            let mut ranked =
+                self.likest(&embedder.closer(picture, &region, yield_now)?).into_iter();
+            let Some(best) = ranked.next() else { continue };
+            let next = ranked.next().map_or(0.0, |next| next.likeness);
             log::trace!(
                 "{}: {best:.3?}, and {next:.3} like the next",
                 self.exhibits[best.exhibit].name
             );
-            if best.is_enough() && best.likeness >= next + SOLID_MARGIN {
-                found.push((best.likeness, best.exhibit, region.attended));
+            if best.likeness >= DOUBTFUL_FROM.max(next + SOLID_MARGIN) {
+                found.push((best, region.attended));
             }
         }
-        found.sort_by(|a, b| a.1.cmp(&b.1).then(b.0.total_cmp(&a.0)));
-        found.dedup_by_key(|(_, exhibit, _)| *exhibit);
-        Ok(found.into_iter().map(|(_, exhibit, bounds)| (exhibit, bounds)).collect())
+        found.sort_by(|(a, _), (b, _)| {
+            a.exhibit.cmp(&b.exhibit).then(b.likeness.total_cmp(&a.likeness))
+        });
+        found.dedup_by_key(|(one, _)| one.exhibit);
+        Ok(found)
     }
 
     /// A few solid exhibits, with the likest first.
     pub fn likest(&self, embedding: &Embedding) -> Vec<Resemblance> {
-        let nearest = self.nearest(embedding).into_iter().take(NEAREST);
-        let compare = |(nearness, exhibit, taught): (_, _, &Embedding)| Resemblance {
+        // An exhibit that was taught from a video must not crowd its rivals out of the comparison.
+        let mut counts = HashMap::<usize, usize>::new();
+        let nearest = self.nearest(embedding).into_iter().filter(|&(_, exhibit, _)| {
+            let count = counts.entry(exhibit).or_default();
+            *count += 1;
+            *count <= NEAREST / 4
+        });
+        let compare = |(_, exhibit, taught): (_, _, &Embedding)| Resemblance {
             exhibit,
-            nearness,
             likeness: taught.likeness(embedding),
         };
-        let mut ranked: Vec<_> = nearest.map(compare).collect();
+        let mut ranked: Vec<_> = nearest.take(NEAREST).map(compare).collect();
         ranked.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
         let mut seen = HashSet::new();
         ranked.retain(|one| seen.insert(one.exhibit));

@@ -53,7 +53,7 @@ pub async fn in_view(State(server): Shared) -> Result<Response, Refusal> {
     server.bus.state().curator.recognise = Some(reply);
     let unavailable = |why| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why);
     let found = replied.await.map_err(|_| interrupted())?.map_err(unavailable)?;
-    let found = found.iter().map(|seen| InView {
+    let found = found.iter().filter(|seen| seen.is_sure).map(|seen| InView {
         exhibit: seen.exhibit.name.clone(),
         title: seen.exhibit.title(),
         side: seen.side(),

@@ -10,7 +10,7 @@ use crate::api::event::Kind;
 use crate::api::statement::Statement;
 use crate::capture::Thumbnail;
 use crate::history::JobInputs;
-use crate::venue::{Label, Recognised};
+use crate::venue::{Label, Recognised, Surroundings};
 
 /// While the view moves, a check stands for the present for this long.
 const CHECK_LASTS: Duration = Duration::from_secs(1);
@@ -35,6 +35,8 @@ pub struct Exhibits {
     visits: HashMap<String, Visit>,
     /// The last of them.
     told: Option<(Recognised, Statement)>,
+    /// The names of the last two of them, with the newest first.
+    trail: Vec<String>,
 }
 
 /// One search of the view for exhibits.
@@ -86,6 +88,9 @@ impl Exhibits {
             .map_or(self.sight_of(name).is_none().then_some(now), |visit| visit.left);
         self.visits.insert(name.clone(), Visit { label: seen.exhibit.label.clone(), left });
         self.told = Some((seen.clone(), statement.clone()));
+        self.trail.retain(|other| other != name);
+        self.trail.insert(0, name.clone());
+        self.trail.truncate(2);
     }
 
     pub fn is_check_current(&self, view: Option<&Arc<Thumbnail>>, now: Instant) -> bool {
@@ -123,6 +128,15 @@ impl Exhibits {
             self.told.as_ref().is_some_and(|(told, _)| told.exhibit.name == seen.exhibit.name)
         };
         self.faced().find(is_last_told).or(self.in_view.first())
+    }
+
+    /// The works that a question may mean.
+    pub fn surroundings(&self) -> Surroundings {
+        let exhibit = self.this().map(|seen| seen.exhibit.name.clone());
+        let in_view =
+            self.in_view.iter().map(|seen| (seen.exhibit.name.clone(), seen.middle())).collect();
+        let before = self.trail.iter().find(|&name| Some(name) != exhibit.as_ref()).cloned();
+        Surroundings { exhibit, in_view, before, discussed: None }
     }
 
     /// One that the robot faces, and that has not been told of.

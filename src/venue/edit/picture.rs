@@ -9,8 +9,8 @@ use crate::capture::{Footage, Thumbnail, decode_still, read_full_size};
 use crate::venue::folder;
 use crate::venue::index::read_picture;
 
-/// The pictures that are taken from a video.
-const VIDEO_FRAMES: usize = 6;
+/// The most pictures that are taken from a video. On a walk round a work, that is one in each 30 degrees.
+const VIDEO_FRAMES: usize = 12;
 
 /// A picture that is known to be usable.
 pub struct NewPicture {
@@ -24,7 +24,7 @@ enum Content {
 }
 
 impl NewPicture {
-    /// A picture as it is, or a few frames of a video.
+    /// A picture as it is, or frames of a video that are sharp and unlike the one before.
     pub fn all_in(path: &Path) -> Result<Vec<Self>> {
         if folder::is_picture(path) {
             return Ok(vec![Self::of_file(path)?]);
@@ -33,9 +33,17 @@ impl NewPicture {
             anyhow::bail!("{} is too plain to recognise", path.display())
         };
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let frames = video.pictures.iter().zip(1..);
-        frames
-            .map(|(frame, number)| Ok(Self::jpeg(&format!("{stem}-{number}"), frame.to_jpeg()?)))
+        let mut frames =
+            Vec::from_iter(video.pictures.iter().map(|frame| (frame, Thumbnail::of(frame))));
+        if frames.iter().any(|(_, thumbnail)| !thumbnail.is_blurred()) {
+            frames.retain(|(_, thumbnail)| !thumbnail.is_blurred());
+        }
+        frames.dedup_by(|(_, next), (_, last)| !next.has_moved_from(last));
+        (1..)
+            .zip(frames)
+            .map(|(number, (frame, _))| {
+                Ok(Self::jpeg(&format!("{stem}-{number}"), frame.to_jpeg()?))
+            })
             .collect()
     }
 

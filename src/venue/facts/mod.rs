@@ -1,50 +1,73 @@
-//! Which fact, if any, answers a visitor's question.
+//! What a venue's catalogue has for a visitor's question: works, fields, or a curator's sentence.
 //!
-//! Networks alone take any fact on a near subject for an answer: a date of purchase for a date of
-//! making. So a fact must first speak of the question's topics, and they choose among those that do.
+//! ```text
+//! words ─▶ a search? ─▶ which work? ─▶ a field? ─▶ a sentence? ─▶ refused, or left to the picture
+//!          search.rs    reference.rs   question.rs  ranker.rs
+//! ```
 
+mod catalogue;
 mod cross_encoder;
+mod names;
 mod question;
+mod ranker;
+mod reference;
+mod search;
 #[cfg(test)]
 mod tests;
 mod topics;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
-use super::Label;
+use super::folder::Exhibit;
+use super::label::Field;
+use crate::api::answer::Side;
 use crate::api::config::Config;
 use crate::api::intent::Intent;
-use crate::language::english::inflection;
 use crate::language::understanding::Embedder;
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
 use crate::nn::Yield;
 use crate::sys::text;
+pub use catalogue::Catalogue;
+use catalogue::{Work, has_noun};
 use cross_encoder::CrossEncoder;
+use names::Name;
 use question::Question;
 pub use question::may_want_a_fact;
-
-/// The cross-encoder reads this many facts, those nearest in meaning.
-const SHORTLIST: usize = 6;
-/// A fact's score is its logit, plus so many times its cosine, plus so many times its lead in that
-/// over the next. These and the thresholds were set on `tests/fixtures/venue/{train,validate}`.
-const COSINE_WEIGHT: f32 = 15.0;
-const LEAD_WEIGHT: f32 = 20.0;
-const ANSWERS_FROM: f32 = 6.0;
-const ON_TOPIC_ANSWERS_FROM: f32 = 0.0;
-/// A fact about a service that was not named needs this cosine.
-const RELATED_FROM: f32 = 0.2;
+use ranker::{Passage, Ranker, Source};
+pub use reference::Surroundings;
+use reference::{Nearby, Reference};
+use topics::Topic;
 
 /// What a venue has for a question.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lookup {
+    /// A fact, or a sentence of a text.
     Fact(String),
-    /// Only a fact could answer it, and none does.
+    /// The same, of a work that the listener may not have meant, and that must be named with it.
+    FactOf(Arc<Exhibit>, String),
+    /// The work has each of these.
+    Fields(Arc<Exhibit>, Vec<Field>),
+    Introduction(Arc<Exhibit>),
+    /// Those that were looked for, each with its side if it is in view.
+    Works(Vec<(Arc<Exhibit>, Option<Side>)>),
+    /// The question could mean any of several works.
+    Ambiguous,
+    /// Only the catalogue could answer it, and it does not.
     NoFact,
-    /// A model that would choose among the facts is missing.
+    /// A model that would choose among the sentences is missing.
     NoModel,
-    /// No fact answers it, and the picture may.
+    /// The catalogue does not answer it, and the picture may.
     Elsewhere,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Found {
+    pub lookup: Lookup,
+    /// The name of the exhibit that the question was about, if it was about one.
+    pub about: Option<String>,
 }
 
 /// A clone shares the models.
@@ -53,6 +76,29 @@ pub struct FactFinder {
     embedder: OnDemand<Embedder>,
     cross_encoder: OnDemand<CrossEncoder>,
     patience: Patience,
+}
+
+impl From<Lookup> for Found {
+    fn from(lookup: Lookup) -> Self {
+        let about = match &lookup {
+            Lookup::FactOf(work, _) | Lookup::Fields(work, _) | Lookup::Introduction(work) => {
+                Some(work)
+            }
+            Lookup::Works(works) if works.len() == 1 => Some(&works[0].0),
+            _ => None,
+        };
+        Self { about: about.map(|work| work.name.clone()), lookup }
+    }
+}
+
+/// Whether a maker's field is a phrase by itself, as "Attributed to Titian" is.
+pub fn is_an_attribution(maker: &str) -> bool {
+    topics::has("attribution", &text::words(maker))
+}
+
+/// Whether a room's field says that the work is in none, as "Not on view" does.
+pub fn is_off_show(room: &str) -> bool {
+    topics::has("not shown", &text::words(room))
 }
 
 impl FactFinder {
@@ -66,91 +112,184 @@ impl FactFinder {
         }
     }
 
-    /// Among the facts of `label` and those `of_venue`.
     pub fn look_up(
         &self,
         intent: &Intent,
-        label: Option<&Label>,
-        of_venue: &[String],
+        catalogue: &Catalogue,
+        surroundings: &Surroundings,
         yield_now: Yield,
-    ) -> Result<Lookup> {
-        let question = Question::new(&intent.words);
-        if let Some(title) =
-            label.and_then(|label| label.title.clone()).filter(|_| question.asks_for_the_title())
+    ) -> Result<Found> {
+        let nearby = Nearby::new(catalogue, surroundings);
+        // What was passed is for the memory to say, and not for the catalogue.
+        let is_of_the_past = intent.is("recall") || intent.is("recap");
+        if let Some(found) =
+            search::search(&intent.words, catalogue, &nearby).filter(|_| !is_of_the_past)
         {
-            return Ok(Lookup::Fact(title));
+            return Ok(found.into());
         }
-        let of_venue = of_venue.iter().filter(|_| !question.is_only_about_an_exhibit());
-        let all = label.into_iter().flat_map(|label| &label.facts).map(|fact| (fact, false));
-        let mut facts: Vec<_> =
-            all.chain(of_venue.map(|fact| (fact, question.is_beside(fact)))).collect();
-        facts.retain(|&(fact, is_beside)| {
-            question.could_be_answered_by(fact) && (!is_beside || question.is_about_the_visit())
-        });
-        // Any fact with a place in it would seem to answer "where is the chair".
-        if let Some(subject) =
-            intent.subject.as_ref().filter(|_| intent.is("find") || intent.is("count"))
-            && question.may_be_of_the_view()
+        let reference = reference::resolve(&intent.words, catalogue, &nearby);
+        let question = Question::new(&reference.words);
+        let work = match reference.works[..] {
+            [] => None,
+            [work] => Some(work),
+            _ if question.is_visible() => return Ok(Lookup::Elsewhere.into()),
+            _ => return Ok(Lookup::Ambiguous.into()),
+        };
+        // The picture can say nothing of a work that is not in it.
+        let is_away = reference.is_explicit
+            && work.is_some_and(|work| nearby.side_of(work).is_none() && !nearby.is_this(work));
+        if let Some(lookup) =
+            work.and_then(|work| from_the_fields(&question, &reference, work, catalogue, &nearby))
         {
-            let noun = inflection::singular(subject.noun());
-            facts.retain(|(fact, _)| {
-                text::words(fact).iter().any(|word| inflection::singular(word) == noun)
-            });
+            return Ok(lookup.into());
         }
-        Ok(match self.choose(&question, &facts, yield_now)? {
-            Lookup::Fact(fact) => Lookup::Fact(fact),
-            _ if question.is_left_to(&intent.name, label.is_some()) => Lookup::Elsewhere,
-            refusal => refusal,
-        })
+        if !is_away && (question.is_visible() || (is_of_the_past && !reference.is_explicit)) {
+            return Ok(Lookup::Elsewhere.into());
+        }
+        let passages = passages(&question, intent, work, &reference, catalogue);
+        let lookup = match (self.choose(&question, &passages, yield_now)?, work) {
+            (Ok(Passage { source: Source::Venue, text }), _) => {
+                return Ok(Lookup::Fact(text.clone()).into());
+            }
+            (Ok(Passage { source: Source::Field(field), .. }), Some(work)) => {
+                Lookup::Fields(work.exhibit.clone(), vec![*field])
+            }
+            (Ok(passage), Some(work)) if reference.is_guess => {
+                Lookup::FactOf(work.exhibit.clone(), passage.text.clone())
+            }
+            (Ok(passage), _) => Lookup::Fact(passage.text.clone()),
+            (Err(refusal), _) => match definition(&question, catalogue) {
+                Some(definition) => definition,
+                None if !is_away && question.is_left_to(intent, nearby.this.is_some()) => {
+                    Lookup::Elsewhere
+                }
+                None => refusal,
+            },
+        };
+        let is_about_the_visit = question.asks_for_a_service() || question.has("search");
+        let about = work
+            .filter(|_| reference.is_explicit || lookup != Lookup::NoFact || !is_about_the_visit);
+        Ok(Found { lookup, about: about.map(|work| work.exhibit.name.clone()) })
     }
 
-    /// One of `facts`, each with whether it is about a service that was not named, or why none is chosen.
-    fn choose(
+    /// One of `passages`, or why none is chosen.
+    fn choose<'a>(
         &self,
         question: &Question,
-        facts: &[(&String, bool)],
+        passages: &'a [Passage],
         yield_now: Yield,
-    ) -> Result<Lookup> {
-        match facts {
-            [] => return Ok(Lookup::NoFact),
-            [(only, false)] if question.is_plain() => {
-                return Ok(Lookup::Fact(String::clone(only)));
-            }
+    ) -> Result<Result<&'a Passage, Lookup>> {
+        // A plain question needs no model if at most one passage is on its topics.
+        let mut on_topic =
+            passages.iter().filter(|passage| question.is_spoken_of_in(&passage.text));
+        match (on_topic.next(), on_topic.next()) {
+            _ if passages.is_empty() => return Ok(Err(Lookup::NoFact)),
+            (only, None) if question.is_plain() => return Ok(only.ok_or(Lookup::NoFact)),
             _ => {}
         }
-        let Some((embedder, cross_encoder)) = self
-            .embedder
-            .get(self.patience, yield_now)?
-            .zip(self.cross_encoder.get(self.patience, yield_now)?)
+        let embedder = self.embedder.get(self.patience, yield_now)?;
+        let Some((embedder, cross_encoder)) =
+            embedder.zip(self.cross_encoder.get(self.patience, yield_now)?)
         else {
-            return Ok(Lookup::NoModel);
+            return Ok(Err(Lookup::NoModel));
         };
-        let embed = |text: &str| embedder.embed(&Vec::from_iter(text.split_whitespace()));
-        let (asked, mut nearest) = (embed(&question.text())?, Vec::new());
-        for &(fact, is_beside) in facts {
-            yield_now()?;
-            let cosine = embed(fact)?.cosine(&asked);
-            nearest.extend((!is_beside || cosine >= RELATED_FROM).then_some((cosine, fact)));
-        }
-        nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let next = nearest.get(1).filter(|_| !question.has_a_topic()).map(|&(cosine, _)| cosine);
-        let least = match question.has_a_narrow_topic() {
-            true if question.is_plain() => f32::MIN,
-            true => ON_TOPIC_ANSWERS_FROM,
-            false => ANSWERS_FROM,
-        };
-        let mut best = (least, Lookup::NoFact);
-        for &(cosine, fact) in nearest.iter().take(SHORTLIST) {
-            yield_now()?;
-            let logit = cross_encoder.logit(&question.text(), fact)?;
-            let score = logit
-                + COSINE_WEIGHT * cosine
-                + next.map_or(0.0, |next| LEAD_WEIGHT * (cosine - next));
-            log::trace!("score {score:.1}, logit {logit:.1} and cosine {cosine:.2} for {fact:?}");
-            if score > best.0 && (logit > 0.0 || !question.is_exact()) {
-                best = (score, Lookup::Fact(fact.clone()));
-            }
-        }
-        Ok(best.1)
+        Ok(Ranker { embedder, cross_encoder }
+            .best(question, passages, yield_now)?
+            .ok_or(Lookup::NoFact))
     }
+}
+
+/// The answer to a question that asks for nothing but what the catalogue's fields hold.
+fn from_the_fields(
+    question: &Question,
+    reference: &Reference,
+    work: &Work,
+    catalogue: &Catalogue,
+    nearby: &Nearby,
+) -> Option<Lookup> {
+    let (exhibit, label) = (Arc::clone(&work.exhibit), &work.exhibit.label);
+    if reference.is_explicit && question.asks_only_where() {
+        return Some(Lookup::Works(vec![(exhibit, nearby.side_of(work))]));
+    }
+    if reference.is_explicit && question.asks_for_an_introduction() {
+        return Some(Lookup::Introduction(exhibit));
+    }
+    let mut fields = question.fields();
+    // "Is it a Rembrandt" and "is it by Rembrandt" are answered with its maker.
+    if fields.is_empty() && question.is_a_guess() {
+        let said = Name::new(&Vec::from_iter(
+            question.content().into_iter().map(|at| question.words[at].clone()),
+        ));
+        let is_a_maker = catalogue
+            .likest(|work| work.likeness_of_maker(&said))
+            .is_some_and(|(_, likeness)| likeness == 1.0);
+        let is_by = question.words[2] == "by"
+            && !said.words.is_empty()
+            && !question.words.contains(&"the".into());
+        fields.extend((is_a_maker || is_by).then_some(Field::Maker));
+    }
+    fields.retain(|&field| label[field].is_some());
+    (!fields.is_empty()).then_some(Lookup::Fields(exhibit, fields))
+}
+
+/// All that could answer `question`, of `work` and of the place.
+fn passages(
+    question: &Question,
+    intent: &Intent,
+    work: Option<&Work>,
+    reference: &Reference,
+    catalogue: &Catalogue,
+) -> Vec<Passage> {
+    let passage = |source| move |text: &str| Passage { text: text.to_owned(), source };
+    let mut passages =
+        Vec::from_iter(work.into_iter().flat_map(Work::sentences).map(passage(Source::Label)));
+    // In "who painted the ceiling", a field would answer for the wrong thing.
+    let names_another =
+        question.content().iter().any(|&at| at > 0 && question.words[at - 1] == "the");
+    let is_of_the_work = !names_another && (question.has("exhibit") || !question.has_a_topic());
+    for field in Field::CATALOGUE.into_iter().filter(|_| is_of_the_work) {
+        let (form, asked) =
+            (Topic::named(&format!("the {}", field.key())), question.fields_asked());
+        if let Some((form, value)) =
+            form.zip(work.and_then(|work| work.exhibit.label[field].as_ref()))
+        {
+            let text = form.phrases().concat().replace("{}", value);
+            let is_on_topic = asked.contains(&field) && question.is_spoken_of_in(&text);
+            passages.extend(
+                (is_on_topic || !question.has_a_topic())
+                    .then_some(Passage { text, source: Source::Field(field) }),
+            );
+        }
+    }
+    if !question.is_only_about_an_exhibit()
+        && (!reference.is_explicit || question.asks_for_a_service())
+    {
+        passages.extend(catalogue.facts.iter().map(String::as_str).map(passage(Source::Venue)));
+    }
+    // Any sentence with a place in it would seem to answer "where is the chair".
+    let is_of_a_thing = ["find", "count", "presence", "prompt"].contains(&intent.name.as_str())
+        && !reference.is_explicit;
+    if let Some(subject) =
+        intent.subject.as_ref().filter(|_| is_of_a_thing && question.may_be_of_the_view())
+    {
+        passages.retain(|passage| has_noun(&text::words(&passage.text), subject.noun()));
+    }
+    passages
+}
+
+/// The sentence in which any work's label explains the term that `question` asks after.
+fn definition(question: &Question, catalogue: &Catalogue) -> Option<Lookup> {
+    let term = question.term().filter(|term| !names::is_a_common_thing(term))?;
+    catalogue.works.iter().filter(|work| work.exhibit.label.has_words()).find_map(|work| {
+        let explains = |sentence: &&str| {
+            let words = text::words(sentence);
+            let at = words.windows(term.len()).position(|run| run == term);
+            let beside = topics::places_of("defining", &words);
+            at.is_some_and(|at| {
+                beside.iter().any(|place| place.end == at || place.start == at + term.len())
+            })
+        };
+        let sentence = work.sentences().into_iter().find(explains)?;
+        Some(Lookup::FactOf(work.exhibit.clone(), sentence.to_owned()))
+    })
 }

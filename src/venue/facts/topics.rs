@@ -15,6 +15,8 @@ const MAKING: &[&str] = &[
 ];
 const MAKERS: &[&str] =
     &["artist", "painter", "sculptor", "maker", "architect", "work of", "workshop of"];
+/// A name after one of these may be that of a place.
+const PLACING: &[&str] = &["in", "at", "near", "from", "of", "to", "off", "the"];
 const IRREGULAR_PARTICIPLES: &[&str] =
     &["given", "bought", "lent", "found", "stolen", "sold", "left", "worn", "gift"];
 
@@ -31,7 +33,17 @@ impl Topic {
     }
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        LISTS.iter().filter(|topic| topic.section != "forms")
+        LISTS.iter().filter(|topic| !["question words", "forms", "fields"].contains(&topic.section))
+    }
+
+    /// What "who", "where" and their like ask for.
+    pub fn question_words() -> impl Iterator<Item = &'static Self> {
+        LISTS.iter().filter(|topic| topic.section == "question words")
+    }
+
+    /// Its phrases, in the order in which the file has them.
+    pub fn phrases(&self) -> &[&'static str] {
+        &self.asked
     }
 
     pub fn is_event(&self) -> bool {
@@ -51,6 +63,27 @@ impl Topic {
     pub fn is_stated_in(&self, terms: &[String]) -> bool {
         !places(&self.stated, terms).is_empty()
     }
+}
+
+/// Where `words` have a phrase of the list with this name.
+pub fn places_of(name: &str, words: &[String]) -> Vec<Range<usize>> {
+    Topic::named(name).map_or(Vec::new(), |list| list.asked_in(words))
+}
+
+/// Whether `words` have a phrase of the list with this name.
+pub fn has(name: &str, words: &[String]) -> bool {
+    !places_of(name, words).is_empty()
+}
+
+/// Whether `word` is in the list with this name.
+pub fn is(name: &str, word: &String) -> bool {
+    has(name, std::slice::from_ref(word))
+}
+
+/// The places of the `words` that are in no phrase of `lists`.
+pub fn outside<'a>(lists: impl IntoIterator<Item = &'a Topic>, words: &[String]) -> Vec<usize> {
+    let covered: Vec<_> = lists.into_iter().flat_map(|list| list.asked_in(words)).collect();
+    (0..words.len()).filter(|at| !covered.iter().any(|place| place.contains(at))).collect()
 }
 
 fn parse(text: &'static str) -> Vec<Topic> {
@@ -91,7 +124,16 @@ pub fn terms(fact: &str) -> Vec<String> {
             .parse::<u16>()
             .is_ok_and(|year| (1000..2100).contains(&year) || (is_dated && year > 99))
     };
+    let typed: Vec<&str> = fact.split_whitespace().collect();
+    let is_proper = |at: usize| typed[at].starts_with(char::is_uppercase) && typed[at] != "I";
+    let is_place = |at: usize| is_proper(at) && PLACING.contains(&typed[at - 1]);
+    let is_number = |word: &String| {
+        word.starts_with(char::is_numeric) || is("numbers", word) || is("amounts", word)
+    };
     let marks = [
+        ("PROPER", (1..typed.len()).any(is_proper)),
+        ("PLACE", (1..typed.len()).any(is_place)),
+        ("NUMBER", words.iter().any(is_number)),
         ("YEAR", (0..words.len()).any(is_year)),
         ("YEARS", (1..words.len()).any(|at| is_year(at - 1) && is_year(at))),
         ("MONEY", fact.contains(['£', '€', '$', '¥'])),

@@ -7,6 +7,7 @@ use anyhow::Result;
 use candle_core::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
+use super::solidity;
 use crate::api::config::Config;
 use crate::capture::Picture;
 use crate::engine::area;
@@ -38,6 +39,8 @@ pub struct Region {
     /// What the network attends to, and the square around that.
     pub attended: [f32; 4],
     crop: [f32; 4],
+    /// Whether it seems to show a solid thing against a background, and not a flat work.
+    pub seems_solid: bool,
 }
 
 pub struct PictureEmbedder {
@@ -51,15 +54,17 @@ impl Embedding {
         cosine(&self.whole, &other.whole)
     }
 
-    /// The mean cosine of each patch with its likest in the other. It is 1 for the same picture.
+    /// The mean cosine of each patch with its likest in the other, over the better half of them. The
+    /// rest may be of a side that the other does not show. It is 1 for the same picture.
     pub fn likeness(&self, other: &Self) -> f32 {
-        let one_way = |from: &Self, to: &Self| -> f32 {
-            let likest = |patch: &Vec<i8>| {
-                to.patches.iter().map(|one| cosine(patch, one)).fold(0.0, f32::max)
-            };
-            from.patches.iter().map(likest).sum()
+        let likest = |patch: &Vec<i8>, among: &Self| {
+            among.patches.iter().map(|one| cosine(patch, one)).fold(0.0, f32::max)
         };
-        (one_way(self, other) + one_way(other, self)) / (2 * PATCHES) as f32
+        let there = self.patches.iter().map(|patch| likest(patch, other));
+        let mut all: Vec<f32> =
+            there.chain(other.patches.iter().map(|patch| likest(patch, self))).collect();
+        all.sort_by(|a, b| b.total_cmp(a));
+        all.iter().take(PATCHES).sum::<f32>() / PATCHES as f32
     }
 }
 
@@ -74,10 +79,9 @@ impl PictureEmbedder {
         Ok(Self { network: Dinov2::load(&source)?, device: source.device().clone() })
     }
 
-    /// Of the thing in the middle of a taught picture.
-    pub fn of_middle(&self, picture: &Picture) -> Result<Embedding> {
-        let region = self.embed(picture, square(picture, 0.5), &mut || Ok(()))?;
-        self.closer(picture, &region, &mut || Ok(()))
+    /// The square in the middle of a taught picture.
+    pub fn middle(&self, picture: &Picture) -> Result<Region> {
+        self.embed(picture, square(picture, 0.5), &mut || Ok(()))
     }
 
     /// Squares that cover `picture`.
@@ -106,6 +110,7 @@ impl PictureEmbedder {
             |token: usize| tokens[token].iter().map(|x| (x * SCALE).round() as i8).collect();
         let mut patches: Vec<usize> = (0..attention.len()).collect();
         patches.sort_by(|&a, &b| attention[b].total_cmp(&attention[a]));
+        let seems_solid = solidity::log_odds(&tokens, &patches[..PATCHES]) > 0.0;
         let patches = patches[..PATCHES].iter().map(|patch| rounded(1 + patch)).collect();
 
         let [(x, across), (y, down)] = spread(&attention);
@@ -120,6 +125,7 @@ impl PictureEmbedder {
             embedding: Embedding { whole: rounded(0), patches },
             attended: in_whole([x - across, y - down, x + across, y + down]),
             crop: in_whole([middle_x - half, middle_y - half, middle_x + half, middle_y + half]),
+            seems_solid,
         })
     }
 }

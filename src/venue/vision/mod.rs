@@ -5,6 +5,7 @@ mod homography;
 mod scale_space;
 mod shortlist;
 mod sift;
+mod solidity;
 mod template;
 
 pub use embedder::{Embedding, PictureEmbedder};

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Write weights/answers.json, by which a curator's sentence is chosen as an answer. Then build again.
+
+Usage: scripts/train/answers.py DOCENT OUT     It needs numpy and ffmpeg. OUT is a scratch folder.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from logistic import fit
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "score"))
+from asking import ROOT, Run
+from score_venue_questions import FIXTURES, Asked, ask_all
+
+SETS = ("train", "validate", "catalogue/validate")
+PENALTY = 0.2
+FOLDS = 5
+
+
+def weights_from(asked: list[Asked]) -> Any:
+    """A passage's first feature is the constant one."""
+    inputs = [features[1:] for one in asked for _, _, features in one.passages]
+    truths = [one.is_answered_by(text) for one in asked for _, text, _ in one.passages]
+    return fit(inputs, np.array(truths), 1.0, PENALTY)
+
+
+def print_cross_validation(asked: list[Asked]) -> None:
+    """What each threshold would give, for setting `ANSWERS_FROM` in src/venue/facts/ranker.rs."""
+    best = []
+    for fold in range(FOLDS):
+        weights = weights_from([one for at, one in enumerate(asked) if at % FOLDS != fold])
+        for one in asked[fold::FOLDS]:
+            score, text = max((weights @ features, text) for _, text, features in one.passages)
+            best.append((score, one.is_answered_by(text), not one.answer))
+    for least in (-0.5, 0.0, 0.5, 1.0, 1.5):
+        right = sum(is_it if score >= least else has_none for score, is_it, has_none in best)
+        wrong = sum(score >= least and not is_it for score, is_it, _ in best)
+        print(f"from {least}: {right} right and {wrong} wrong, of {len(best)}")
+
+
+def main() -> None:
+    run = Run(sys.argv[1], FIXTURES, "validate", Path(sys.argv[2]).resolve())
+    run.out.mkdir(parents=True, exist_ok=True)
+    asked = [one for name in SETS for one in ask_all(run, FIXTURES / name) if one.passages]
+    print_cross_validation(asked)
+    weights = [round(float(weight), 2) for weight in weights_from(asked)]
+    (ROOT / "weights/answers.json").write_text(json.dumps(weights) + "\n")
+
+
+if __name__ == "__main__":
+    main()
