@@ -30,6 +30,7 @@ mod link;
 mod models;
 mod narrator;
 mod nn;
+mod report;
 mod skills;
 mod sys;
 #[cfg(test)]

@@ -20,8 +20,20 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "src"
 # Each may import only from those after it. docs/architecture.md says what they hold.
 LAYERS = [
-    *("cli", "doctor", "bench", "daemon", "learn", "narrator", "skills", "link", "history"),
-    *("voice", "venue", "belief", "engine", "language", "capture", "models", "nn", "api", "sys"),
+    *("cli", "doctor", "bench", "daemon", "learn", "narrator", "skills", "link", "report"),
+    *(
+        "history",
+        "voice",
+        "venue",
+        "belief",
+        "engine",
+        "language",
+        "capture",
+        "models",
+        "nn",
+        "api",
+        "sys",
+    ),
 ]
 MOST_LOOSE_FILES = 4
 

@@ -14,7 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2] / "src"
 # These make no message. Their sentences are for an operator or a program, or are put to a model.
 NOT_FOR_LISTENERS = (
     *("cli/", "doctor/", "learn/", "link/http/", "link/ros/", "link/status.rs", "link/metrics.rs"),
-    *("engine/prompts.rs", "engine/vlm/chat.rs", "voice/recogniser/request.rs"),
+    *("engine/prompts.rs", "engine/vlm/chat.rs", "voice/recogniser/request.rs", "report/"),
 )
 FOR_TESTS = re.compile(r"(^|/)(tests?|testing|script|\w+_tests)(/|\.rs$)")
 LITERAL = re.compile(r'//.*|\'\\?.\'|"((?:[^"\\]|\\[\s\S])*)"')

@@ -11,11 +11,11 @@ use crate::link::http;
 use crate::sys::progress::Progress;
 use crate::sys::text::{counted, printable};
 use crate::venue::edit::{self, Change, Editor, NewPicture};
-use crate::venue::{Folder, check, import};
+use crate::venue::{Folder, check, import, revision};
 use docent_kernel::threads::compute;
 
 const TO_TAKE_EFFECT: &str =
-    "A running docent takes this up at its next reload: `docent tell reload`.";
+    "A running docent takes this up by itself, or at once on `docent tell reload`.";
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -24,7 +24,7 @@ pub enum Action {
     /// Teach an exhibit, or give it more pictures
     Add {
         name: String,
-        /// Pictures, or videos, of which a few frames are taken
+        /// Pictures, or videos that walk round it, of which up to 12 frames are taken
         #[arg(value_name = "PICTURE", required_unless_present = "view")]
         pictures: Vec<PathBuf>,
         /// Take what the running daemon sees now
@@ -37,6 +37,12 @@ pub enum Action {
     Import(Import),
     /// Find pictures that are too plain, exhibits that could be confused, and missing text
     Check,
+    /// Print the venue's revision, which each robot's status gives too
+    Revision {
+        /// Also store it in the folder, so that robots take up only a whole copy
+        #[arg(long)]
+        seal: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -78,6 +84,19 @@ impl Action {
                 report(&[], [format!("Moved {name} to {}. {TO_TAKE_EFFECT}", kept.display())])
             }
             Self::Import(import) => import.run(&venue),
+            Self::Revision { seal } => {
+                let present = revision::of_files(&Folder::read(&venue)?);
+                if seal {
+                    revision::seal(&venue, &present)?;
+                } else if let Some(sealed) =
+                    revision::sealed(&venue).filter(|sealed| *sealed != present)
+                {
+                    log::warn!(
+                        "it is sealed as {sealed}, so robots will not take it up; add --seal"
+                    );
+                }
+                report(&[], [present])
+            }
             Self::Check => {
                 let mut folder = Folder::read(&venue)?;
                 let found = compute(|| check::check(&mut folder, &config))?;
@@ -89,7 +108,7 @@ impl Action {
                 report(
                     &found.faults,
                     notes(&folder.notes)
-                        .chain(notes(&found.missing_text))
+                        .chain(notes(&found.notes))
                         .chain([format!("{place}{exhibits}, {faults}.")]),
                 )
             }

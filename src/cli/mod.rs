@@ -19,6 +19,7 @@ mod language;
 mod manual;
 mod models;
 mod replay;
+mod report;
 mod run;
 mod settings;
 mod tell;
@@ -59,6 +60,8 @@ enum Subcommands {
     Exhibits(exhibits::Action),
     /// List what was said, if history.dir is set
     History(history::Args),
+    /// Sum up what one robot or many have presented and been asked
+    Report(report::Args),
     /// Make a recorded caption or answer again from its frames
     Replay(replay::Args),
     /// Pass recordings through the listening path, and print what is heard
@@ -117,6 +120,7 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
             | Subcommands::Models(_)
             | Subcommands::Exhibits(_)
             | Subcommands::Replay(_)
+            | Subcommands::Report(_)
     );
     if is_for_the_service {
         environment::adopt(settings.file().as_deref(), arguments)?;
@@ -128,6 +132,7 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
         Subcommands::Tell(args) => args.run(&settings),
         Subcommands::Exhibits(action) => action.run(&settings),
         Subcommands::History(args) => args.run(&settings),
+        Subcommands::Report(args) => args.run(&settings),
         Subcommands::Replay(args) => args.run(&settings),
         Subcommands::Hear(args) => args.run(&settings),
         Subcommands::Understand(args) => args.run(&settings),

@@ -1,7 +1,6 @@
 //! What the console's curator asks of the running daemon.
 
 use super::Daemon;
-use super::reload::Loading;
 
 impl Daemon<'_> {
     /// A request waits while models are loading, so that its answer is of the venue as it now is.
@@ -9,17 +8,14 @@ impl Daemon<'_> {
         if self.loading.is_some() {
             return;
         }
-        let requests = &mut self.bus.state().curator;
+        let mut state = self.bus.state();
+        let requests = &mut state.curator;
         if let Some(reply) = requests.reindex.take() {
-            // With the settings in force, and not those of a config that may be half edited.
-            let loading = Loading::start(
-                self.setup.clone(),
-                self.worker.ring.clone(),
-                self.worker.models.clone(),
-            );
-            self.loading = Some(loading.replying_to(reply));
+            self.loading = Some(self.load_the_venue().replying_to(reply));
         } else if let Some(reply) = requests.recognise.take() {
             self.worker.recognise(reply);
+        } else if let Some((name, reply)) = requests.check.take() {
+            self.worker.check(name, reply);
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod replay;
 mod service;
 mod setup;
 pub mod still_view;
+mod venue_watch;
 mod voice;
 pub mod work;
 pub mod worker;
@@ -45,6 +46,7 @@ use reload::Loading;
 use service::Service;
 pub use setup::Setup;
 
+use venue_watch::VenueWatch;
 use voice::Voice;
 use work::Interpreter;
 use worker::Worker;
@@ -65,6 +67,7 @@ struct Daemon<'a> {
     queue: JobQueue,
     worker: Worker,
     loading: Option<Loading>,
+    venue_watch: Option<VenueWatch>,
     bus: Arc<EventBus>,
     links: Links,
     voice: Voice,
@@ -122,6 +125,7 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
         service: &mut service,
         queue,
         loading,
+        venue_watch: None,
         bus,
         links,
         side: 0,
@@ -163,6 +167,7 @@ impl Daemon<'_> {
                 self.begin_reload();
             }
             self.serve_curator();
+            self.follow_venue();
             if let Some(news) = self.recorder.as_mut().and_then(Recorder::news) {
                 self.post(Instant::now());
                 self.say(news);

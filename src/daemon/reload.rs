@@ -27,6 +27,8 @@ pub struct Loading {
     pub models: Receiver<Result<LoadedModels>>,
     /// For a curator who waits for the event that ends it.
     reply: Option<oneshot::Sender<Event>>,
+    /// Whether only a change in the venue's folder has started it.
+    is_unasked: bool,
 }
 
 impl Loading {
@@ -37,11 +39,15 @@ impl Loading {
             // If nobody is waiting, the daemon is already ending.
             sender.send(heartbeat.loading(load).inspect(LoadedModels::prepare_to_narrate)).ok();
         });
-        Self { setup, ring, models, reply: None }
+        Self { setup, ring, models, reply: None, is_unasked: false }
     }
 
     pub fn replying_to(self, reply: oneshot::Sender<Event>) -> Self {
         Self { reply: Some(reply), ..self }
+    }
+
+    pub fn unasked(self) -> Self {
+        Self { is_unasked: true, ..self }
     }
 }
 
@@ -52,6 +58,11 @@ impl Daemon<'_> {
             Ok(loading) => self.loading = Some(loading),
             Err(error) => self.end_reload(Err(error), None),
         }
+    }
+
+    /// With the settings in force, and not those of a config that may be half edited.
+    pub(super) fn load_the_venue(&self) -> Loading {
+        Loading::start(self.setup.clone(), self.worker.ring.clone(), self.worker.models.clone())
     }
 
     /// A failure ends the run at its start, and is only reported in a reload.
@@ -67,6 +78,7 @@ impl Daemon<'_> {
         let (side, device) = (models.engine.encoder.side(), models.engine.device);
         let help = models.help();
         self.worker.models = Some(Arc::new(models));
+        self.watch_venue();
         self.start_feed(side);
         self.bus.state().device = Some(device);
         self.service.ready();
@@ -94,9 +106,15 @@ impl Daemon<'_> {
 
     fn adopt(
         &mut self,
-        Loading { mut setup, ring, .. }: Loading,
+        Loading { mut setup, ring, is_unasked, .. }: Loading,
         models: LoadedModels,
     ) -> Result<Statement> {
+        let before = self.worker.models.as_ref().and_then(|old| old.venue.as_ref());
+        if let Some((venue, before)) = models.venue.as_ref().zip(before).filter(|_| is_unasked) {
+            venue.check_is_whole(before).context(
+                "the changed venue may be half copied, and waits for a further change or for `docent tell reload`",
+            )?;
+        }
         let is_whole = setup.config.keep_fixed_settings(&self.setup.config);
         let (side, device) = (models.engine.encoder.side(), models.engine.device);
         self.links.change(Some(&self.setup), &setup)?;
@@ -131,6 +149,7 @@ impl Daemon<'_> {
         }
         self.recorder.iter_mut().for_each(|recorder| recorder.note_settings(new));
         (self.setup, self.worker.ring, self.worker.models) = (setup, ring, Some(Arc::new(models)));
+        self.watch_venue();
         if has_new_source {
             self.start_feed(side);
         }

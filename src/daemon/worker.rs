@@ -12,6 +12,7 @@ use super::models::LoadedModels;
 use super::queue::{JobHandle, JobQueue};
 use super::work::{Interpreter, perform};
 use crate::capture::Ring;
+use crate::link::bus::FindingsReply;
 use crate::narrator::{JobId, Priority, Update, Work};
 use crate::skills::{Models, Progress};
 use crate::venue::Recognised;
@@ -31,6 +32,7 @@ pub struct Worker {
     /// Each is for `accept`. Its length is bounded by the few jobs that the narrator has under way.
     pub reports: Receiver<Report>,
     curator_job: Option<JobHandle>,
+    check_job: Option<JobHandle>,
     /// So that a chore that keeps failing is logged once.
     last_fault: String,
 }
@@ -55,6 +57,7 @@ impl Worker {
             reporter,
             reports,
             curator_job,
+            check_job: None,
             last_fault,
         }
     }
@@ -69,6 +72,15 @@ impl Worker {
                     models.recognise(&picture, yield_now)
                 }))
                 .ok();
+        }));
+    }
+
+    /// Finds what is amiss with one exhibit. It cancels any earlier such job.
+    pub fn check(&mut self, name: String, reply: FindingsReply) {
+        let models = self.models.clone();
+        self.check_job = Some(self.queue.submit(Priority::Chore, move |yield_now| {
+            let venue = models.as_ref().and_then(|models| models.venue.as_ref());
+            reply.send(venue.map_or(Ok(None), |venue| venue.findings(&name, yield_now))).ok();
         }));
     }
 

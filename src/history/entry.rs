@@ -49,6 +49,9 @@ pub struct Origin {
     pub(super) newest: Option<u32>,
     pub(super) sharpest: Option<u32>,
     pub(super) lacked_detector: bool,
+    /// Whether `history.frames` was off.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) frames_omitted: bool,
     pub settings: BTreeMap<String, Value>,
 }
 
@@ -103,6 +106,7 @@ impl Entry {
     }
 
     pub fn read_record(&self, origin: &Origin) -> Result<Record> {
+        ensure!(!origin.frames_omitted, "its frames were not kept, since history.frames was false");
         let read = |number| {
             let path = picture_path(&self.folder, number);
             let bytes = std::fs::read(&path).map_err(Into::into);
@@ -141,6 +145,6 @@ pub fn picture_path(folder: &Path, number: u32) -> PathBuf {
     folder.join(format!("{number}.png"))
 }
 
-fn parse_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SystemTime, D::Error> {
+pub fn parse_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SystemTime, D::Error> {
     humantime::parse_rfc3339(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }

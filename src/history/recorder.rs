@@ -12,7 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
-use super::entry::{Entry, Origin, Record, VERSION, settings_of};
+use super::entry::{Entry, JobInputs, Origin, Record, VERSION, settings_of};
 use super::retention::{Limits, Retention};
 use super::segment::Segment;
 use super::writer::{Batch, Writer};
@@ -28,6 +28,7 @@ pub struct Recorder {
     dir: PathBuf,
     limits: Limits,
     run: String,
+    keeps_frames: bool,
     settings: BTreeMap<String, Value>,
     /// `None` until the folder has been opened. It is tried again for each event.
     folder: Option<OpenFolder>,
@@ -75,6 +76,7 @@ impl Recorder {
             dir: config.history.dir()?,
             limits: Limits::of(&config.history),
             run: run.into(),
+            keeps_frames: config.history.frames,
             settings: settings_of(config),
             folder: None,
             health: Health::default(),
@@ -121,7 +123,10 @@ impl Recorder {
         let create = || OpenSegment::create(Segment::starting_at(*next_number, &self.dir));
         let (mut open, mut new) = (kept.map_or_else(create, Ok)?, Vec::new());
         let mut number = |picture: &Arc<Picture>| open.number_of(picture, &mut new);
-        let origin = record.map(|Record { job, intent, inputs }| Origin {
+        let none = JobInputs::default();
+        let record =
+            record.map(|record| (record, if self.keeps_frames { &record.inputs } else { &none }));
+        let origin = record.map(|(Record { job, intent, .. }, inputs)| Origin {
             job: job.clone(),
             intent: intent.clone(),
             keyframes: inputs
@@ -135,6 +140,7 @@ impl Recorder {
             newest: inputs.newest.as_ref().map(&mut number),
             sharpest: inputs.sharpest.as_ref().map(&mut number),
             lacked_detector: inputs.lacked_detector,
+            frames_omitted: !self.keeps_frames,
             settings: self.settings.clone(),
         });
         let entry = Entry {

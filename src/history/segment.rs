@@ -1,7 +1,7 @@
 //! A folder of the history, named for the number of its first entry.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -13,6 +13,8 @@ use super::migration;
 
 const PREFIX: &str = "segment-";
 const DIGITS: usize = 12;
+/// Far more than any entry has.
+const MAX_LINE_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, PartialEq)]
 pub struct Segment {
@@ -61,24 +63,35 @@ impl Segment {
         self.first + lines.split_inclusive(|&byte| byte == b'\n').count().max(1) as u64
     }
 
-    /// A last line that was cut short is left out in silence, and any other bad one with a warning.
-    pub fn entries(&self) -> Vec<Entry> {
-        let path = self.events_path();
-        let bytes = fs::read(&path).unwrap_or_else(|error| {
+    /// Gives `take` each line in turn, and holds only that one. A last line that was cut short is left out.
+    pub fn each_line(&self, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+        let mut file = match fs::File::open(self.events_path()) {
             // The recorder may have just deleted it.
-            if error.kind() != ErrorKind::NotFound {
-                log::warn!("cannot read {}: {error}", path.display());
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            file => BufReader::new(file?),
+        };
+        let mut line = Vec::new();
+        while (&mut file).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+            if line.ends_with(b"\n") || file.skip_until(b'\n')? > 0 {
+                take(&line);
             }
-            Vec::new()
-        });
-        let (mut entries, mut fault) = (Vec::new(), None);
-        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
-        for (line, number) in lines.filter(|line| line.ends_with(b"\n")).zip(1..) {
+            line.clear();
+        }
+        Ok(())
+    }
+
+    /// A bad line is left out with a warning.
+    pub fn entries(&self) -> Vec<Entry> {
+        let (mut entries, mut fault, mut number) = (Vec::new(), None, 0);
+        let read = self.each_line(|line| {
+            number += 1;
             match parse(line) {
                 Ok(entry) => entries.push(Entry { folder: self.folder.clone(), ..entry }),
                 Err(why) => drop(fault.get_or_insert(format!("line {number} {why}"))),
             }
-        }
+        });
+        let path = self.events_path();
+        read.err().iter().for_each(|error| log::warn!("cannot read {}: {error}", path.display()));
         fault.iter().for_each(|fault| log::warn!("{}: {fault}, and is left out", path.display()));
         entries
     }

@@ -17,6 +17,7 @@ use crate::api::event::{Event, Kind, State};
 use crate::api::state::NarratorState;
 use crate::capture::{Frame, Ring};
 use crate::venue::Recognised;
+use crate::venue::check::Finding;
 
 /// A listener who is further behind than this loses their oldest events. Alerts are counted apart.
 const UNREAD: usize = 512;
@@ -56,7 +57,12 @@ pub struct CuratorRequests {
     pub reindex: Option<oneshot::Sender<Event>>,
     /// For the exhibits in the present view.
     pub recognise: Option<oneshot::Sender<anyhow::Result<Vec<Recognised>>>>,
+    /// For what is amiss with the exhibit of this name.
+    pub check: Option<(String, FindingsReply)>,
 }
+
+/// The findings are `None` if the venue in force has no such exhibit.
+pub type FindingsReply = oneshot::Sender<anyhow::Result<Option<Vec<Finding>>>>;
 
 pub struct DaemonState {
     /// Without its secrets.
@@ -74,6 +80,9 @@ pub struct DaemonState {
     pub working_since: Option<Instant>,
     pub hang: Option<String>,
     pub has_recorder: bool,
+    /// That of the venue in force, and whether its folder has changed since.
+    pub venue_revision: Option<String>,
+    pub is_venue_pending: bool,
     pub curator: CuratorRequests,
     pub searched: SearchedFrames,
     pub(super) has_broker: bool,
@@ -107,6 +116,8 @@ impl EventBus {
             working_since,
             hang,
             has_recorder: true,
+            venue_revision: None,
+            is_venue_pending: false,
             curator: CuratorRequests::default(),
             searched: SearchedFrames::default(),
             has_broker: false,

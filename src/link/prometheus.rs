@@ -36,6 +36,11 @@ impl Metrics {
             lost.get_or_create(&[("part", part)]).set((state == PartState::Lost).into());
         }
         all.register("docent_lost", "1 if a part that is switched on does not work", lost);
+        let venue = Family::<[(&str, String); 1], Gauge>::default();
+        if let Some(revision) = &status.venue_revision {
+            venue.get_or_create(&[("revision", revision.clone())]).set(1);
+        }
+        all.register("docent_venue_info", "The revision of the venue in force", venue);
         let process = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let field = |name| {
             process.lines().find_map(|line| {
@@ -64,6 +69,11 @@ impl Metrics {
                 "docent_unacknowledged_alerts",
                 "Alerts that nobody has acknowledged",
                 Some(status.alerts as f64),
+            ),
+            (
+                "docent_venue_pending",
+                "1 if the venue's folder has a change that is not in force yet",
+                Some(u8::from(status.venue_pending).into()),
             ),
             ("process_threads", "Threads", field("Threads:")),
             ("process_open_fds", "Open files", files),

@@ -43,6 +43,10 @@ pub struct Status {
     /// Whether the history is being kept.
     pub recorder: PartState,
     pub venue: VenueAccess,
+    /// A checksum of the venue in force, which is the same on every robot that has the same one.
+    pub venue_revision: Option<String>,
+    /// Whether the venue's folder has a change that is not in force yet.
+    pub venue_pending: bool,
     /// The time since the newest frame.
     pub frame_age_ms: Option<u64>,
     pub uptime_seconds: u64,
@@ -119,6 +123,8 @@ impl EventBus {
                 Some(_) if config.venue.editable => VenueAccess::Editable,
                 Some(_) => VenueAccess::ReadOnly,
             },
+            venue_revision: state.venue_revision.clone(),
+            venue_pending: state.is_venue_pending,
             frame_age_ms: frame
                 .as_ref()
                 .map(|frame| frame.taken.instant.elapsed().as_millis() as u64),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::api::answer::Side;
 use crate::api::detail::Detail;
 use crate::api::message::Message;
-use crate::venue::{Exhibit, Field, is_an_attribution};
+use crate::venue::{Exhibit, Field, is_an_attribution, is_off_show};
 
 /// A list names this many works, and counts the rest.
 const MOST_LISTED: usize = 4;
@@ -23,6 +23,7 @@ pub enum Says {
     WorkNumber { title: String, number: String },
     WorkRoom { title: String, room: Message },
     WorkInView { title: String, side: Side },
+    WorkOffShow { title: String },
     WorkNowhere { title: String },
     WorkFact { title: String, fact: String },
     TitleAndMaker { title: String, maker: String },
@@ -63,6 +64,7 @@ pub fn field(work: &Exhibit, field: Field) -> Message {
         Field::Material => Says::WorkMaterial { title, material: value }.into(),
         Field::Size => Says::WorkSize { title, size: value }.into(),
         Field::Number => Says::WorkNumber { title, number: value }.into(),
+        Field::Room if is_off_show(&value) => Says::WorkOffShow { title }.into(),
         Field::Room => Says::WorkRoom { title, room: room(value) }.into(),
         Field::Title | Field::Low | Field::Medium | Field::High => {
             Message::verbatim(work.label[field].clone().unwrap_or_default())
@@ -72,7 +74,8 @@ pub fn field(work: &Exhibit, field: Field) -> Message {
 
 /// Which works there are, and where. Each comes with its side if it is in view.
 pub fn whereabouts(works: &[(Arc<Exhibit>, Option<Side>)]) -> Message {
-    let room_of = |work: &Exhibit| value(work, Field::Room).map(room);
+    let room_of =
+        |work: &Exhibit| value(work, Field::Room).filter(|room| !is_off_show(room)).map(room);
     if let [(work, side)] = works {
         let title = work.title();
         return match (*side, room_of(work)) {
@@ -82,6 +85,7 @@ pub fn whereabouts(works: &[(Arc<Exhibit>, Option<Side>)]) -> Message {
                 "",
             ),
             (None, Some(room)) => Says::WorksIn { works: vec![with_maker(work)], room }.into(),
+            (None, None) if work.label.room.is_some() => field(work, Field::Room),
             (None, None) => Says::WorkNowhere { title }.into(),
         };
     }

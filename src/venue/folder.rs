@@ -33,6 +33,8 @@ pub struct Folder {
     pub exhibits: Vec<Arc<Exhibit>>,
     /// What has been left out, and why.
     pub faults: Vec<String>,
+    /// How many of those are whole files of text that cannot be read.
+    pub unreadable: usize,
     /// The keys in its files that docent does not know.
     pub notes: Vec<String>,
 }
@@ -61,6 +63,7 @@ impl Folder {
         check_limits(folders.len(), 0)?;
         let (mut exhibits, mut findings) = (Vec::new(), Findings::default());
         let place = take_text(&mut files, Place::FILE, Document::place, &mut findings);
+        let unreadable = usize::from(place.is_err()) + folders.len();
         let place = place.unwrap_or_else(|error| {
             findings
                 .faults
@@ -82,7 +85,8 @@ impl Folder {
             }));
         }
         let Findings { faults, notes } = findings;
-        let folder = Self { path: path.to_owned(), place, exhibits, faults, notes };
+        let unreadable = unreadable - exhibits.len();
+        let folder = Self { path: path.to_owned(), place, exhibits, faults, unreadable, notes };
         folder.has_room_for(0, 0).map(|()| folder)
     }
 
@@ -101,7 +105,7 @@ pub fn check_limits(exhibits: usize, pictures: usize) -> Result<()> {
     Ok(())
 }
 
-/// In order, without hidden ones and those that file managers leave behind.
+/// In order, without hidden ones and those that file managers and copying tools leave behind.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let list = || -> std::io::Result<Vec<PathBuf>> {
         folder.read_dir()?.map(|entry| Ok(entry?.path())).collect()
@@ -114,7 +118,10 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 
 pub fn is_hidden(name: &str) -> bool {
     let litter = ["thumbs.db", "desktop.ini", "__macosx", "lost+found"];
-    litter.contains(&&*name.to_lowercase()) || name.starts_with('.') || name.ends_with('~')
+    litter.contains(&&*name.to_lowercase()) || name.starts_with('.')
+        || name.ends_with('~')
+        // Syncthing keeps the losing side of a conflict beside the file.
+        || name.contains(".sync-conflict-")
 }
 
 /// Two names are one if they differ only in letter case, spacing or the way an accent is stored.

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{Exhibit, Folder};
+use super::revision;
 use super::vision::{Embedding, PictureEmbedder, Template};
 use crate::api::config::{self, Config};
 use crate::capture::{Footage, Picture, read_full_size};
@@ -25,6 +26,8 @@ pub struct Entry {
     pub templates: Vec<(usize, Template)>,
     /// Only a solid exhibit has them.
     pub embeddings: Vec<Embedding>,
+    /// Of the pictures' bytes, for the venue's revision.
+    pub checksum: String,
     /// Whether it was made without the network that it needed, and is to be made again once that is there.
     lacks_network: bool,
 }
@@ -94,7 +97,8 @@ impl Index {
 impl Indexer<'_> {
     /// With whether nothing is missing from it.
     fn entry(&mut self, exhibit: &Exhibit) -> Result<(Entry, bool)> {
-        let (mut entry, mut is_flat) = (Entry::default(), true);
+        let (mut entry, mut is_flat) =
+            (Entry { checksum: revision::of_pictures(exhibit), ..Entry::default() }, true);
         for (number, path) in exhibit.pictures.iter().enumerate() {
             match read_picture(path) {
                 Ok(picture) => {

@@ -10,9 +10,11 @@ pub mod import;
 mod index;
 mod label;
 mod recogniser;
+pub mod revision;
+mod snapshot;
 mod vision;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
 use crate::api::config::Config;
 use crate::api::intent::Intent;
@@ -21,15 +23,25 @@ use crate::models::on_demand::Patience;
 use crate::nn::Yield;
 pub use agreement::Agreement;
 use facts::{Catalogue, FactFinder};
-pub use facts::{Found, Lookup, Surroundings, is_an_attribution, may_want_a_fact};
+pub use facts::{Found, Lookup, Surroundings, is_an_attribution, is_off_show, may_want_a_fact};
 pub use folder::{Exhibit, Folder};
 pub use label::{Field, Label, Place};
 pub use recogniser::Recognised;
 use recogniser::Recogniser;
+pub use snapshot::Snapshot;
 
 pub struct Venue {
     /// What `venue.toml` holds.
     pub place: Place,
+    pub revision: String,
+    /// Its files, from before they were read.
+    pub snapshot: Snapshot,
+    /// Whether they were the same afterwards.
+    was_steady: bool,
+    /// The revision that its folder says it should have.
+    sealed: Option<String>,
+    /// How many of its pictures and labels cannot be read, as one that is cut short cannot.
+    unreadable: usize,
     recogniser: Recogniser,
     catalogue: Catalogue,
     finder: FactFinder,
@@ -48,6 +60,7 @@ impl Venue {
         if config.venue.editable {
             edit::create(&path)?;
         }
+        let snapshot = Snapshot::of(&path);
         let mut folder = Folder::read(&path)?;
         let recogniser =
             Recogniser::load(&mut folder, config, before.map(|before| &before.recogniser))?;
@@ -58,12 +71,52 @@ impl Venue {
         let finder = before
             .map_or_else(|| FactFinder::new(config, patience), |before| before.finder.clone());
         let catalogue = Catalogue::new(&folder.exhibits, &folder.place.facts);
-        Ok(Some(Self { place: folder.place, recogniser, catalogue, finder }))
+        let entries = &recogniser.index.entries;
+        let pictures: usize = folder.exhibits.iter().map(|exhibit| exhibit.pictures.len()).sum();
+        Ok(Some(Self {
+            revision: revision::of(&folder, entries.iter().map(|entry| entry.checksum.clone())),
+            sealed: revision::sealed(&path),
+            was_steady: Snapshot::of(&path) == snapshot,
+            snapshot,
+            unreadable: folder.unreadable + pictures
+                - entries.iter().map(|entry| entry.templates.len()).sum::<usize>(),
+            place: folder.place,
+            recogniser,
+            catalogue,
+            finder,
+        }))
+    }
+
+    /// Fails if it may be only a part of a copy, and so must not take the place of `before` unasked.
+    pub fn check_is_whole(&self, before: &Self) -> Result<()> {
+        ensure!(self.was_steady, "its folder changed while it was being read");
+        match &self.sealed {
+            Some(sealed) if *sealed == self.revision => return Ok(()),
+            Some(sealed) => bail!(
+                "it is sealed as revision {sealed}, but its files are those of {}",
+                self.revision
+            ),
+            None => {}
+        }
+        ensure!(
+            self.unreadable <= before.unreadable,
+            "one of its files cannot be read, and the log names it"
+        );
+        let is_emptied =
+            self.recogniser.exhibits.is_empty() && !before.recogniser.exhibits.is_empty();
+        ensure!(!is_emptied, "its folder is now empty");
+        Ok(())
     }
 
     /// The most prominent comes first.
     pub fn recognise(&self, picture: &Picture, yield_now: Yield) -> Result<Vec<Recognised>> {
         self.recogniser.recognise(picture, yield_now)
+    }
+
+    /// What is amiss with the exhibit of this name. `None` if it has none of that name.
+    pub fn findings(&self, name: &str, yield_now: Yield) -> Result<Option<Vec<check::Finding>>> {
+        let number = self.recogniser.exhibits.iter().position(|exhibit| exhibit.name == name);
+        number.map(|number| check::findings(&self.recogniser, number, yield_now)).transpose()
     }
 
     pub fn look_up(

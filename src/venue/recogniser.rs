@@ -151,8 +151,9 @@ impl Recogniser {
             {
                 continue;
             }
-            let mut ranked =
-                self.likest(&embedder.closer(picture, &region, yield_now)?).into_iter();
+            // The crop may have cut the thing, and the whole square then shows it better.
+            let closer = embedder.closer(picture, &region, yield_now)?;
+            let mut ranked = self.likest(&[&closer, &region.embedding]).into_iter();
             let Some(best) = ranked.next() else { continue };
             let next = ranked.next().map_or(0.0, |next| next.likeness);
             log::trace!(
@@ -170,18 +171,18 @@ impl Recogniser {
         Ok(found)
     }
 
-    /// A few solid exhibits, with the likest first.
-    pub fn likest(&self, embedding: &Embedding) -> Vec<Resemblance> {
+    /// A few solid exhibits, with the likest first. Each of `views` is of the same thing.
+    pub fn likest(&self, views: &[&Embedding]) -> Vec<Resemblance> {
         // An exhibit that was taught from a video must not crowd its rivals out of the comparison.
         let mut counts = HashMap::<usize, usize>::new();
-        let nearest = self.nearest(embedding).into_iter().filter(|&(_, exhibit, _)| {
+        let nearest = self.nearest(views[0]).into_iter().filter(|&(_, exhibit, _)| {
             let count = counts.entry(exhibit).or_default();
             *count += 1;
             *count <= NEAREST / 4
         });
         let compare = |(_, exhibit, taught): (_, _, &Embedding)| Resemblance {
             exhibit,
-            likeness: taught.likeness(embedding),
+            likeness: views.iter().map(|view| taught.likeness(view)).fold(0.0, f32::max),
         };
         let mut ranked: Vec<_> = nearest.take(NEAREST).map(compare).collect();
         ranked.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));

@@ -21,6 +21,7 @@ mod models;
 mod mqtt;
 mod privacy;
 mod released;
+mod report;
 mod run;
 mod safety;
 mod server;

@@ -1,5 +1,6 @@
 //! A venue, from a spreadsheet to what a visitor is told.
 
+mod fleet;
 mod identity;
 mod reimport;
 mod sheets;
@@ -37,7 +38,7 @@ fn wall(pictures: &[(&str, u32)], seconds: u32) -> String {
     format!("color=tan:s=1280x720:r=5:d={seconds}") + &pictures.iter().map(hang).collect::<String>()
 }
 
-fn hang(home: &Home, name: &str, pictures: &[(&str, u32)], seconds: u32) {
+pub fn hang(home: &Home, name: &str, pictures: &[(&str, u32)], seconds: u32) {
     let paths: Vec<_> =
         pictures.iter().map(|(name, _)| home.path(name).display().to_string()).collect();
     let pictures: Vec<_> =
@@ -91,7 +92,7 @@ fn correct(home: &Home, exhibit: &str, from: &str, to: &str) {
     home.write(&format!("venue/{exhibit}/exhibit.toml"), text.replace(from, to));
 }
 
-fn museum() -> Home {
+pub fn museum() -> Home {
     let home = Home::scvc();
     home.configure(&format!(
         "venue.dir = {:?}\nscvc.backbone = 'resnet50'\nwording.neutral_people = true",

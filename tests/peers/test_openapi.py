@@ -22,7 +22,13 @@ def closed(schema):
 class Description:
     def __init__(self):
         self.document = json.load(call("/openapi.json"))
-        self.parameters = {"name": "bird", "entry": 1, "answer": 1, "alert": "none"}
+        self.parameters = {
+            "name": "bird",
+            "file": "view.jpg",
+            "entry": 1,
+            "answer": 1,
+            "alert": "none",
+        }
         validate(self.document)
 
     def holds(self, schema, value):
@@ -88,6 +94,10 @@ def test_every_route_and_event_is_as_described(docent, still, tmp_path):
         ("/v1/exhibits/{name}", "put", '{"facts": ["It is white."]}', 200),
         ("/v1/exhibits/{name}", "put", '{"maker": "Ada Byrne", "room": "7"}', 200),
         ("/v1/exhibits/{name}", "post", '{"label": {}, "view": true}', 409),
+        ("/v1/exhibits/{name}", "put", '{"translations": {"de": {"low": "Ein Vogel."}}}', 200),
+        ("/v1/exhibits/{name}", "put", '{"translations": {"german": {"low": "Ein Vogel."}}}', 400),
+        ("/v1/thumbnails/{name}/{file}", "get", None, 200),
+        ("/v1/findings/{name}", "get", None, 200),
         ("/v1/exhibits", "get", None, 200),
         ("/v1/in-view", "get", None, 200),
         ("/v1/exhibits/{name}", "delete", None, 200),

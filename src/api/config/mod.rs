@@ -234,11 +234,13 @@ pub struct WordingConfig {
 pub struct VenueConfig {
     dir: PathBuf,
     pub editable: bool,
+    pub settle_seconds: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HistoryConfig {
     dir: PathBuf,
+    pub frames: bool,
     pub max_megabytes: u64,
     pub max_days: f64,
 }
@@ -316,6 +318,7 @@ impl Config {
         if ![0, 90, 180, 270].contains(&self.capture.rotation) {
             return Err(format!("{} is not 0, 90, 180 or 270", self.capture.rotation));
         }
+        within(self.venue.settle_seconds, 0.0..=3600.0)?;
         within(self.history.max_megabytes, 1..=10_000_000)?;
         within(self.history.max_days, 0.0001..=3650.0)?;
         self.http.check()?;

@@ -22,6 +22,10 @@ pub const FILES: &[(&str, &str, &str)] = &[
     ("/answer.js", SCRIPT, include_str!("console/answer.js")),
     ("/found.js", SCRIPT, include_str!("console/found.js")),
     ("/exhibits.js", SCRIPT, include_str!("console/exhibits.js")),
+    ("/editor.js", SCRIPT, include_str!("console/editor.js")),
+    ("/label.js", SCRIPT, include_str!("console/label.js")),
+    ("/venue.js", SCRIPT, include_str!("console/venue.js")),
+    ("/report.js", SCRIPT, include_str!("console/report.js")),
     ("/history.js", SCRIPT, include_str!("console/history.js")),
 ];
 

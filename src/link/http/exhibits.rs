@@ -2,6 +2,8 @@
 
 pub mod bodies;
 mod editing;
+pub mod findings;
+pub mod pictures;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -37,6 +39,7 @@ pub async fn list(State(server): Shared) -> Result<Response, Refusal> {
         exhibit: exhibit.name.clone(),
         title: exhibit.title(),
         pictures: exhibit.pictures.len(),
+        files: exhibit.pictures.iter().map(|path| pictures::name_of(path)).collect(),
         label: exhibit.label.clone(),
         revision: exhibit.label.revision(),
     });
@@ -93,7 +96,7 @@ pub async fn add_view(
     .await
 }
 
-/// The catalogue's fields, and `solid`, stay unless the body gives them.
+/// The catalogue's fields, `solid` and the translations stay unless the body gives them.
 pub async fn set_label(
     State(server): Shared,
     Path(name): Path<String>,
@@ -111,6 +114,9 @@ pub async fn set_label(
         if given.get("solid").is_none() {
             label.solid = old.solid;
         }
+        if given.get("translations").is_none() {
+            label.translations = old.translations;
+        }
         editor.save(name, Change { label: Some(label), ..Change::default() })
     })
     .await
@@ -123,8 +129,9 @@ pub async fn save(
     body: Body,
 ) -> Result<Response, Refusal> {
     let edit = Edit::begin(server, name, &headers).await?;
-    let Save { revision, label, photograph, view } =
+    let Save { revision, mut label, photograph, view, remove } =
         parse(&read(body, MAX_SAVE_BYTES).await?, "exhibit")?;
+    label.drop_empty_translations();
     let view = match view.then(|| edit.server.present_picture()) {
         Some(None) => return Ok(nothing_to_show(&edit.server.bus)),
         view => view.flatten(),
@@ -149,7 +156,7 @@ pub async fn save(
             revision.is_some() || !pictures.is_empty(),
             "A new exhibit needs a photograph, or the present view."
         );
-        editor.add(name, Change { label: Some(label), pictures, record: None })
+        editor.add(name, Change { label: Some(label), pictures, removed: remove, record: None })
     })
     .await
 }

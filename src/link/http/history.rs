@@ -1,7 +1,7 @@
-//! The routes that show the history.
+//! The routes that show the history, and the report that sums it up.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use axum::extract::{Path, State};
@@ -15,6 +15,7 @@ use super::response::{Refusal, blocking, json, parameter, typed};
 use super::server::{Server, Shared};
 use crate::api::event::rfc3339;
 use crate::history;
+use crate::report::Report;
 
 const PAGE: usize = 20;
 
@@ -36,7 +37,14 @@ pub struct HistoryEntry {
 /// Newest first.
 pub async fn list(State(server): Shared, uri: Uri) -> Result<Response, Refusal> {
     let (dir, before) = (folder(&server)?, parameter(&uri, "before")?.unwrap_or(u64::MAX));
+    let (after, since, has_reloads) =
+        (parameter(&uri, "after")?, since(&uri)?, parameter(&uri, "reloads")? != Some(0));
     let page = blocking(StatusCode::SERVICE_UNAVAILABLE, move || {
+        let entries: Box<dyn Iterator<Item = history::Entry>> = match (after, since) {
+            (Some(after), _) => Box::new(history::entries_after(&dir, after)?),
+            (None, Some(since)) => Box::new(history::entries(&dir, since)?),
+            (None, None) => Box::new(history::entries_before(&dir, before)?),
+        };
         let summary = |entry: history::Entry| HistoryEntry {
             entry: entry.number,
             time: entry.time,
@@ -44,7 +52,10 @@ pub async fn list(State(server): Shared, uri: Uri) -> Result<Response, Refusal> 
             event: entry.event.as_object().cloned().unwrap_or_default(),
             run: entry.run,
         };
-        Ok(Vec::from_iter(history::entries_before(&dir, before)?.take(PAGE).map(summary)))
+        let is_wanted = |entry: &history::Entry| has_reloads || entry.event["state"] != "reloaded";
+        let mut page = Vec::from_iter(entries.filter(is_wanted).take(PAGE).map(summary));
+        page.sort_by_key(|entry| std::cmp::Reverse(entry.entry));
+        Ok(page)
     });
     Ok(json(&page.await?))
 }
@@ -60,6 +71,37 @@ pub async fn picture(
         Ok(std::fs::read(path.context("The history has no such picture.")?)?)
     });
     Ok(typed(StatusCode::OK, "image/png", png.await?))
+}
+
+pub async fn report(State(server): Shared, uri: Uri) -> Result<Response, Refusal> {
+    Ok(json(&make_report(&server, &uri).await?))
+}
+
+pub async fn report_page(State(server): Shared, uri: Uri) -> Result<Response, Refusal> {
+    Ok(typed(
+        StatusCode::OK,
+        "text/html; charset=utf-8",
+        make_report(&server, &uri).await?.to_html(),
+    ))
+}
+
+async fn make_report(server: &Server, uri: &Uri) -> Result<Report, Refusal> {
+    let (dir, since) = (folder(server)?, since(uri)?.unwrap_or(SystemTime::UNIX_EPOCH));
+    let mut config = server.bus.state().config.clone();
+    // A page must not wait for a download.
+    config.models.download = false;
+    let turn = server.reports.clone().lock_owned().await;
+    blocking(StatusCode::SERVICE_UNAVAILABLE, move || {
+        let _turn = turn;
+        Report::of(&[dir], since, &config)
+    })
+    .await
+}
+
+fn since(uri: &Uri) -> Result<Option<SystemTime>, Refusal> {
+    let time =
+        |seconds: u64| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(u32::MAX.into()));
+    Ok(parameter(uri, "since")?.map(time))
 }
 
 fn folder(server: &Server) -> Result<PathBuf, Refusal> {

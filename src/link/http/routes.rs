@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
 use super::exhibits::bodies::{InView, LabelJson, Save, Venue};
+use super::exhibits::{findings, pictures};
 use super::guard::guard;
 use super::response::{JSON, refusal, typed};
 use super::route::Method::{Delete, Get, Post, Put};
@@ -25,8 +26,11 @@ use crate::link::bus::EventBus;
 use crate::link::status::Status;
 use crate::link::thread::StopSignal;
 use crate::link::wire::JsonCommand;
+use crate::report::Report;
 
 const NONE_TO_SHOW: &str = "There is none: a status or an error says why";
+const SINCE: &str = "Only entries from this time on, in seconds since 1970";
+const FOLDER: &str = "The name of the exhibit's folder";
 const NO_VENUE: &str = "There is no venue";
 
 pub fn router(
@@ -59,6 +63,9 @@ pub fn router(
             stop,
             streams,
             edits: Arc::new(Semaphore::new(1)),
+            thumbnails: Arc::default(),
+            reports: Arc::default(),
+            checks: Default::default(),
             frame: Mutex::default(),
             full_frame: Mutex::default(),
         }))
@@ -173,14 +180,26 @@ fn of_frames() -> Vec<Route> {
 }
 
 fn of_the_history() -> Vec<Route> {
+    let of_a_period = |route: Route| {
+        route
+            .parameter::<u64>(Place::Query, "since", SINCE)
+            .tells(400, "A parameter is not a whole number")
+            .tells(404, "No history is kept")
+            .tells(503, "The history cannot be read")
+    };
     vec![
-        Route::new(Get, "/v1/history", history::list)
+        of_a_period(Route::new(Get, "/v1/history", history::list))
             .named("history", "Twenty recorded events")
             .parameter::<u64>(Place::Query, "before", "Only entries with lower numbers")
-            .gives(200, "The newest comes first", Content::json::<Vec<history::HistoryEntry>>())
-            .tells(400, "before is not a whole number")
-            .tells(404, "No history is kept")
-            .tells(503, "The history cannot be read"),
+            .parameter::<u64>(Place::Query, "after", "The next entries with higher numbers")
+            .parameter::<u64>(Place::Query, "reloads", "With 0, reloads are left out")
+            .gives(200, "The newest comes first", Content::json::<Vec<history::HistoryEntry>>()),
+        of_a_period(Route::new(Get, "/v1/report", history::report))
+            .named("report", "The history, summed up as `docent report --json` does")
+            .gives(200, "The report", Content::json::<Report>()),
+        of_a_period(Route::new(Get, "/v1/report.html", history::report_page))
+            .named("reportPage", "The same as one page with charts, to be saved")
+            .gives(200, "The page", Content::of("text/html")),
         Route::new(Get, "/v1/history/{entry}/frame.png", history::picture)
             .named("historyFrame", "The frame that an entry came from")
             .parameter::<u64>(Place::Path, "entry", "The entry's number")
@@ -192,7 +211,7 @@ fn of_the_history() -> Vec<Route> {
 fn of_the_venue() -> Vec<Route> {
     let edit = |route: Route| {
         route
-            .parameter::<String>(Place::Path, "name", "The name of the exhibit's folder")
+            .parameter::<String>(Place::Path, "name", FOLDER)
             .tells(200, "The status reloaded, once the change is in force")
             .tells(400, "Why the change is refused")
             .tells(404, NO_VENUE)
@@ -212,15 +231,27 @@ fn of_the_venue() -> Vec<Route> {
             .gives(200, "Its exhibits, and what was left out", Content::json::<Venue>())
             .tells(404, NO_VENUE)
             .tells(503, "The folder cannot be read"),
+        Route::new(Get, "/v1/thumbnails/{name}/{file}", pictures::thumbnail)
+            .named("thumbnail", "One of an exhibit's pictures, small")
+            .parameter::<String>(Place::Path, "name", FOLDER)
+            .parameter::<String>(Place::Path, "file", "The name of the picture's file")
+            .gives(200, "The picture", Content::of("image/jpeg"))
+            .tells(404, "There is no venue, or no such picture that can be read"),
+        Route::new(Get, "/v1/findings/{name}", findings::list)
+            .named("findings", "What `docent exhibits check` finds of one exhibit")
+            .parameter::<String>(Place::Path, "name", FOLDER)
+            .gives(200, "What is amiss", Content::json::<Vec<findings::Finding>>())
+            .tells(404, "There is no venue, or the one in force has no such exhibit")
+            .tells(503, "The check has failed"),
         upload(Route::new(Put, "/v1/exhibits/{name}", exhibits::set_label), Content::json::<LabelJson>())
             .named(
                 "setLabel",
-                "Replace an exhibit's texts and facts. Its catalogue's fields and solid stay unless they are given. Needs venue.editable",
+                "Replace an exhibit's texts and facts. Its catalogue's fields, solid and translations stay unless they are given. Needs venue.editable",
             ),
         upload(Route::new(Post, "/v1/exhibits/{name}", exhibits::save), Content::json::<Save>())
             .named(
                 "saveExhibit",
-                "Store a whole label and new pictures together, or nothing. Needs venue.editable",
+                "Store a whole label, and add and remove pictures, together, or nothing. Needs venue.editable",
             )
             .tells(409, "The exhibit has changed meanwhile"),
         edit(Route::new(Delete, "/v1/exhibits/{name}", exhibits::remove))

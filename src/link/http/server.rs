@@ -25,6 +25,10 @@ pub struct Server {
     pub stop: StopSignal,
     pub streams: Arc<Semaphore>,
     pub edits: Arc<Semaphore>,
+    /// One of each is made at a time, which bounds the memory and the time that they take.
+    pub thumbnails: Arc<tokio::sync::Mutex<()>>,
+    pub reports: Arc<tokio::sync::Mutex<()>>,
+    pub checks: tokio::sync::Mutex<()>,
     pub frame: JpegCache,
     pub full_frame: JpegCache,
 }

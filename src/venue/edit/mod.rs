@@ -33,6 +33,8 @@ pub struct Editor {
 pub struct Change {
     pub label: Option<Label>,
     pub pictures: Vec<NewPicture>,
+    /// The names of the pictures' files that it is to lose.
+    pub removed: Vec<String>,
     /// A hidden file's name and text.
     pub record: Option<(&'static str, String)>,
 }
@@ -108,9 +110,16 @@ impl Editor {
     }
 
     /// Makes all of the change, and the exhibit if need be, or fails and changes nothing.
-    pub fn save(&self, name: &str, Change { label, pictures, record }: Change) -> Result<Saved> {
+    pub fn save(
+        &self,
+        name: &str,
+        Change { label, pictures, removed, record }: Change,
+    ) -> Result<Saved> {
         let exhibit = self.path_of(name)?;
         let files = if exhibit.exists() { folder::entries(&exhibit)? } else { Vec::new() };
+        let is_removed =
+            |file: &PathBuf| folder::is_picture(file) && removed.contains(&folder::file_name(file));
+        let (removed, files): (Vec<_>, Vec<_>) = files.into_iter().partition(is_removed);
         let mut transaction = Transaction::begin(&exhibit)?;
         let pictures = put_pictures(&mut transaction, pictures, &files)?;
         let replaced = match label {
@@ -121,8 +130,22 @@ impl Editor {
             transaction.put(file, text.as_bytes())?;
         }
         let name = folder::file_name(&exhibit);
-        let kept = replaced.map(|file| self.keep_copy(file, &name)).transpose()?;
-        transaction.commit().inspect_err(|_| drop(kept.as_ref().map(fs::remove_file)))?;
+        let mut copies = Vec::new();
+        let keep_and_commit = || {
+            for file in &removed {
+                let stem = format!("{name}-{}", file.file_stem().unwrap_or_default().display());
+                let ending = file.extension().map(|ending| format!(".{}", ending.display()));
+                let stem = &stem[..stem.floor_char_boundary(MAX_NAME_BYTES)];
+                copies.push(self.keep_copy(file, stem, &ending.unwrap_or_default())?);
+                transaction.remove(&folder::file_name(file));
+            }
+            let kept = replaced.map(|file| self.keep_copy(file, &name, ".toml")).transpose()?;
+            copies.extend(kept.clone());
+            transaction.commit().map(|()| kept)
+        };
+        let kept = keep_and_commit();
+        let kept =
+            kept.inspect_err(|_| copies.iter().for_each(|copy| drop(fs::remove_file(copy))))?;
         Ok(Saved { name, pictures, kept })
     }
 
@@ -135,8 +158,8 @@ impl Editor {
         Ok(kept)
     }
 
-    fn keep_copy(&self, file: &Path, name: &str) -> Result<PathBuf> {
-        let copy = self.place_among_removed(name, ".toml")?;
+    fn keep_copy(&self, file: &Path, name: &str, ending: &str) -> Result<PathBuf> {
+        let copy = self.place_among_removed(name, ending)?;
         fs::copy(file, &copy)
             .with_context(|| format!("cannot keep a copy of {}", file.display()))?;
         Ok(copy)
@@ -154,6 +177,15 @@ impl Editor {
 /// Makes the folder if need be.
 pub fn create(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
+}
+
+/// The file of one of an exhibit's pictures, both by their exact names.
+pub fn picture_path(venue: &Path, exhibit: &str, file: &str) -> Result<PathBuf> {
+    check_name(exhibit)?;
+    let files = folder::entries(&venue.join(exhibit))?;
+    let path =
+        files.into_iter().find(|path| folder::file_name(path) == file && folder::is_picture(path));
+    path.with_context(|| format!("{exhibit} has no picture {file:?}"))
 }
 
 /// The label in an exhibit's folder.

@@ -51,6 +51,11 @@ impl Transaction {
         Ok(staged)
     }
 
+    /// The folder is to lose this file.
+    pub fn remove(&mut self, name: &str) {
+        self.names.push(name.to_owned());
+    }
+
     /// A new folder appears whole, in one step. In an old one, each file is renamed into place, and
     /// if one fails then those before it are taken back.
     pub fn commit(self) -> Result<()> {
@@ -77,7 +82,8 @@ impl Transaction {
         if target.is_file() {
             fs::copy(&target, self.backup(at))?;
         }
-        fs::rename(self.staging.join(&self.names[at]), target)
+        let staged = self.staging.join(&self.names[at]);
+        if staged.exists() { fs::rename(staged, target) } else { fs::remove_file(target) }
     }
 
     fn take_back(&self, at: usize) {
@@ -115,14 +121,16 @@ mod tests {
         let path = |name| folder.path().join(name);
         fs::write(path("old"), "before")?;
         fs::create_dir(path("blocked"))?;
+        fs::write(path("unwanted"), "")?;
         let mut transaction = Transaction::begin(folder.path())?;
+        transaction.remove("unwanted");
         for name in ["new", "old", "blocked"] {
             transaction.put(name, b"after")?;
         }
         assert!(transaction.commit().is_err());
         assert_eq!(
             (fs::read(path("old"))?, folder.path().read_dir()?.count()),
-            ("before".into(), 2)
+            ("before".into(), 3)
         );
         Ok(())
     }

@@ -186,7 +186,10 @@ impl Importer {
                 ));
             } else {
                 let name = edit::unused(wanted, "", |name| taken.contains(&folder::identity(name)));
-                self.report.notes.extend((name != *wanted).then(|| {
+                // A catalogue may have hundreds of works of one title, which their numbers tell apart.
+                let is_numbered =
+                    new.work.naming == Naming::Made && new.work.label.catalogue_key().is_some();
+                self.report.notes.extend((name != *wanted && !is_numbered).then(|| {
                     format!("line {line} is the new exhibit {name}, since {wanted} is the name of another work")
                 }));
                 taken.insert(folder::identity(&name));
@@ -247,7 +250,8 @@ impl Importer {
         let Report { exhibits, pictures: added, notes, faults, .. } = &mut self.report;
         if let Some(editor) = &self.editor {
             let record = record.map(|text| (Record::FILE, text));
-            let saved = editor.save(name, Change { label, pictures, record })?;
+            let saved =
+                editor.save(name, Change { label, pictures, record, ..Change::default() })?;
             *added += saved.pictures;
             notes.extend(saved.kept.map(|copy| {
                 format!("the text of {name} is replaced; the old text is in {}", copy.display())

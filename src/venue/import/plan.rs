@@ -92,7 +92,7 @@ impl Work {
             let names = of_picture
                 .into_iter()
                 .chain(label.title.as_deref().map(key))
-                .chain(label.number.clone());
+                .chain(label.catalogue_key().map(str::to_owned));
             names.map(|name| usable(&name)).find(|name| !name.is_empty()).unwrap_or_default()
         };
         let (name, naming) = match (folder, id) {

@@ -10,6 +10,8 @@ use crate::venue::label::{Field, Label};
 
 /// A cell that is shown as an example of its column is cut to this many letters.
 const EXAMPLE_LETTERS: usize = 40;
+/// What exports put in a field that has no value, as `table::heading` gives it.
+const PLACEHOLDERS: [&str; 6] = ["", "na", "nan", "null", "none", "dimensionsunavailable"];
 /// The roles of those who are simply the maker.
 const MAKING_ROLES: [&str; 2] = ["artist", "maker"];
 
@@ -86,13 +88,15 @@ fn row(meanings: &[Option<Meaning>], table::Row { line, cells }: table::Row) -> 
             Column::Id => row.id = Some(lines::joined(cell, " ")),
             Column::Picture => row.pictures.push(cell.clone()),
             Column::Text(field) => {
-                let cell = html::plain_text(cell);
+                let cell = with_plain_digits(&html::plain_text(cell));
                 let text = match field {
                     Field::Low | Field::Medium | Field::High => lines::spoken(&cell),
                     Field::Title => lines::joined(&cell, " "),
                     Field::Maker => {
                         makers(&cell, cell_of(Column::Attribution), cell_of(Column::Role))
                     }
+                    Field::Number => lines::joined(&cell, "; "),
+                    _ if PLACEHOLDERS.contains(&table::heading(&cell).as_str()) => String::new(),
                     _ => lines::joined(&cell.replace('|', "\n"), "; "),
                 };
                 row.label.in_language(language)[field] = Some(text).filter(|text| !text.is_empty());
@@ -105,6 +109,12 @@ fn row(meanings: &[Option<Meaning>], table::Row { line, cells }: table::Row) -> 
     }
     row.label.drop_empty_translations();
     row
+}
+
+/// East Asian keyboards type digits of full width, which a visitor's "room 7" would not match.
+fn with_plain_digits(cell: &str) -> String {
+    let plain = |c: char| char::from_digit(u32::from(c).wrapping_sub('０'.into()), 10).unwrap_or(c);
+    cell.chars().map(plain).collect()
 }
 
 /// Each of `names`, which bars part, with its attribution or else its role. Without those, a work
@@ -189,6 +199,12 @@ mod tests {
         let sheet = "Title,Artist Role,Artist Prefix,Artist Display Name\nVase,Maker|Retailer|Artist,Attributed to| | ,Ada Byrne|Hart & Co.|Bo Ek";
         let maker = contents(sheet).remove(0).label.maker.unwrap();
         assert_eq!(maker, "Attributed to Ada Byrne; Hart & Co. (retailer); Bo Ek");
+    }
+
+    #[test]
+    fn a_placeholder_is_no_value_and_wide_digits_are_digits() {
+        let label = contents("title,date,size,room\nEve,n/a,—,１２").remove(0).label;
+        assert_eq!((label.date, label.size, label.room), (None, None, Some("12".into())));
     }
 
     #[test]

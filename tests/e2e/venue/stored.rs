@@ -46,7 +46,7 @@ fn its_venue_opens_with_every_exhibit_text_fact_and_picture() {
     assert_eq!(text(&docent.ask("where is the cafe")), "The café is upstairs.");
     let mut listed = client.get("/v1/exhibits").json();
     for exhibit in listed["exhibits"].as_array_mut().unwrap() {
-        exhibit.as_object_mut().unwrap().remove("revision");
+        exhibit.as_object_mut().unwrap().retain(|key, _| key != "revision" && key != "files");
         exhibit["label"].as_object_mut().unwrap().retain(|_, value| !value.is_null());
     }
     let expected = json!([

@@ -6,6 +6,7 @@ import { bringIntoView, clearAnswers, dropOutdatedAnswers, isWaiting, showAnswer
 import { showVenue } from "./exhibits.js";
 import { forgetHistory } from "./history.js";
 import { UNREACHED, call, hasToken, holds, make, part, sentence, useToken, write } from "./page.js";
+import { forgetReport } from "./report.js";
 
 const EARLIER = 20;
 const POLL_MS = 200;
@@ -90,8 +91,8 @@ function showStatus(status) {
   part("stop").ariaPressed = Boolean(status?.stopped);
   for (const button of levels) button.ariaPressed = button.dataset.level === status?.detail;
   if (!status) return;
-  part("recorder").hidden = part("history").hidden = status.recorder === "off";
-  showVenue(status.venue);
+  part("recorder").hidden = part("history").hidden = part("report").hidden = status.recorder === "off";
+  showVenue(status);
   if ([...part("watches").children].map((item) => item.textContent).join() !== status.watches.join()) {
     if (!status.watches.length && part("watching").contains(document.activeElement)) part("prompt").focus();
     part("watches").replaceChildren(...status.watches.map((watch) => make("li", {}, watch)));
@@ -121,7 +122,7 @@ function lock(refusal) {
   shown = null;
   for (const name of ["caption", "earlier", "watches", "sighting"]) part(name).replaceChildren();
   part("watching").hidden = true;
-  for (const forget of [hidePicture, clearAnswers, stopWaiting, forgetAlerts, forgetHistory]) forget();
+  for (const forget of [hidePicture, clearAnswers, stopWaiting, forgetAlerts, forgetHistory, forgetReport]) forget();
 }
 
 // Returns whether docent answered.

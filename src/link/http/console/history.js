@@ -2,17 +2,19 @@
 
 import { call, make, part, request, sentence, write } from "./page.js";
 
-let oldest = null;
+// The numbers of the first and the last entry on the page.
+let [oldest, newest] = [null, null];
 let showing = 0;
 
-async function show(query) {
+// `none` is what to say if there is no such entry.
+async function show(query = "", none = "Nothing has been recorded.") {
   const own = ++showing;
   try {
-    const entries = await request(`v1/history${query}`);
+    const entries = await request(`v1/history?reloads=0&${query}`);
     if (own !== showing) return;
-    if (!entries.length) return write(part("history-note"), query ? "There is nothing older." : "Nothing has been recorded.");
-    oldest = entries.at(-1).entry;
-    write(part("history-note"), `Entries ${entries[0].entry} to ${oldest}.`);
+    if (!entries.length) return write(part("history-note"), none);
+    [oldest, newest] = [entries.at(-1).entry, entries[0].entry];
+    write(part("history-note"), `Entries ${newest} to ${oldest}.`);
     const items = entries.map(item);
     replaceEntries(items);
     // One at a time, so that the browser's connections stay free for Stop.
@@ -49,6 +51,11 @@ async function addPicture(to, entry) {
   to.append(make("img", { src, alt: `The frame of entry ${entry.entry}` }));
 }
 
-part("history").ontoggle = () => part("history").open && show("");
-part("newest").onclick = () => show("");
-part("older").onclick = () => show(oldest ? `?before=${oldest}` : "");
+part("history").ontoggle = () => part("history").open && show();
+part("newest").onclick = () => show();
+part("newer").onclick = () => (newest ? show(`after=${newest}`, "There is nothing newer.") : show());
+part("older").onclick = () => (oldest ? show(`before=${oldest}`, "There is nothing older.") : show());
+part("jump").onsubmit = (event) => {
+  event.preventDefault();
+  show(`since=${Math.max(0, Math.floor(new Date(part("time").value) / 1000))}`, "Nothing has been recorded since then.");
+};

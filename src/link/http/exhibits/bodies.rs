@@ -1,6 +1,7 @@
 //! The JSON that the venue's routes take and give.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,9 @@ pub struct Save {
     /// Whether to add the present view.
     #[serde(default)]
     pub view: bool,
+    /// The files of pictures that are to move to .removed.
+    #[serde(default)]
+    pub remove: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,6 +43,8 @@ pub struct StoredExhibit {
     pub title: String,
     /// How many pictures it has.
     pub pictures: usize,
+    /// The names of their files.
+    pub files: Vec<String>,
     #[schemars(with = "LabelJson")]
     pub label: Label,
     /// It changes with the label.
@@ -69,12 +75,13 @@ impl JsonSchema for LabelJson {
         let mut properties = json!({
             "solid": generator.subschema_for::<Option<bool>>(),
             "facts": generator.subschema_for::<Vec<String>>(),
+            "translations": generator.subschema_for::<BTreeMap<String, Self>>(),
         });
         for field in Field::ALL {
             properties[field.key()] = generator.subschema_for::<Option<String>>().into();
         }
         json_schema!({
-            "description": "What a curator writes about an exhibit, with the keys of exhibit.toml.",
+            "description": "What a curator writes about an exhibit, with the keys of exhibit.toml. Its tables for other languages are under translations.",
             "type": "object",
             "properties": properties,
             "additionalProperties": false,
