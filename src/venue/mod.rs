@@ -23,7 +23,9 @@ use crate::models::on_demand::Patience;
 use crate::nn::Yield;
 pub use agreement::Agreement;
 use facts::{Catalogue, FactFinder};
-pub use facts::{Found, Lookup, Surroundings, is_an_attribution, is_off_show, may_want_a_fact};
+pub use facts::{
+    Found, Lookup, Surroundings, is_an_attribution, is_off_show, may_want_a_fact, topics_of,
+};
 pub use folder::{Exhibit, Folder};
 pub use label::{Field, Label, Place};
 pub use recogniser::Recognised;

@@ -38,7 +38,11 @@ fn a_fleets_questions_are_grouped_by_meaning_and_stay_text() {
         "what is it worth",
         "what's it worth these days",
     ];
-    record(&home, "a", &[worth.map(refused).to_vec(), vec![refused("is there wifi")]].concat());
+    record(
+        &home,
+        "a",
+        &[worth.map(refused).to_vec(), vec![refused("how much does it weigh")]].concat(),
+    );
     let others = [
         json!({"type": "exhibit", "id": 1, "exhibit": "eve", "title": MARKUP, "language": "de"}),
         json!({"type": "alert", "reason": "staff", "question": "@get\u{1b}[2J a person"}),

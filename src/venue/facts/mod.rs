@@ -35,7 +35,7 @@ use catalogue::{Work, has_noun};
 use cross_encoder::CrossEncoder;
 use names::Name;
 use question::Question;
-pub use question::may_want_a_fact;
+pub use question::{may_want_a_fact, topics_of};
 use ranker::{Passage, Ranker, Source};
 pub use reference::Surroundings;
 use reference::{Nearby, Reference};

@@ -47,6 +47,13 @@ pub fn may_want_a_fact(intent: &Intent) -> bool {
     }
 }
 
+/// The names of the topics that a question's `words` ask about, in the order of the alphabet.
+pub fn topics_of(words: &[String]) -> Vec<&'static str> {
+    let mut names = Vec::from_iter(Question::new(words).topics.iter().map(|topic| topic.name));
+    names.sort_unstable();
+    names
+}
+
 impl Question {
     pub fn new(words: &[String]) -> Self {
         let words = words.to_vec();

@@ -46,6 +46,7 @@ function open(exhibit) {
   isOpen = true;
   showEditor();
   fields[exhibit ? "title" : "exhibit"].focus();
+  part("editor").scrollIntoView();
 }
 
 function close() {

@@ -67,6 +67,7 @@ export function showVenue({ venue: access, speaker }) {
 async function checkAll() {
   const own = (checking = checking ? null : {});
   write(part("check-all"), own ? "Stop checking" : "Check all exhibits");
+  part("checked").className = "";
   if (!own) return write(part("checked"), "The check was stopped.");
   const all = venue.exhibits.filter((one) => one.files.length);
   let faulty = 0;
@@ -79,8 +80,10 @@ async function checkAll() {
       faulty += faultsOf(exhibit).length > 0;
       if (before || faultsOf(exhibit).length) redraw();
     }
+    part("checked").className = faulty ? "bad" : "";
     write(part("checked"), faulty ? `Faults in ${counted(faulty, "exhibit")}, which the list shows first.` : "No exhibit has a fault.");
   } catch (error) {
+    part("checked").className = "bad";
     write(part("checked"), `The check did not finish. ${error.message}`);
   }
   checking = null;

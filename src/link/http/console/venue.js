@@ -71,6 +71,6 @@ export function attempt(meanwhile, work, failure = "") {
     // With that status, or with no answer, the change may have been stored all the same.
     const lead = ({ status, message }) => (status === UNAVAILABLE || message === UNREACHED ? "" : failure);
     await work().then(tell, (error) => tell(`${lead(error)} ${asSentence(error.message)}`.trim(), true));
-    if (meanwhile) part("verdict").scrollIntoView({ block: "nearest" });
+    if (meanwhile || part("verdict").className) part("verdict").scrollIntoView({ block: "nearest" });
   });
 }
