@@ -31,6 +31,7 @@ mod models;
 mod narrator;
 mod nn;
 mod page;
+mod report;
 mod skills;
 mod sys;
 #[cfg(test)]

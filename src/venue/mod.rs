@@ -1,5 +1,6 @@
 //! A venue's exhibits: their files, which of them a picture shows, and which fact answers a question.
 
+mod agreement;
 pub mod check;
 mod document;
 pub mod edit;
@@ -9,30 +10,42 @@ pub mod import;
 mod index;
 mod label;
 mod recogniser;
+pub mod revision;
+mod snapshot;
 mod vision;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
 use crate::api::config::Config;
 use crate::api::intent::Intent;
 use crate::capture::Picture;
 use crate::models::on_demand::Patience;
 use crate::nn::Yield;
-use facts::FactFinder;
-pub use facts::{Lookup, may_want_a_fact};
-#[cfg(test)]
-pub use folder::Exhibit;
-pub use folder::Folder;
-pub use label::{Field, Label};
+pub use agreement::Agreement;
+use facts::{Catalogue, FactFinder};
+pub use facts::{
+    Found, Lookup, Surroundings, is_an_attribution, is_off_show, may_want_a_fact, topics_of,
+};
+pub use folder::{Exhibit, Folder};
+pub use label::{Field, Label, Place};
 pub use recogniser::Recognised;
 use recogniser::Recogniser;
+pub use snapshot::Snapshot;
 
 pub struct Venue {
-    /// What is said to somebody who calls for a person.
-    pub help: Option<String>,
-    /// Those about the place itself.
-    facts: Vec<String>,
+    /// What `venue.toml` holds.
+    pub place: Place,
+    pub revision: String,
+    /// Its files, from before they were read.
+    pub snapshot: Snapshot,
+    /// Whether they were the same afterwards.
+    was_steady: bool,
+    /// The revision that its folder says it should have.
+    sealed: Option<String>,
+    /// How many of its pictures and labels cannot be read, as one that is cut short cannot.
+    unreadable: usize,
     recogniser: Recogniser,
+    catalogue: Catalogue,
     finder: FactFinder,
 }
 
@@ -49,6 +62,7 @@ impl Venue {
         if config.venue.editable {
             edit::create(&path)?;
         }
+        let snapshot = Snapshot::of(&path);
         let mut folder = Folder::read(&path)?;
         let recogniser =
             Recogniser::load(&mut folder, config, before.map(|before| &before.recogniser))?;
@@ -58,7 +72,42 @@ impl Venue {
         }
         let finder = before
             .map_or_else(|| FactFinder::new(config, patience), |before| before.finder.clone());
-        Ok(Some(Self { help: folder.help, facts: folder.facts, recogniser, finder }))
+        let catalogue = Catalogue::new(&folder.exhibits, &folder.place.facts);
+        let entries = &recogniser.index.entries;
+        let pictures: usize = folder.exhibits.iter().map(|exhibit| exhibit.pictures.len()).sum();
+        Ok(Some(Self {
+            revision: revision::of(&folder, entries.iter().map(|entry| entry.checksum.clone())),
+            sealed: revision::sealed(&path),
+            was_steady: Snapshot::of(&path) == snapshot,
+            snapshot,
+            unreadable: folder.unreadable + pictures
+                - entries.iter().map(|entry| entry.templates.len()).sum::<usize>(),
+            place: folder.place,
+            recogniser,
+            catalogue,
+            finder,
+        }))
+    }
+
+    /// Fails if it may be only a part of a copy, and so must not take the place of `before` unasked.
+    pub fn check_is_whole(&self, before: &Self) -> Result<()> {
+        ensure!(self.was_steady, "its folder changed while it was being read");
+        match &self.sealed {
+            Some(sealed) if *sealed == self.revision => return Ok(()),
+            Some(sealed) => bail!(
+                "it is sealed as revision {sealed}, but its files are those of {}",
+                self.revision
+            ),
+            None => {}
+        }
+        ensure!(
+            self.unreadable <= before.unreadable,
+            "one of its files cannot be read, and the log names it"
+        );
+        let is_emptied =
+            self.recogniser.exhibits.is_empty() && !before.recogniser.exhibits.is_empty();
+        ensure!(!is_emptied, "its folder is now empty");
+        Ok(())
     }
 
     /// The most prominent comes first.
@@ -66,15 +115,18 @@ impl Venue {
         self.recogniser.recognise(picture, yield_now)
     }
 
-    /// What it knows of `intent`, in front of the exhibit with this name.
+    /// What is amiss with the exhibit of this name. `None` if it has none of that name.
+    pub fn findings(&self, name: &str, yield_now: Yield) -> Result<Option<Vec<check::Finding>>> {
+        let number = self.recogniser.exhibits.iter().position(|exhibit| exhibit.name == name);
+        number.map(|number| check::findings(&self.recogniser, number, yield_now)).transpose()
+    }
+
     pub fn look_up(
         &self,
         intent: &Intent,
-        exhibit: Option<&str>,
+        surroundings: &Surroundings,
         yield_now: Yield,
-    ) -> Result<Lookup> {
-        let exhibit =
-            self.recogniser.exhibits.iter().find(|one| Some(one.name.as_str()) == exhibit);
-        self.finder.look_up(intent, exhibit.map(|exhibit| &exhibit.label), &self.facts, yield_now)
+    ) -> Result<Found> {
+        self.finder.look_up(intent, &self.catalogue, surroundings, yield_now)
     }
 }

@@ -22,6 +22,7 @@ mod mqtt;
 mod privacy;
 mod read;
 mod released;
+mod report;
 mod run;
 mod safety;
 mod server;
