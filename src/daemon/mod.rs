@@ -281,7 +281,8 @@ impl Daemon<'_> {
                 Output::Start { id, priority, work } => self.worker.start(id, priority, work),
                 Output::Cancel(id) => self.worker.cancel(id),
                 Output::Speak(command) => {
-                    self.voice.speaker.iter().for_each(|speaker| speaker.send(command.clone()))
+                    let venue = self.worker.models.as_ref().and_then(|all| all.venue.as_ref());
+                    self.voice.speak(command, venue.map(|venue| &venue.place));
                 }
                 Output::Listen => self.voice.input.iter().for_each(|input| input.push_to_talk()),
             }

@@ -9,8 +9,9 @@ use crossbeam_channel::{Receiver, bounded, never};
 use super::queue::JobQueue;
 use crate::api::config::{Config, ListeningMode, SpeechOutput};
 use crate::narrator::Priority;
-use crate::voice::VoiceEvent;
+use crate::venue::Place;
 use crate::voice::{EchoReference, Recogniser, Recording, Speaker, Transcript, VoiceInput};
+use crate::voice::{SpeechCommand, VoiceEvent};
 
 #[derive(Default)]
 pub struct Voice {
@@ -46,6 +47,15 @@ impl Voice {
     /// Lets go of the microphone and the speaker, for another to open them.
     pub fn close(&mut self) {
         std::mem::take(self).input.into_iter().for_each(VoiceInput::close);
+    }
+
+    pub fn speak(&self, mut command: SpeechCommand, place: Option<&Place>) {
+        if let (SpeechCommand::Say { text, .. }, Some(place)) = (&mut command, place) {
+            *text = place.respelt(text);
+        }
+        if let Some(speaker) = &self.speaker {
+            speaker.send(command);
+        }
     }
 
     /// Cuts off any speech, and returns once `sentence` has been said.

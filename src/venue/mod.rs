@@ -10,6 +10,7 @@ pub mod import;
 mod index;
 mod label;
 mod recogniser;
+mod respelling;
 pub mod revision;
 mod snapshot;
 mod vision;

@@ -28,7 +28,9 @@ fn the_adapter_learns_a_users_own_answers_and_is_then_calibrated_with_smolvlm() 
     let table = "file,question,split,answers\ncard.png,a piano,train,present\nother.png,a giraffe,validate,absent\n";
     home.write("known.csv", table);
     let small = "--set vlm.model=256m --set vlm.frames=1";
-    let train = format!("train film --questions --data known.csv --out own --steps 15 --learning-rate 0.01 {small}");
+    let train = format!(
+        "train film --questions --data known.csv --out own --steps 15 --learning-rate 0.01 {small}"
+    );
     home.docent(&train).expect(0).says("checked: 1 sample");
     let kinds = ["", "--set vlm.weights=own"].map(|flags| {
         let mut command = home.command(&format!("ask card.png --json {small} {flags}"));

@@ -65,7 +65,10 @@ fn a_label_is_understood_and_can_be_spoken_three_times_as_fast_with_piper() {
         room.wait_for_a_sentence();
         if steps == 0 {
             let spoken = room.spoken();
-            assert!(["1832", "20 centimet", "garden"].iter().all(|words| spoken.contains(words)), "{spoken}");
+            assert!(
+                ["1832", "20 centimet", "garden"].iter().all(|words| spoken.contains(words)),
+                "{spoken}"
+            );
         }
         room.loudness().into_iter().filter(|&is_loud| is_loud).count()
     });
@@ -114,7 +117,8 @@ fn a_command_gets_each_sentence_as_a_line_of_input() {
 fn the_voice_gets_whole_words_signs_and_sentences() {
     let room = Room::new();
     let command = "speech.command=['sh', '-c', 'cat >>said']";
-    let mut docent = room.settled_docent(&["listening.mode=off", command]);
+    room.home.write("venue/venue.toml", "[say]\n'Pietà' = 'pee-ay-tah'");
+    let mut docent = room.settled_docent(&["listening.mode=off", "venue.dir=venue", command]);
     let long = format!("It was {}made for St. Mary of the Angels in Assisi.", "very ".repeat(35));
     for (typed, spoken) in [
         ("It isn’t a copy.", "It isn't a copy."),
@@ -122,6 +126,7 @@ fn the_voice_gets_whole_words_signs_and_sentences() {
         ("He lived 1606–1669.", "He lived 16 oh 6 to 16 69."),
         ("The panel is 3 × 2 m.", "The panel is 3 by 2 metres."),
         ("For Henry VIII c. 1540.", "For Henry the Eighth circa 15 40."),
+        ("See the Pietà.", "See the pee-ay-tah."),
         (&long, "St. Mary"),
     ] {
         docent.say(&serde_json::json!({ "say": typed }).to_string());
