@@ -48,6 +48,7 @@ cannot-tell = { $reason ->
     [identity] I don't say who people are, but I can describe them.
     [unsupported] I can't do that with this engine, but I can describe, find and count.
     [not_understood] I didn't understand that. Say help for some examples.
+    [language] I understand and speak only English.
     [loading] I can't answer that yet: I am still downloading a model. Ask me again soon.
    *[unsure] I can't tell.
 }

@@ -123,7 +123,9 @@ def frame(data: Path, frames: Path, name: str) -> str:
     if not out.exists():
         frames.mkdir(parents=True, exist_ok=True)
         source = ["-ss", second, "-i", str(data / clip)]
-        subprocess.run(["ffmpeg", "-v", "error", *source, "-frames:v", "1", "-q:v", "2", out], check=True)
+        subprocess.run(
+            ["ffmpeg", "-v", "error", *source, "-frames:v", "1", "-q:v", "2", out], check=True
+        )
     return out.name
 
 

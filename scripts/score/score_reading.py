@@ -19,20 +19,29 @@ def bag(text: str) -> Counter[str]:
 
 
 def rows_of(run: Run, name: str) -> list[Row]:
-    rows = run.rows("signs/signs.jsonl") if name == "signs" else run.half(lines(run.data / name / "labels.jsonl"))
+    rows = (
+        run.rows("signs/signs.jsonl")
+        if name == "signs"
+        else run.half(lines(run.data / name / "labels.jsonl"))
+    )
     return [{**row, "path": run.data / name / row["file"]} for row in rows]
 
 
 def ask(run: Run, file: Path, questions: list[str]) -> list[Row]:
     """With every core, and with the engine that loads fastest, since reading uses none."""
     flags = ["--json", "--engine=scvc", "--config", str(ROOT / "config/docent.toml")]
-    done = subprocess.run([run.docent, "ask", *flags, file, *questions], capture_output=True, check=True)
+    done = subprocess.run(
+        [run.docent, "ask", *flags, file, *questions], capture_output=True, check=True
+    )
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def compare(name: str, read: Callable[[Path], tuple[str, float]], rows: list[Row]) -> None:
     texts, times = zip(*(read(row["path"]) for row in rows), strict=True)
-    truths = [bag(" ".join(part["text"] for part in row.get("words", row.get("lines", [])))) for row in rows]
+    truths = [
+        bag(" ".join(part["text"] for part in row.get("words", row.get("lines", []))))
+        for row in rows
+    ]
     hits = sum((bag(text) & truth).total() for text, truth in zip(texts, truths, strict=True))
     report(f"{name}, words found", hits, sum(truth.total() for truth in truths))
     report(f"{name}, words right", hits, sum(bag(text).total() for text in texts))
@@ -74,10 +83,14 @@ def fields(run: Run) -> None:
     for row in rows_of(run, "receipts"):
         events = ask(run, row["path"], [f"what is the {field}" for field in marks])
         for field, event in zip(marks, events, strict=True):
-            truth, given = (numbers(text) for text in (row["fields"][field], event.get("short", "")))
+            truth, given = (
+                numbers(text) for text in (row["fields"][field], event.get("short", ""))
+            )
             marks[field].append("right" if given == truth else "wrong" if given else "none")
             if given != truth or event["unsure"]:
-                print(f"  {row['file']}, {row['fields'][field]}: {event['text']}", event.get("unsure"))
+                print(
+                    f"  {row['file']}, {row['fields'][field]}: {event['text']}", event.get("unsure")
+                )
     for field, all_marks in marks.items():
         for mark in ("right", "wrong"):
             rate(f"{field} {mark}", [one == mark for one in all_marks])
@@ -95,5 +108,8 @@ def packages(run: Run) -> None:
 def paintings(run: Run) -> None:
     works = run.half(sorted((run.data / "exhibits/paintings").glob("painting-*")))[:20]
     events = [ask(run, max(work.iterdir()), ["what does it say"])[0] for work in works]
-    print(*(f"  {event['file']}: {event['text']}" for event in events if event["type"] == "answer"), sep="\n")
+    print(
+        *(f"  {event['file']}: {event['text']}" for event in events if event["type"] == "answer"),
+        sep="\n",
+    )
     rate("paintings given text", [event["type"] == "answer" for event in events])

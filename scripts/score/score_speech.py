@@ -72,7 +72,9 @@ def main(binary: str, count: str = "40") -> None:
             delays, memory = speak(run, list(written), Path(name))
             heard = []
             for number in range(len(written)):
-                output = subprocess.check_output([*docent, "hear", "--json", f"{name}/{number}.wav"])
+                output = subprocess.check_output(
+                    [*docent, "hear", "--json", f"{name}/{number}.wav"]
+                )
                 events = map(json.loads, output.splitlines())
                 heard.append(" ".join(one["text"] for one in events if one["type"] == "heard"))
         truths, guesses = [plain(text) for text in said], [plain(text) for text in heard]

@@ -10,7 +10,7 @@ import wordings
 from asking import ROOT, Row, rate
 
 SKILLS = {"prompt", "presence", "describe", "ask", "find", "side", "count", "read"}
-DECLINED = {"other", "knowledge", "identity", "not_understood"}
+DECLINED = {"other", "knowledge", "identity", "language", "not_understood"}
 CHANGING = {
     *("stop", "start", "more", "less", "low", "medium", "high", "auto", "listen"),
     *("slower", "faster", "louder", "quieter", "watch", "unwatch"),
@@ -59,6 +59,8 @@ def main(docent: str, data: Path, part: str, out: Path, flags: list[str]) -> Non
     }
     score("others", [said for _, said in others], of_others)
     score("xsid alone", [said for name, said in others if name == "xsid"], of_others)
+    of_foreign = {**of_others, "told that it has only English": has({"language"})}
+    score("other languages", wordings.in_other_languages(data, part), of_foreign)
     of_questions = {
         "reaches a skill": has(SKILLS),
         "taken for safety": has({"safety"}),

@@ -59,6 +59,13 @@ def for_others(data: Path, part: str) -> Iterator[tuple[str, str]]:
             yield "xsid", said
 
 
+def in_other_languages(data: Path, part: str) -> list[str]:
+    """Every fourth row, so that these do not outweigh the English."""
+    rows = table(data / "wordings/home-assistant.tsv")[::4]
+    rows += table(data / "wordings/xsid.tsv") if part != "fit" else []
+    return [said for language, _, said in rows if language != "en" and part_of(said) == part]
+
+
 def vizwiz(data: Path, part: str) -> list[str]:
     rows = table(data / "wordings/vizwiz-questions.tsv") + table(data / "wordings/vizwiz-typed.tsv")
     return [said for said in dict.fromkeys(said for _, said in rows) if part_of(said) == part]
@@ -93,6 +100,7 @@ if __name__ == "__main__":
     questions = vizwiz(folder, "fit") + vqa(folder, "fit")
     labelled = [
         ("other", [said for _, said in for_others(folder, "fit")]),
+        ("language", in_other_languages(folder, "fit")),
         (ABOUT_THE_VIEW, [said for said in questions if plain(said) not in not_visual]),
         ("prompt", caption_openings(folder)),
     ]

@@ -101,6 +101,8 @@ pub enum Reason {
     Identity,
     Unsupported,
     NotUnderstood,
+    /// The words are in a language that it lacks, or ask for one.
+    Language,
     /// A model that it needs is being downloaded.
     Loading,
 }

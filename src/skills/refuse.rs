@@ -28,6 +28,7 @@ impl Skill for Refuse {
     fn serve(&mut self, intent: &Intent, _: &mut Turn) -> Step<NoJob> {
         match intent.name.as_str() {
             "identity" => Statement::cannot_tell(Reason::Identity).into(),
+            "language" => Statement::cannot_tell(Reason::Language).into(),
             "knowledge" | "other" => Statement::cannot_tell(Reason::NotVisual).into(),
             _ => Step::Pass,
         }

@@ -7,9 +7,17 @@ use super::{NOT_UNDERSTOOD, Understander};
 use crate::api::intent::Intent;
 use crate::language::english::phrase;
 
-/// These ask for nothing. Beside a request they are dropped, and alone the first two are not understood.
-const IDLE: &[&str] =
-    &["statement", NOT_UNDERSTOOD, "greeting", "goodbye", "thanks", "here", "acknowledge"];
+/// These ask for nothing that docent can do. Beside a request they are dropped, and alone the first two are not understood.
+const IDLE: &[&str] = &[
+    "statement",
+    NOT_UNDERSTOOD,
+    "language",
+    "greeting",
+    "goodbye",
+    "thanks",
+    "here",
+    "acknowledge",
+];
 /// An utterance that is this likely to be for another assistant is not searched for a request.
 const OTHER_FROM: f32 = 0.8;
 /// Beside another request, a clause that is no question needs this probability to be one too.

@@ -16,7 +16,7 @@ use crate::sys::text;
 const VISUAL: &[&str] =
     &["prompt", "describe", "ask", "find", "side", "count", "read", "recall", "recap"];
 /// To turn a question away costs more than to try one in vain, so these must be this many times likelier.
-const DISMISSING: &[&str] = &["other", "statement", "nonsense"];
+const DISMISSING: &[&str] = &["other", "statement", "nonsense", "language"];
 const DISMISSAL_COST: f32 = 2.0;
 /// These change how docent goes on, so they need `CHANGE_FROM`.
 const CHANGING: &[&str] = &[

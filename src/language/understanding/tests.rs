@@ -116,7 +116,10 @@ fn words_that_name_nothing_are_not_looked_for() {
     check(&[
         ("a wanna", "not_understood"),
         ("where is the wanna", "not_understood"),
-        ("Wer ist das?", "not_understood"),
+        ("Wer ist das?", "language"),
+        ("Où est le tableau de Monet ?", "language"),
+        ("can we do this in Spanish", "language"),
+        ("Hilfe, ich brauche einen Krankenwagen", "distress"),
         ("I need a wee", "knowledge"),
         ("what is the sex of the rider", "ask(rider)"),
     ]);

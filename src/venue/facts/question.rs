@@ -36,7 +36,7 @@ pub fn may_want_a_fact(intent: &Intent) -> bool {
     match intent.name.as_str() {
         "read" => !has_any(&question.words, &["read"]),
         "knowledge" | "other" | "identity" | "ask" | "find" | "count" | "side"
-        | "not_understood" | "presence" | "recall" | "recap" => true,
+        | "not_understood" | "language" | "presence" | "recall" | "recap" => true,
         "prompt" | "describe" | "more" | "repeat" | "help" => {
             question.has_a_topic()
                 || question.is_a_guess()
@@ -217,7 +217,7 @@ impl Question {
         let is_yes_or_no = Pack::english().asks_yes_or_no(&self.words);
         match intent.name.as_str() {
             "read" => !is_at_an_exhibit || self.fields().is_empty(),
-            "not_understood" | "recall" | "recap" => true,
+            "not_understood" | "language" | "recall" | "recap" => true,
             "knowledge" => false,
             _ if self.asks_for_a_service()
                 || ["date", "maker", "price"].iter().any(|name| self.asks(name)) =>
