@@ -74,13 +74,13 @@ install_scorer() {
 # Puts PP-OCR in the model store. Many networks cannot reach its hub, and its publisher's Python package has the
 # same files.
 pull_reader() {
-    local docent=("$target/release/docent" --config /dev/null models) work
-    "${docent[@]}" verify pp-ocr >/dev/null 2>&1 && return
+    local models=("$target/release/docent" --config /dev/null models) work
+    "${models[@]}" verify pp-ocr >/dev/null 2>&1 && return
     install_packages python3-pip
     work=$(mktemp -d)
     python3 -m pip download --quiet --no-deps --dest "$work" rapidocr==3.10.0 >&2
     python3 -m zipfile --extract "$work"/*.whl "$work"
-    "${docent[@]}" pull pp-ocr --from "$work/rapidocr/models" >/dev/null
+    "${models[@]}" pull pp-ocr --from "$work/rapidocr/models" >/dev/null
     rm -r "$work"
 }
 

@@ -39,7 +39,7 @@ def ask(run: Run, file: Path, questions: list[str]) -> list[Row]:
 def compare(name: str, read: Callable[[Path], tuple[str, float]], rows: list[Row]) -> None:
     texts, times = zip(*(read(row["path"]) for row in rows), strict=True)
     truths = [
-        bag(" ".join(part["text"] for part in row.get("words", row.get("lines", []))))
+        bag(" ".join(part["text"] for part in row.get("words") or row.get("lines") or []))
         for row in rows
     ]
     hits = sum((bag(text) & truth).total() for text, truth in zip(texts, truths, strict=True))

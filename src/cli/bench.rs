@@ -8,7 +8,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::Settings;
-use super::train::count;
+use super::training::count;
 use crate::api::choice;
 use crate::api::config::{Config, EngineKind};
 use crate::bench::devices::{self, Comparison, Network};

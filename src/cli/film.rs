@@ -1,7 +1,7 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::settings::usage;
-use super::train::CommonArgs;
+use super::training::CommonArgs;
 use crate::api::config::Config;
 use crate::belief::Verifier;
 use crate::engine::vlm::Adapter;

@@ -25,6 +25,7 @@ mod run;
 mod settings;
 mod tell;
 mod train;
+mod training;
 mod trust;
 mod understand;
 

@@ -1,23 +1,19 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::RangedU64ValueParser;
 
-use super::data::Data;
 use super::settings::{Settings, usage};
+use super::training::{CommonArgs, between, count};
 use crate::api::choice;
-use crate::api::config::{self, BackboneKind, Config};
+use crate::api::config::{BackboneKind, Config};
 use crate::api::detail::Detail;
 use crate::engine::scvc::{Framing, MAX_SEGMENTS};
 use crate::learn::dataset::{self, Files};
 use crate::learn::evaluate::Figure;
-use crate::learn::{self, Corpus, FeatureSource, Recipe, Schedule, Workspace};
+use crate::learn::{self, Corpus, FeatureSource, Recipe, Workspace};
 use crate::models::weights::{Header, Weights};
 use crate::nn::{Decoder, Design, Guide, Losses, Objective, Reader, Reconstruction, Supervision};
-use crate::sys::files;
-use docent_kernel::threads::compute;
 
 /// Flags that mean nothing to a network that sees no frames.
 const FRAME_FLAGS: &[&str] = &["media", "features", "backbone", "framing", "segments", "no_film"];
@@ -90,31 +86,6 @@ pub struct Variant {
     /// With prompts: cnn, gru or none [default: cnn]
     #[arg(long, value_parser = choice::parse::<Reconstruction>)]
     reconstruction: Option<Reconstruction>,
-}
-
-/// What training any network takes.
-#[derive(clap::Args)]
-pub struct CommonArgs {
-    #[command(flatten)]
-    pub data: Data,
-    /// The folder for the weights, to be named in vlm.weights or scvc.weights
-    #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
-    /// Training steps [default: 1200, for scvc 1800, and for film one for each caption and at least 40, or one pass over the questions]
-    #[arg(long, value_parser = count(100_000_000))]
-    steps: Option<usize>,
-    /// Files in a step, each with up to three captions
-    #[arg(long, default_value = "24", value_parser = count(1024))]
-    batch: usize,
-    /// The peak learning rate
-    #[arg(long, default_value = "0.001", value_parser = between(1e-9, 1.0))]
-    learning_rate: f64,
-    /// The same seed, data and machine give the same weights
-    #[arg(long, default_value = "0")]
-    seed: u64,
-    /// Time between checkpoints; the same command resumes from the last one
-    #[arg(long, default_value = "60", value_name = "SECONDS")]
-    checkpoint_every: u64,
 }
 
 #[derive(clap::Args)]
@@ -232,39 +203,6 @@ impl Variant {
     }
 }
 
-impl CommonArgs {
-    pub fn schedule(&self, usual_steps: usize) -> Schedule {
-        let Self { steps, batch, learning_rate, seed, .. } = *self;
-        Schedule { steps: steps.unwrap_or(usual_steps), batch, learning_rate, seed }
-    }
-
-    /// Trains, and plots the losses in the folder for the weights.
-    pub fn run<T: Send>(
-        &self,
-        name: &str,
-        train: impl FnOnce(&Workspace) -> Result<T> + Send,
-    ) -> Result<T> {
-        let workspace =
-            Workspace::new(config::cache_dir()?, Duration::from_secs(self.checkpoint_every));
-        std::fs::create_dir_all(&self.out)
-            .with_context(|| format!("cannot create {}", self.out.display()))?;
-        let trained = compute(|| train(&workspace))?;
-        files::write_atomically(
-            &self.out.join(format!("{name}-loss.svg")),
-            workspace.loss_curves().as_bytes(),
-        )?;
-        Ok(trained)
-    }
-
-    /// `flags` are those that use the weights, ending in the key for their folder.
-    pub fn save(&self, weights: &Weights<impl Header>, flags: &str) -> Result<()> {
-        let path = self.out.join(weights.network.file_name());
-        weights.write(&path)?;
-        log::info!("wrote {}; use it with {flags}={}", path.display(), self.out.display());
-        Ok(())
-    }
-}
-
 impl Args {
     fn recipe(&self, design: Design, defaults: Defaults) -> Recipe {
         Recipe {
@@ -298,16 +236,5 @@ impl Args {
             None => "docent run".into(),
         };
         self.common.save(weights, &format!("{flags} --engine scvc --set scvc.weights"))
-    }
-}
-
-pub fn count(most: u64) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=most)
-}
-
-fn between(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
-    move |typed| {
-        let number = typed.parse().ok().filter(|number| (least..=most).contains(number));
-        number.ok_or(format!("expected a number from {least} to {most}"))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Legibility, Line, Page, legibility, total};
+use super::{Found, Legibility, Line, Page, legibility, total};
 use crate::language::english::inflection::singular;
 use crate::language::english::phrase;
 use crate::language::{Field, FieldWords, ReadingWords};
@@ -20,14 +20,6 @@ pub enum Kind {
     Letter,
     #[default]
     Text,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Found {
-    pub value: String,
-    /// The places of the lines to quote.
-    pub lines: Vec<usize>,
-    pub is_sure: bool,
 }
 
 impl Page {

@@ -12,7 +12,7 @@ mod total;
 use crate::engine::reader::{Scan, Span, Word, union};
 use crate::sys::text;
 pub use aim::{Edge, Hint, hint, runs_off};
-pub use fields::{Found, Kind};
+pub use fields::Kind;
 pub use label::label;
 pub use products::Products;
 
@@ -39,6 +39,15 @@ pub struct Line {
     pub words: Vec<Word>,
     /// Left, top, right and bottom, as shares of the picture.
     pub bounds: [f32; 4],
+}
+
+/// A value on a page.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Found {
+    pub value: String,
+    /// The places of the lines to quote.
+    pub lines: Vec<usize>,
+    pub is_sure: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
