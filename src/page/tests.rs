@@ -5,8 +5,9 @@ use crate::language::{Field, Pack};
 /// Two or more spaces part the spans of `drawn`, whose characters are 10 pixels wide. It is turned by `angle`.
 fn page(drawn: &str, angle: f32) -> Page {
     let (mut spans, (sin, cos)) = (Vec::new(), angle.sin_cos());
+    let span = regex::Regex::new(r"\S+(?: \S+)*").unwrap();
     for (row, line) in drawn.lines().enumerate() {
-        for found in regex::Regex::new(r"\S+(?: \S+)*").unwrap().find_iter(line) {
+        for found in span.find_iter(line) {
             let (x, y) = (5.0 * (found.start() + found.end()) as f32, 24.0 * row as f32);
             let region = Region {
                 centre: [x * cos - y * sin, x * sin + y * cos],

@@ -190,7 +190,7 @@ fn by_title<'a>(
     let (_, mut place, works, likeness) = found.max_by(|a, b| a.0.total_cmp(&b.0))?;
     place.start -=
         usize::from(place.start > 0 && topics::is("determiner", &words[place.start - 1]));
-    place.end += usize::from(words.get(place.end).is_some_and(is_a_noun_for_a_work));
+    place.end += usize::from(words.get(place.end).is_some_and(|word| is_a_noun_for_a_work(word)));
     let mut reference = Reference::new(works, words, place, likeness < 1.0);
     // "Who was Minerva" asks after the goddess, and the label may tell of her by name.
     if Question::new(&reference.words).asks_only_who() {
@@ -286,7 +286,7 @@ fn asks_for_a_field(words: &[String], place: &Range<usize>) -> bool {
     !Question::new(&with_it(words, place.clone())).fields().is_empty()
 }
 
-fn is_a_noun_for_a_work(word: &String) -> bool {
+fn is_a_noun_for_a_work(word: &str) -> bool {
     let lists = ["any work", "flat work", "solid work", "kind of flat work", "kind of solid work"];
     lists.iter().any(|list| topics::is(list, &plain_word(word)))
 }

@@ -33,17 +33,12 @@ pub fn search(words: &[String], catalogue: &Catalogue, nearby: &Nearby) -> Optio
     let is_common = is_a_common_thing(&name.words);
     let is_of_the_view =
         nearby.this.is_some_and(|this| name.words.iter().all(|word| this.mentions(word)));
+    let may_be_no_title = (is_common && is_of_the_view) || (asks_for_more && name.words.len() <= 1);
     let whole = catalogue
         .likest(|work| work.title.likeness(&name).filter(|&like| like == 1.0 || !is_common));
     let (works, _) = match whole {
         _ if has("origin", &around) || (is_common && !has("search", words)) => return None,
-        Some(found)
-            if !(is_common && is_of_the_view)
-                && (!asks_for_more || name.words.len() > 1)
-                && !asks_of(&around) =>
-        {
-            found
-        }
+        Some(found) if !(may_be_no_title || asks_of(&around)) => found,
         _ if asks_for_more || is_of_the_view => return None,
         _ => {
             // "Any Rembrandts" names one maker.
