@@ -75,7 +75,7 @@ mod tests {
         assert_eq!(parse(" Espeak-NG "), Ok(SpeechOutput::Espeak));
         assert_eq!(
             parse::<SpeechOutput>("espeak").unwrap_err(),
-            r#""espeak" is not one of auto, speech-dispatcher, espeak-ng, off; did you mean "espeak-ng"?"#
+            r#""espeak" is not one of auto, speech-dispatcher, piper, espeak-ng, off; did you mean "espeak-ng"?"#
         );
     }
 }

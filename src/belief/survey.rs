@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::{Belief, Evidence, Origin, Verdict, presences, side_supports};
 use crate::api::answer::Claim;
 use crate::engine::{Impression, Vlm};
-use crate::language::Concept;
 use crate::language::english::phrase;
+use crate::language::{Concept, ConceptKind};
 use crate::nn::Yield;
 use crate::sys::text;
 
@@ -63,8 +63,12 @@ pub fn survey(
         "surveyed: {:.2?}",
         Vec::from_iter(claims.iter().map(|one| (&one.name, one.confidence)))
     );
-    let new: Vec<&mut Claim> =
+    let mut new: Vec<&mut Claim> =
         claims.iter_mut().filter(|claim| !known.contains(&claim.name)).take(MOST_TOLD).collect();
+    // A place is all round.
+    new.retain(|claim| {
+        Concept::named(&claim.name).is_some_and(|one| one.kind != ConceptKind::Place)
+    });
     let sides = side_supports(
         &Vec::from_iter(new.iter().map(|claim| phrase(&claim.name))),
         model,

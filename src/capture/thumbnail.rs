@@ -17,8 +17,10 @@ const MOST_GAIN: f32 = 2.0;
 const MOST_BANDING: f32 = 1.25;
 /// A tone curve has a knot for each of this many bands of shades.
 const TONE_BANDS: usize = 8;
-/// The share of a change of light that a cell may miss because some of its pixels are clipped.
-const CLIPPED_SHARE: f32 = 0.4;
+/// The share of a change of light by which a cell may miss the curve. One with clipped pixels may miss all of it.
+const TONE_SLACK: f32 = 0.4;
+/// Added to both shades before their ratio is taken, since an offset multiplies the darkest many times over.
+const BLACK_LEVEL: f32 = 48.0;
 /// Shares of the cells: something moved, and it is another view.
 pub const MOVED: f32 = 0.01;
 const CUT: f32 = 0.6;
@@ -137,7 +139,7 @@ impl Thumbnail {
     }
 
     /// The same once each colour has gone through one smooth curve, as it does at a step of exposure or of white
-    /// balance. A cell that is partly clipped follows no curve, so its limit grows with the change of light.
+    /// balance.
     fn differing_but_for_tone(&self, other: &Self, limits: [i32; 3]) -> usize {
         let mut differs = [false; CELLS];
         for c in 0..3 {
@@ -149,7 +151,9 @@ impl Thumbnail {
                 .map(|((a, b), cell)| (f32::from(a[c]), f32::from(b[c]), cell))
                 .collect();
             // The brighter picture is predicted from the darker, since it may be clipped.
+            let (mut darker, mut brighter) = (self, other);
             if pairs.iter().map(|(a, b, _)| a - b).sum::<f32>() > 0.0 {
+                (darker, brighter) = (other, self);
                 pairs.iter_mut().for_each(|(a, b, _)| std::mem::swap(a, b));
             }
             pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -159,25 +163,19 @@ impl Thumbnail {
                 .map(|band| (band[band.len() / 2].0, median(band.iter().map(|pair| pair.1))));
             let knots: Vec<(f32, f32)> = knots.collect();
             let is_light = |&(dark, lit): &(f32, f32)| {
-                (1.0 / MOST_BANDING..=MOST_GAIN).contains(&((lit + 32.0) / (dark + 32.0)))
+                (1.0 / MOST_BANDING..=MOST_GAIN)
+                    .contains(&((lit + BLACK_LEVEL) / (dark + BLACK_LEVEL)))
             };
             if !knots.iter().all(is_light) {
                 return CELLS;
             }
             for &(dark, lit, cell) in &pairs {
-                let after = knots.partition_point(|knot| knot.0 < dark);
-                let (low, high) = (
-                    after.checked_sub(1).map_or((0.0, 0.0), |at| knots[at]),
-                    knots.get(after).copied(),
-                );
-                let expected = match high {
-                    Some(high) => {
-                        low.1 + (high.1 - low.1) * (dark - low.0) / (high.0 - low.0).max(1.0)
-                    }
-                    None => (dark * (low.1 + 1.0) / (low.0 + 1.0)).min(255.0),
-                };
-                differs[cell] |= (lit - expected).abs()
-                    > limits[c] as f32 + CLIPPED_SHARE * (expected - dark).abs();
+                let is_clipped = dark <= f32::from(darker.ranges[cell])
+                    || lit + f32::from(brighter.ranges[cell]) >= 255.0;
+                let slack = if is_clipped { 1.0 } else { TONE_SLACK };
+                differs[cell] |= on_curve(&knots, dark).iter().all(|expected| {
+                    (lit - expected).abs() > limits[c] as f32 + slack * (expected - dark).abs()
+                });
             }
         }
         differs.into_iter().filter(|&differs| differs).count()
@@ -195,6 +193,16 @@ impl Thumbnail {
     pub fn is_cut_from(&self, other: &Self) -> bool {
         self.change_from(other) >= CUT
     }
+}
+
+/// What the curve through `knots` makes of `shade`. Beyond its ends it may go on as a gain or as an offset.
+fn on_curve(knots: &[(f32, f32)], shade: f32) -> [f32; 2] {
+    let after = knots.partition_point(|knot| knot.0 < shade);
+    let (low, high) = (knots[after.saturating_sub(1)], knots[after.min(knots.len() - 1)]);
+    if low.0 < high.0 {
+        return [low.1 + (high.1 - low.1) * (shade - low.0) / (high.0 - low.0); 2];
+    }
+    [shade * (low.1 + 1.0) / (low.0 + 1.0), shade + low.1 - low.0].map(|lit| lit.min(255.0))
 }
 
 pub(super) fn median(values: impl Iterator<Item = f32>) -> f32 {

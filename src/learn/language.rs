@@ -8,6 +8,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::regression::{self, Example};
+use super::themes;
 use crate::api::config::Config;
 use crate::language::english::inflection::plural;
 use crate::language::english::phrase;
@@ -32,8 +33,15 @@ pub struct Utterance {
     weight: f32,
 }
 
-/// The files of a pack's `examples`, by their intents.
-pub fn read_examples(folder: &Path) -> Result<BTreeMap<String, String>> {
+/// The files of a pack that are read only to fit its classifiers.
+pub struct Examples {
+    /// Those in `examples`, by their intents.
+    intents: BTreeMap<String, String>,
+    themes: String,
+}
+
+pub fn read_examples(folder: &Path) -> Result<Examples> {
+    let themes = files::read_text(&folder.join(themes::FILE_NAME), MAX_FILE_BYTES)?;
     let folder = folder.join("examples");
     let found = folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
     let paths = found
@@ -46,12 +54,13 @@ pub fn read_examples(folder: &Path) -> Result<BTreeMap<String, String>> {
             files::read_text(&path, MAX_FILE_BYTES)?,
         ))
     };
-    paths.map(read).collect()
+    Ok(Examples { intents: paths.map(read).collect::<Result<_>>()?, themes })
 }
 
 /// Of all in a pack that its classifiers depend on.
-pub fn checksum(files: &PackFiles, examples: &BTreeMap<String, String>) -> String {
-    let texts = examples.iter().flat_map(|(name, text)| [name, text]).chain(&files.nouns);
+pub fn checksum(files: &PackFiles, examples: &Examples) -> String {
+    let texts = examples.intents.iter().flat_map(|(name, text)| [name, text]);
+    let texts = texts.chain(&files.nouns).chain([&examples.themes]);
     files::sha256(texts.flat_map(|text| PackFiles::entries(text)).collect::<Vec<_>>().join("\n"))
 }
 
@@ -71,7 +80,7 @@ pub fn read_wordings(path: &Path, pack: &Pack) -> Result<Vec<Utterance>> {
 
 pub fn fit(
     files: &PackFiles,
-    examples: &BTreeMap<String, String>,
+    examples: &Examples,
     real: Vec<Utterance>,
     config: &Config,
 ) -> Result<Classifiers> {
@@ -85,12 +94,22 @@ pub fn fit(
         nouns.iter().all(|list| !list.is_empty()),
         "each file in the pack's `words` needs an entry"
     );
-    let mut utterances = filled(examples, &pack, &nouns[NounKind::Things as usize], &mut rng)?;
+    let mut utterances =
+        filled(&examples.intents, &pack, &nouns[NounKind::Things as usize], &mut rng)?;
+    let themes = themes::parse(&examples.themes)?;
+    for theme in &themes {
+        utterances.extend(theme.questions.iter().map(|question| Utterance {
+            intents: theme.intents.iter().map(|&intent| intent.to_owned()).collect(),
+            words: pack.plain_words(question),
+            subject: None,
+            weight: 1.0,
+        }));
+    }
     utterances.extend(real);
     utterances.retain(|utterance| !utterance.words.is_empty());
     log::info!("fitting to {} utterances", utterances.len());
 
-    let names: Vec<String> = examples.keys().cloned().collect();
+    let names: Vec<String> = examples.intents.keys().cloned().collect();
     let numbers: HashMap<&String, usize> = names.iter().zip(0..).collect();
     let embeddings =
         utterances.par_iter().map(|one| embedder.embed(&one.words)).collect::<Result<Vec<_>>>()?;
@@ -127,8 +146,15 @@ pub fn fit(
     };
     let nouns = listed.par_iter().map(noun_example).collect::<Result<Vec<_>>>()?;
     let kinds = NounKind::ALL.map(|kind| <&str>::from(kind).to_owned()).into();
-    let fitted =
-        [(names, sentences), (vec!["outside".into(), "inside".into()], words), (kinds, nouns)];
+    let fitted = [
+        (names, sentences),
+        (vec!["outside".into(), "inside".into()], words),
+        (kinds, nouns),
+        (
+            themes.iter().map(|theme| theme.name.into()).collect(),
+            themes::examples(&themes, &embedder)?,
+        ),
+    ];
     Ok(Classifiers::new(
         checksum(files, examples),
         fitted.map(|(classes, examples)| regression::fit(classes, &examples)),

@@ -22,6 +22,7 @@ mod parameters;
 mod regression;
 pub mod scvc;
 mod specificity;
+mod themes;
 pub mod vicap;
 
 use std::path::PathBuf;

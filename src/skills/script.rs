@@ -28,9 +28,9 @@ use crate::sys::text;
 use crate::venue::{Exhibit, Found, Label, Lookup, Recognised, Surroundings};
 
 /// The check confirms anything but these, which it confirms only in a scene that names them.
-const ONLY_IF_NAMED: [&str; 15] = [
+const ONLY_IF_NAMED: [&str; 16] = [
     "yeti", "door", "carton", "bottle", "can", "jar", "box", "packet", "tube", "book", "bus",
-    "stair", "key", "sinkhole", "unicorn",
+    "stair", "key", "sinkhole", "unicorn", "nut",
 ];
 
 /// With these, an answer or a count is as likely as its model says, and "perhaps" is likely but not sure.
@@ -299,8 +299,6 @@ impl Vlm for Script {
     fn log_odds(&self, subjects: &[String], _: Yield) -> Result<Vec<f32>> {
         let of_one =
             |subject: &String| match &*singular(subject.rsplit(' ').next().unwrap_or_default()) {
-                // A scripted caption ends in its level, which claims nothing.
-                "low" | "medium" | "high" => 9.0,
                 noun if self.scene.contains(&format!("perhaps a {noun}")) => 1.4,
                 "person" if self.scene.contains("perhaps a man") => 1.4,
                 noun if ONLY_IF_NAMED.contains(&noun) && !self.scene.contains(noun) => -9.0,
@@ -315,7 +313,14 @@ impl Vlm for Script {
                     .iter()
                     .find(|(claim, _)| claim == subject)
                     .map(|&(_, log_odds)| log_odds);
-                own.or(self.log_odds).unwrap_or_else(|| of_one(subject))
+                // A scripted caption ends in its level, which claims nothing.
+                let is_a_level =
+                    ["low", "medium", "high"].iter().any(|level| subject.ends_with(level));
+                is_a_level
+                    .then_some(9.0)
+                    .or(own)
+                    .or(self.log_odds)
+                    .unwrap_or_else(|| of_one(subject))
             })
             .collect())
     }

@@ -141,21 +141,24 @@ fn a_side_with_no_box_is_never_called_empty() {
         "I see a dog and two cats on the right."
     );
     assert_eq!(
-        on("left", Script { reply: ("A door", 0.9), ..showing("a dog") }),
-        "Possibly: I see a door on the left."
+        on("left", Script { reply: ("A door", 0.9), ..showing("a dog by a door") }),
+        "I see a door on the left."
     );
-    assert_eq!(
-        on("left", Script { reply: ("Nothing", 0.9), ..showing("a dog") }),
-        "I can't tell what is on the left."
-    );
+    for guess in ["Nothing", "A door"] {
+        assert_eq!(
+            on("left", Script { reply: (guess, 0.9), ..showing("a dog") }),
+            "I can't tell what is on the left."
+        );
+    }
 }
 
 #[test]
 fn a_caption_keeps_only_its_sure_claims_whoever_asks_for_it() {
     for (scene, doubted, sentence) in [
         ("a man by a table", &[][..], "a man by a table, low"),
-        ("a man by a table", &[("a table", -3.0)], "a man by a, low"),
-        ("a man by a table", &[("a table", 1.0)], "a man."),
+        ("a man by a table", &[("a table", 1.0)], "A man by furniture, low"),
+        ("a man by a lamp", &[("a lamp", -3.0)], "a man by a, low"),
+        ("a man by a lamp", &[("a lamp", 1.0)], "a man."),
         ("a woman by a table", &[("a woman", 0.0)], "A person by a table, low"),
         ("two red cups", &[("red cups", 1.0), ("two cups", 0.0)], "Cups, low"),
         ("a man eating by a lamp", &[("a man eating", 1.0)], "a man."),

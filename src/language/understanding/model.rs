@@ -1,4 +1,4 @@
-//! The sentence model, with the three classifiers that a pack has fitted on top of it.
+//! The sentence model, with the classifiers that a pack has fitted on top of it.
 
 use std::ops::Range;
 
@@ -29,10 +29,12 @@ pub struct Classifiers {
     subjects: Classifier,
     /// Its classes are in the order of `NounKind::ALL`.
     nouns: Classifier,
+    /// What a visitor's question, or a curator's sentence, is about.
+    themes: Classifier,
 }
 
 pub struct SentenceModel {
-    embedder: Embedder,
+    pub embedder: Embedder,
     classifiers: Classifiers,
 }
 
@@ -45,8 +47,8 @@ pub(super) struct Reading<'a> {
 }
 
 impl Classifiers {
-    pub fn new(sha256: String, [intents, subjects, nouns]: [Classifier; 3]) -> Self {
-        Self { version: VERSION, sha256, intents, subjects, nouns }
+    pub fn new(sha256: String, [intents, subjects, nouns, themes]: [Classifier; 4]) -> Self {
+        Self { version: VERSION, sha256, intents, subjects, nouns, themes }
     }
 
     pub fn of(pack: &Pack) -> Result<Self> {
@@ -84,6 +86,11 @@ impl SentenceModel {
             intents: intents.ranked(&Features::of_sentence(words, &embedding.sentence)),
             subject: scored.max_by(|a, b| a.1.total_cmp(&b.1)),
         })
+    }
+
+    /// The probability of each theme, for `words` with the sentence vector `embedding`.
+    pub fn themes(&self, words: &[String], embedding: &[f32]) -> Vec<f32> {
+        self.classifiers.themes.probabilities(&Features::of_sentence(words, embedding))
     }
 
     pub(super) fn noun_kind(&self, words: &[String]) -> Result<NounKind> {

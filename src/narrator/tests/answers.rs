@@ -135,10 +135,10 @@ fn a_prompt_that_is_not_seen_is_not_kept_and_says_if_the_view_has_changed() {
 #[test]
 fn a_prompt_is_held_to_the_wording() {
     let mut room = Room::new(&["wording.neutral_people=true", "wording.never_say=gun"]);
-    room.show(1, 0, "hall").wait(1.0);
+    room.show(1, 0, "hall of people").wait(1.0);
     assert_eq!(
         room.say("a woman").say("guns").wait(1.0),
-        ["a person in hall, medium", "I am set not to use those words."]
+        ["a person in hall of people, medium", "I am set not to use those words."]
     );
 }
 

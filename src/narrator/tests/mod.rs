@@ -182,7 +182,7 @@ impl Room {
         let last = Update::Finished(finished, world.into_inputs());
         let takes = match job.stage() {
             "caption" => self.narration_takes,
-            "exhibits" => 2 * FRAME,
+            "exhibits" | "read" => 2 * FRAME,
             _ => FRAME,
         };
         self.checks += usize::from(["exhibits", "watch"].contains(&job.stage()));

@@ -23,7 +23,7 @@ fn narration_leaves_quiet_and_then_tells_of_the_present() {
     let mut room = Room::aloud();
     assert_eq!(room.show(2, 0, "stairs").spoken(3.0), SILENCE);
     assert_eq!(room.show(3, 0, "garden").spoken(1.5), SILENCE);
-    assert_eq!(room.spoken(1.0), ["garden, medium"]);
+    assert_eq!(room.spoken(1.0), ["A garden."]);
 }
 
 #[test]
@@ -37,16 +37,13 @@ fn an_answer_cuts_in_and_stop_is_silent() {
 
 #[test]
 fn a_caption_waits_while_someone_speaks_and_is_dropped_if_it_goes_stale() {
-    for (place, words) in [(2, "stairs"), (3, "garden")] {
+    for (place, words, told) in [(2, "stairs", "stairs, medium"), (3, "garden", "A garden.")] {
         let mut room = Room::aloud();
         room.spoken(6.0);
         room.show(2, 0, "stairs").spoken(0.1);
         assert_eq!(room.voice(VoiceEvent::Addressed(true)).wait(3.0), SILENCE);
         assert_eq!(room.show(place, 0, words).wait(1.0), SILENCE);
-        assert_eq!(
-            room.voice(VoiceEvent::Addressed(false)).spoken(1.0),
-            [format!("{words}, medium")]
-        );
+        assert_eq!(room.voice(VoiceEvent::Addressed(false)).spoken(1.0), [told]);
         assert_eq!(room.looks(), place as usize);
     }
 }

@@ -26,6 +26,7 @@ impl Room {
 #[test]
 fn a_walk_is_told_each_place_and_then_what_is_new_in_it_once() {
     let mut room = setting_off(true);
+    room.narration_takes = Duration::from_secs(1);
     assert_eq!(room.walk_and_hear("hall", 4), SILENCE);
     let events = room.walk("kitchen with a fridge and stairs", 30);
     let [place, things] = &events[..] else { panic!("{events:?}") };
@@ -62,6 +63,7 @@ fn a_thing_is_stale_once_it_has_gone_and_not_while_only_the_pixels_change() {
 #[test]
 fn with_no_glance_a_caption_proposes_what_is_told() {
     let mut room = setting_off(false);
+    room.narration_takes = Duration::from_secs(1);
     room.walk("hall", 4);
     assert_eq!(room.walk_and_hear("hall with a sofa and a yeti", 20), ["Earlier: A sofa."]);
 }

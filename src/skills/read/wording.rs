@@ -79,7 +79,7 @@ pub fn quotation(lines: &[Line], marks_doubt: bool) -> Message {
             _ => Message::verbatim(&run[0].text),
         };
         let (text, next) = (line.text(), lines.get(at + 1).map(Line::text));
-        let is_prose = line.words.len() > 2 && text.ends_with(char::is_lowercase);
+        let is_prose = matches!(&line.words[..], [_, _, .., last] if last.text.starts_with(char::is_lowercase));
         let end = match next {
             None if !text.ends_with(['.', '!', '?']) => ".",
             Some(next)

@@ -25,7 +25,8 @@ use super::label::Field;
 use crate::api::answer::Side;
 use crate::api::config::Config;
 use crate::api::intent::Intent;
-use crate::language::understanding::Embedder;
+use crate::language::Pack;
+use crate::language::understanding::SentenceModel;
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
 use crate::nn::Yield;
@@ -73,7 +74,7 @@ pub struct Found {
 /// A clone shares the models.
 #[derive(Clone)]
 pub struct FactFinder {
-    embedder: OnDemand<Embedder>,
+    model: OnDemand<SentenceModel>,
     cross_encoder: OnDemand<CrossEncoder>,
     patience: Patience,
 }
@@ -104,8 +105,8 @@ pub fn is_off_show(room: &str) -> bool {
 impl FactFinder {
     pub fn new(config: &Config, patience: Patience) -> Self {
         Self {
-            embedder: OnDemand::new(ModelName::MiniLm, config, |config| {
-                Embedder::load(config, ModelName::MiniLm)
+            model: OnDemand::new(ModelName::MiniLm, config, |config| {
+                SentenceModel::load(config, Pack::english())
             }),
             cross_encoder: OnDemand::new(ModelName::Electra, config, CrossEncoder::load),
             patience,
@@ -187,13 +188,13 @@ impl FactFinder {
             (only, None) if question.is_plain() => return Ok(only.ok_or(Lookup::NoFact)),
             _ => {}
         }
-        let embedder = self.embedder.get(self.patience, yield_now)?;
-        let Some((embedder, cross_encoder)) =
-            embedder.zip(self.cross_encoder.get(self.patience, yield_now)?)
+        let model = self.model.get(self.patience, yield_now)?;
+        let Some((model, cross_encoder)) =
+            model.zip(self.cross_encoder.get(self.patience, yield_now)?)
         else {
             return Ok(Err(Lookup::NoModel));
         };
-        Ok(Ranker { embedder, cross_encoder }
+        Ok(Ranker { model, cross_encoder }
             .best(question, passages, yield_now)?
             .ok_or(Lookup::NoFact))
     }

@@ -1,7 +1,7 @@
 //! Which of a curator's sentences, if any, answers a question.
 //!
 //! Networks alone take any sentence on a near subject for an answer: a date of purchase for a date of
-//! making. So their scores are weighed together with the topics and the words that the two share,
+//! making. So their scores are weighed together with the themes, the topics and the words that the two share,
 //! by a logistic regression that `scripts/train/answers.py` fits.
 
 use std::sync::LazyLock;
@@ -14,7 +14,7 @@ use super::question::Question;
 use super::topics;
 use crate::language::Pack;
 use crate::language::english::inflection::singular;
-use crate::language::understanding::Embedder;
+use crate::language::understanding::SentenceModel;
 use crate::nn::Yield;
 use crate::sys::text;
 use crate::venue::label::Field;
@@ -27,7 +27,7 @@ const STEM_LETTERS: usize = 5;
 const SUREST_LOGIT: f32 = 6.0;
 /// A passage is the answer from these log-odds.
 const ANSWERS_FROM: f32 = 0.5;
-const FEATURES: usize = 17;
+const FEATURES: usize = 18;
 
 static WEIGHTS: LazyLock<[f32; FEATURES]> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../../weights/answers.json"))
@@ -48,7 +48,7 @@ pub enum Source {
 }
 
 pub struct Ranker<'a> {
-    pub embedder: &'a Embedder,
+    pub model: &'a SentenceModel,
     pub cross_encoder: &'a CrossEncoder,
 }
 
@@ -80,6 +80,8 @@ struct Evidence {
     /// Whether it is about the venue, and the question speaks of neither that nor the visit.
     is_aside: bool,
     is_yes_or_no: bool,
+    /// The logarithm of how much likelier the two are to share a theme than two texts at random.
+    theme: f32,
 }
 
 impl Evidence {
@@ -103,6 +105,7 @@ impl Evidence {
             flag(self.has_the_kind == Some(true)),
             flag(self.has_the_kind == Some(false)),
             flag(self.is_aside),
+            self.theme,
         ]
     }
 
@@ -143,7 +146,10 @@ impl Ranker<'_> {
         passages: &[Passage],
         yield_now: Yield,
     ) -> Result<Vec<Evidence>> {
-        let asked = self.embedder.embed(&Vec::from_iter(question.text().split_whitespace()))?;
+        let embed =
+            |text: &str| self.model.embedder.embed(&Vec::from_iter(text.split_whitespace()));
+        let asked = embed(&question.text())?;
+        let themes = self.model.themes(&question.words, &asked.sentence);
         let mut content = question.content();
         content.retain(|&at| !topics::is("knowledge", &question.words[at]));
         let words: Vec<Vec<String>> =
@@ -156,7 +162,14 @@ impl Ranker<'_> {
         let mut all = Vec::new();
         for (Passage { text, source }, words) in passages.iter().zip(&words) {
             yield_now()?;
-            let own = self.embedder.embed(&Vec::from_iter(text.split_whitespace()))?;
+            let own = embed(text)?;
+            let shared_theme: f32 = self
+                .model
+                .themes(words, &own.sentence)
+                .iter()
+                .zip(&themes)
+                .map(|(a, b)| a * b)
+                .sum();
             let likest = |&at: &usize| {
                 let cosine =
                     |word: &Vec<f32>| word.iter().zip(&asked.words[at]).map(|(a, b)| a * b).sum();
@@ -184,6 +197,7 @@ impl Ranker<'_> {
                 is_field: matches!(source, Source::Field(_)),
                 is_beside: *source == Source::Venue && question.is_beside(text),
                 is_yes_or_no: Pack::english().asks_yes_or_no(&question.words),
+                theme: (shared_theme * themes.len() as f32).ln(),
             });
         }
         let cosines: Vec<f32> = all.iter().map(|evidence| evidence.cosine).collect();

@@ -165,11 +165,12 @@ pub fn replaced(caption: &str, old: &str, new: &str) -> String {
             parts.push(part.replace(&joined, old));
             continue;
         }
-        let is_article = |last: &&mut String| ["a", "an"].contains(&&*last.to_lowercase());
-        if let Some(article) = parts.last_mut().filter(is_article) {
-            *article = indefinite_article(new).into();
-        }
-        parts.push(part.replace(word, new));
+        let is_article = |last: &mut String| ["a", "an"].contains(&&*last.to_lowercase());
+        let new = match parts.pop_if(is_article) {
+            Some(_) => with_article(&words(new)),
+            None => new.into(),
+        };
+        parts.push(part.replace(word, &new));
     }
     crate::sys::text::capitalised(&parts.join(" "))
 }

@@ -33,7 +33,7 @@ pub const LINKS: &[&str] = &[
 pub const NO_ARTICLE: &[&str] = &[
     "anybody", "anyone", "anything", "bread", "broccoli", "cheese", "food", "fruit", "furniture",
     "grass", "hair", "he", "it", "luggage", "meat", "rice", "sand", "scaffolding", "she", "smoke", "snow",
-    "somebody", "someone", "something", "that", "there", "they", "traffic", "water",
+    "somebody", "someone", "something", "staff", "that", "there", "they", "traffic", "water",
 ];
 
 /// Colours, sizes and the like.
