@@ -10,22 +10,32 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from logistic import fit
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "score"))
 from asking import ROOT, Run
 from score_venue_questions import FIXTURES, Asked, ask_all
 
-SETS = ("train", "validate", "catalogue/validate")
+SETS = ("train", "validate", "catalogue/train", "catalogue/validate")
 PENALTY = 0.2
 FOLDS = 5
 
 
 def weights_from(asked: list[Asked]) -> Any:
-    """A passage's first feature is the constant one."""
-    inputs = [features[1:] for one in asked for _, _, features in one.passages]
-    truths = [one.is_answered_by(text) for one in asked for _, text, _ in one.passages]
-    return fit(inputs, np.array(truths), 1.0, PENALTY)
+    """A softmax regression over each question's passages and a none that scores 0, by Newton's method."""
+    weights = np.zeros(len(asked[0].passages[0][2]))
+    # A passage's first feature is the constant one.
+    ridge = np.diag([0.0] + [PENALTY] * (len(weights) - 1))
+    for _ in range(12):
+        slope, curvature = ridge @ weights, ridge.copy()
+        for one in asked:
+            x = np.array([features for _, _, features in one.passages])
+            odds = np.exp(x @ weights)
+            right = odds * [one.is_answered_by(text) for _, text, _ in one.passages]
+            chance = odds / (1 + odds.sum())
+            slope += x.T @ (chance - right / (right.sum() or 1))
+            curvature += x.T * chance @ x - np.outer(chance @ x, chance @ x)
+        weights -= np.linalg.solve(curvature, slope)
+    return weights
 
 
 def print_cross_validation(asked: list[Asked]) -> None:
@@ -34,7 +44,8 @@ def print_cross_validation(asked: list[Asked]) -> None:
     for fold in range(FOLDS):
         weights = weights_from([one for at, one in enumerate(asked) if at % FOLDS != fold])
         for one in asked[fold::FOLDS]:
-            score, text = max((weights @ features, text) for _, text, features in one.passages)
+            *others, (score, text) = sorted((weights @ x, text) for _, text, x in one.passages)
+            score -= np.log(1 + sum(np.exp(other) for other, _ in others))
             best.append((score, one.is_answered_by(text), not one.answer))
     for least in (-0.5, 0.0, 0.5, 1.0, 1.5):
         right = sum(is_it if score >= least else has_none for score, is_it, has_none in best)

@@ -1,4 +1,4 @@
-"""Logistic regression, for the few small fits that are made in Python."""
+"""Logistic regression, for a small fit that is made in Python."""
 
 from typing import Any
 

@@ -3,7 +3,7 @@
 use crate::api::answer::Claim;
 
 /// A denial needs as much evidence as a statement, so a claim is denied once its opposite has this probability.
-const STATED_FROM: f32 = 0.86;
+const STATED_FROM: f32 = 0.88;
 const HEDGED_FROM: f32 = 0.62;
 /// People seldom ask about a thing that is not there, which adds this to its log-odds.
 const TAKEN_FOR_GRANTED: f32 = 1.5;

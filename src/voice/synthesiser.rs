@@ -86,5 +86,9 @@ impl Synthesiser {
 pub fn spoken(voice: &str, text: &str) -> Vec<f32> {
     let synthesiser =
         Synthesiser::start(&[&ESPEAK[..], &["-v", voice, "-s", "150"]].concat(), text).unwrap();
-    synthesiser.finish().unwrap().unwrap().at(super::RATE).unwrap()
+    let (mut sound, mut heard) = (synthesiser.finish().unwrap().unwrap(), Vec::new());
+    // It is converted as a microphone's sound is, which some silence must follow to bring out its end.
+    sound.samples.resize(sound.samples.len() + sound.rate / 25, 0.0);
+    Converter::new(1, sound.rate, super::RATE).unwrap().push(&sound.samples, &mut heard).unwrap();
+    heard
 }

@@ -2,7 +2,7 @@
 //!
 //! Networks alone take any sentence on a near subject for an answer: a date of purchase for a date of
 //! making. So their scores are weighed together with the themes, the topics and the words that the two share,
-//! by a logistic regression that `scripts/train/answers.py` fits.
+//! by a softmax regression over the passages and "none of them", which `scripts/train/answers.py` fits.
 
 use std::sync::LazyLock;
 
@@ -25,7 +25,7 @@ const SHORTLIST: usize = 6;
 const STEM_LETTERS: usize = 5;
 /// The cross-encoder's logits beyond this say nothing more.
 const SUREST_LOGIT: f32 = 6.0;
-/// A passage is the answer from these log-odds.
+/// A passage is the answer from these log-odds, against the other passages and there being none.
 const ANSWERS_FROM: f32 = 0.5;
 const FEATURES: usize = 18;
 
@@ -109,6 +109,7 @@ impl Evidence {
         ]
     }
 
+    /// Against there being no answer.
     fn log_odds(&self) -> f32 {
         self.features().iter().zip(*WEIGHTS).map(|(feature, weight)| feature * weight).sum()
     }
@@ -133,10 +134,10 @@ impl Ranker<'_> {
                 serde_json::json!([question.text(), passage.text, evidence.features()])
             );
         }
+        let all_odds: f32 = ranked.iter().map(|(evidence, _)| evidence.log_odds().exp()).sum();
         let best = ranked.into_iter().max_by(|a, b| a.0.log_odds().total_cmp(&b.0.log_odds()));
-        Ok(best
-            .filter(|(evidence, _)| evidence.log_odds() >= ANSWERS_FROM)
-            .map(|(_, passage)| passage))
+        let is_ahead = |own: f32| own - (1.0 + all_odds - own.exp()).ln() >= ANSWERS_FROM;
+        Ok(best.filter(|(evidence, _)| is_ahead(evidence.log_odds())).map(|(_, passage)| passage))
     }
 
     /// One for each passage, with no logit yet.

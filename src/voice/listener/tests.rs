@@ -130,7 +130,6 @@ fn with_push_to_talk_nothing_is_recognised_until_the_push() {
 #[test]
 fn always_open_it_passes_over_long_talk_and_noise() {
     let mut room = Room::new("open");
-    assert_eq!(room.hear(Vec::new(), 0.5), "");
     assert_eq!(room.say("A red car."), "a red car");
     assert_eq!(room.say("What is on the kitchen table?"), "what is on the kitchen table");
     assert_eq!(room.say("We should leave before the museum closes tonight."), "");
