@@ -16,8 +16,8 @@ pub fn map_safetensors(path: &Path, device: &Device) -> Result<VarBuilder<'stati
     unsafe { VarBuilder::from_mmaped_safetensors(&[path], DType::F32, device) }
 }
 
-/// The first `length` bytes, with their pages in place so that the first frame does not wait for them.
+/// The first `length` bytes. A page takes memory only once it is read, so a tower that is not used takes none.
 pub fn map_start(file: &File, length: usize) -> Result<Mmap> {
     // SAFETY: see above.
-    Ok(unsafe { MmapOptions::new().len(length).populate().map(file) }?)
+    Ok(unsafe { MmapOptions::new().len(length).map(file) }?)
 }

@@ -3,7 +3,7 @@
 //! The file is the matrices, then the other tensors, then an index in JSON, then the index's length
 //! and a CRC-32 of all before it. It is a cache: one that is not exactly right is made again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
@@ -164,14 +164,17 @@ impl Packed {
         self.entries.get(&encoding)?.get(name)
     }
 
-    pub(super) fn floats(&self) -> Result<HashMap<String, Tensor>> {
-        let floats = self.entries.get(&Encoding::Floats).into_iter().flatten();
-        let tensor = |(name, entry): (&String, &Entry)| {
-            let mut values = vec![0f32; entry.bytes.len() / 4];
-            self.file.read_exact_at(cast_slice_mut(&mut values), entry.bytes.start as u64)?;
-            Ok((name.clone(), Tensor::from_vec(values, &entry.shape[..], &Device::Cpu)?))
+    pub(super) fn has_floats(&self, name: &str) -> bool {
+        self.entry(Encoding::Floats, name).is_some()
+    }
+
+    pub(super) fn floats(&self, name: &str) -> Result<Tensor> {
+        let Some(entry) = self.entry(Encoding::Floats, name) else {
+            bail!("the model has no tensor {name}")
         };
-        floats.map(tensor).collect()
+        let mut values = vec![0f32; entry.bytes.len() / 4];
+        self.file.read_exact_at(cast_slice_mut(&mut values), entry.bytes.start as u64)?;
+        Tensor::from_vec(values, &entry.shape[..], &Device::Cpu)
     }
 
     pub(super) fn read_row(&self, name: &str, index: usize, row: &mut [f32]) -> Result<()> {
@@ -243,6 +246,8 @@ fn checksum(file: &File, length: usize) -> Result<u32> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashMap;
+
     use candle_core::DType;
     use candle_nn::VarBuilder;
 
@@ -270,7 +275,7 @@ mod tests {
     fn mapped_layers_equal_those_rounded_in_memory() -> Result<()> {
         let (tensors, file) = written();
         let tensors = VarBuilder::from_tensors(tensors, DType::F32, &Device::Cpu);
-        let mapped = WeightSource::packed(Packed::open(file, "abc")?)?;
+        let mapped = WeightSource::packed(Packed::open(file, "abc")?);
         assert!(mapped.int8(&[("a", 1152)], 64).is_err());
         assert!(mapped.table("words", (9, 70))?.rows(&[9], 70).is_err());
         let [mapped, held] =

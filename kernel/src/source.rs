@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use candle_core::{DType, Device, Result, Shape, Tensor};
-use candle_nn::VarBuilder;
+use candle_core::{DType, Device, Result, Shape, Tensor, bail};
+use candle_nn::var_builder::SimpleBackend;
+use candle_nn::{Init, VarBuilder};
 
 use super::linear::{Int8Linear, pack};
 use super::{Arithmetic, Int8Matrix, Linear, Packed, with_values};
@@ -26,15 +27,45 @@ pub enum Table {
     Packed(Arc<Packed>, String),
 }
 
+/// The f32 tensors of a packed file. Each is read when it is asked for, so none is held beside a layer's own copy.
+struct Floats(Arc<Packed>);
+
+impl SimpleBackend for Floats {
+    fn get(
+        &self,
+        shape: Shape,
+        name: &str,
+        _: Init,
+        dtype: DType,
+        device: &Device,
+    ) -> Result<Tensor> {
+        let tensor = self.get_unchecked(name, dtype, device)?;
+        if *tensor.shape() != shape {
+            bail!("the model's {name} is {:?}, not {shape:?}", tensor.shape())
+        }
+        Ok(tensor)
+    }
+
+    fn get_unchecked(&self, name: &str, dtype: DType, device: &Device) -> Result<Tensor> {
+        self.0.floats(name)?.to_dtype(dtype)?.to_device(device)
+    }
+
+    fn contains_tensor(&self, name: &str) -> bool {
+        self.0.has_floats(name)
+    }
+}
+
 impl WeightSource {
     /// `tensors` gives f32, and is on the CPU if the arithmetic is tuned.
     pub fn new(tensors: VarBuilder<'static>, arithmetic: Arithmetic) -> Self {
         Self { tensors, packed: None, arithmetic }
     }
 
-    pub fn packed(packed: Packed) -> Result<Self> {
-        let tensors = VarBuilder::from_tensors(packed.floats()?, DType::F32, &Device::Cpu);
-        Ok(Self { tensors, packed: Some(Arc::new(packed)), arithmetic: Arithmetic::Tuned })
+    pub fn packed(packed: Packed) -> Self {
+        let packed = Arc::new(packed);
+        let floats = Box::new(Floats(Arc::clone(&packed)));
+        let tensors = VarBuilder::from_backend(floats, DType::F32, Device::Cpu);
+        Self { tensors, packed: Some(packed), arithmetic: Arithmetic::Tuned }
     }
 
     /// The part whose names start with `prefix`.

@@ -17,6 +17,9 @@ const GONE_AFTER: Duration = Duration::from_secs(10);
 /// the same mistake from another viewpoint.
 const CARRIED_OVER: f32 = 0.5;
 const ADDS_UP_WITHIN: Duration = Duration::from_secs(5);
+/// A walk looks for a thing in about this many views before it has passed, and each is a chance to be wrong.
+/// Stairs, people and doors cost more to miss, and are told as readily as a question about them is answered.
+const CHANCES: usize = 3;
 
 /// Past this many signs, the oldest is forgotten.
 const MOST_SIGNS: usize = 256;
@@ -45,7 +48,8 @@ impl Beliefs {
         let mut news = Vec::new();
         for claim in claims {
             let Some(Concept { name, .. }) = Concept::named(&claim.name) else { continue };
-            let (belief, is_told) = (Belief::of(claim), self.is_told(name, now));
+            let belief = Belief::of(claim).among(if VITAL.contains(name) { 1 } else { CHANCES });
+            let is_told = self.is_told(name, now);
             let before = self.known.remove(name);
             let recent = before.as_ref().filter(|before| now < before.at + ADDS_UP_WITHIN);
             let sum = Belief::from_log_odds(
@@ -158,9 +162,10 @@ mod tests {
     fn a_thing_is_news_once_it_is_sure_and_again_only_after_it_has_gone() {
         let (mut beliefs, start) = (Beliefs::default(), Instant::now());
         for (second, name, confidence, is_news) in [
-            (0, "sofa", 0.8, false),
-            (9, "sofa", 0.8, false),
-            (11, "sofa", 0.8, true),
+            (0, "sofa", 0.94, false),
+            (0, "door", 0.94, true),
+            (9, "sofa", 0.94, false),
+            (11, "sofa", 0.94, true),
             (40, "sofa", 0.99, false),
             (110, "sofa", 0.99, true),
             (110, "stairs", 0.99, true),

@@ -75,7 +75,7 @@ pub fn of_caption(words: &[String], given: usize) -> Vec<Written> {
                 phrase: within(phrase),
                 part,
                 word,
-                kept: kept.max(given),
+                kept: if kept == 0 { 0 } else { kept.max(given) },
             }));
         };
         let nouns = thing.nouns();

@@ -46,11 +46,13 @@ pub fn refine(
     let request = CaptionRequest { detail, opening: prompt.words(), earlier };
     match rules.write(scene, request, evidence, yield_now) {
         Ok(None) => Ok(Refinement::Unknown(prompt.to_string())),
-        Ok(Some(Description { text, claims, .. })) => Ok(Refinement::Caption(Description {
-            text,
-            claims: [of_prompt, claims].concat(),
-            unsure,
-        })),
+        Ok(Some(Description { text, claims, unsure: is_hedged })) => {
+            Ok(Refinement::Caption(Description {
+                text,
+                claims: [of_prompt, claims].concat(),
+                unsure: unsure || is_hedged,
+            }))
+        }
         Err(error) => error.downcast().map(|UnknownWord(word)| Refinement::UnknownWord(word)),
     }
 }

@@ -15,6 +15,8 @@ use crate::sys::files;
 const VERSION: u32 = 2;
 /// An adapter that has learnt its check from captions alone gives log-odds that are too large. They count for this much.
 const UNCALIBRATED: f32 = 0.6;
+/// A box whose middle is this share of the picture's width from the next side gains nothing by being further.
+const CLEAR_FROM: f32 = 0.1;
 const MAX_BYTES: u64 = 1 << 16;
 const BUILT_IN_256M: &str = include_str!("../../weights/verifier-256m.json");
 const BUILT_IN_500M: &str = include_str!("../../weights/verifier-500m.json");
@@ -38,10 +40,11 @@ pub enum Support {
         own: f32,
         lead: f32,
     },
-    /// The same, from a box with this probability and this share of the picture.
+    /// The same, from a box with this probability and this share of the picture, whose middle is `clearance` of the width from the next side.
     InBox {
         probability: f32,
         area: f32,
+        clearance: f32,
     },
     /// That the language model's answer is right, for each kind of answer. The flag is for a yes, to which it leans.
     YesOrNo(Fluency, bool),
@@ -90,7 +93,9 @@ impl Support {
             Self::Proposed(belief, fit) => vec![1.0, belief.log_odds(), fit],
             Self::Place(probability) => vec![1.0, logit(probability)],
             Self::OnSide { own, lead } => vec![1.0, own, lead],
-            Self::InBox { probability, area } => vec![1.0, logit(probability), logit(area)],
+            Self::InBox { probability, area, clearance } => {
+                vec![1.0, logit(probability), logit(area), (clearance / CLEAR_FROM).min(1.0)]
+            }
             Self::YesOrNo(answer, is_yes) => {
                 vec![1.0, logit(answer.probability), answer.margin, f32::from(is_yes)]
             }

@@ -28,7 +28,7 @@ pub fn source(
     device: &Device,
 ) -> Result<WeightSource> {
     if arithmetic == Arithmetic::Tuned {
-        return Ok(WeightSource::packed(open(store, model, model.parameters.sha256)?)?);
+        return Ok(WeightSource::packed(open(store, model, model.parameters.sha256)?));
     }
     let path = store.get(model)?;
     let tensors = map_safetensors(&path, device)
@@ -151,7 +151,7 @@ mod tests {
             let mut file = tempfile::tempfile().unwrap();
             let checksum = u64::from(crc32fast::hash(&bytes)).to_le_bytes();
             file.write_all(&[&bytes[..], &checksum].concat()).unwrap();
-            let Ok(source) = Packed::open(file, "").and_then(WeightSource::packed) else { return };
+            let Ok(source) = Packed::open(file, "").map(WeightSource::packed) else { return };
             source
                 .linear(&[("a", 64)], 64, true)
                 .and_then(|layer| layer.forward(&noise(2, &[1, 64])))

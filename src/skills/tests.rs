@@ -165,6 +165,7 @@ fn a_caption_keeps_only_its_sure_claims_whoever_asks_for_it() {
         ("a lamp by a table", &[("a lamp", 1.0)], "Possibly: a lamp by a table, low"),
         ("a hall with a striped floor", &[], "a hall with a striped, low"),
         ("a cat on a floor", &[], "a cat on a floor, low"),
+        ("Look, friends, a lamp", &[("friends", -9.0)], "Look, friends, a lamp, low"),
         ("an empty road", &[], "A road, low"),
     ] {
         for kind in ["narration", "caption"] {

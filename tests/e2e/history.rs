@@ -67,7 +67,8 @@ fn all_that_was_said_outlasts_a_kill_and_each_run_replays() {
     let (_, second) = home.run("bars.mp4", "").end();
     let first_run = format!("replay 1 --run {}", kept[0]["run"].as_str().unwrap());
     for (command, event) in [("replay 1", &second[2]), (&first_run, &said[2])] {
-        assert_eq!(home.docent(command).expect(0).stdout.trim(), text(event));
+        let mark = if event["unsure"] == true { "Possibly: " } else { "" };
+        assert_eq!(home.docent(command).expect(0).stdout.trim(), format!("{mark}{}", text(event)));
     }
     home.docent("replay 1 --set vlm.side=448").expect(0).says("vlm.side was");
     home.docent("replay 99").expect(1).says("no event with the id 99");

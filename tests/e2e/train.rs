@@ -76,18 +76,16 @@ fn both_networks_learn_a_users_own_captions() {
 fn training_defaults_to_the_backbone_and_design_of_the_built_in_weights() {
     let home = home();
     let small = SMALL.replace("--backbone resnet18", "--steps 1");
-    let design = |bytes: &[u8]| {
+    let header = |bytes: &[u8]| -> serde_json::Value {
         let metadata = safetensors::SafeTensors::read_metadata(bytes).unwrap().1;
-        let header: serde_json::Value =
-            serde_json::from_str(&metadata.metadata().as_ref().unwrap()["docent"]).unwrap();
-        assert_eq!(header["format_version"], 4);
-        [header["backbone"].clone(), header["dimensions"]["design"].clone()]
+        serde_json::from_str(&metadata.metadata().as_ref().unwrap()["docent"]).unwrap()
     };
     home.docent(&format!("train vicap {small} --out out")).expect(0);
-    assert_eq!(
-        design(&std::fs::read(home.path("out/vicap.safetensors")).unwrap()),
-        design(include_bytes!("../../weights/vgg16/vicap.safetensors"))
-    );
+    let own = header(&std::fs::read(home.path("out/vicap.safetensors")).unwrap());
+    let built_in = header(include_bytes!("../../weights/vgg16/vicap.safetensors"));
+    assert_eq!(own["format_version"], 4);
+    assert_eq!(own["backbone"], built_in["backbone"]);
+    assert_eq!(own["dimensions"]["design"], built_in["dimensions"]["design"]);
 }
 
 #[test]

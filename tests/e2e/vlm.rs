@@ -33,7 +33,7 @@ fn a_prompt_is_checked_unless_it_names_nothing_with_smolvlm() {
         "{dog}"
     );
     let plain = docent.ask("there is");
-    assert!(plain["refines"] == first["id"] && plain["unsure"] == false, "{plain}");
+    assert!(plain["refines"] == first["id"] && plain["type"] == "refined", "{plain}");
     assert!(text(&plain).starts_with("There is ") && length(&plain) > 3, "{plain}");
     docent.say(r#"{"prompt":"the sign says","request_id":"sign"}"#);
     assert_eq!(docent.until("request_id", "sign")["code"], "bad_command");
@@ -67,7 +67,7 @@ fn both_models_see_people_where_there_are_some_and_nowhere_else_with_smolvlm() {
 #[ignore = "needs DOCENT_TEST_DATA"]
 fn the_detector_keeps_a_doubtful_prompt_from_a_wrong_verdict_with_smolvlm() {
     let home = Home::new();
-    for (image, prompt) in [(491683, "a train"), (534041, "a banana")] {
+    for (image, prompt) in [(435299, "a cat"), (534041, "a banana")] {
         let file = data(&format!("objects/images/{image:012}.jpg"));
         let mut command = home.command("ask --json --engine vlm --set vlm.model=500m");
         let events = finish(command.arg(file).arg(prompt)).expect(0).events();

@@ -1,5 +1,7 @@
 //! Finding text with PP-OCR's detector, which gives each pixel the probability that it is in the core of a line.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use rten_tensor::Tensor;
 use rten_tensor::prelude::*;
@@ -16,6 +18,10 @@ const CORE_FROM: f32 = 0.5;
 const UNCLIP: f32 = 1.6;
 /// A thinner core, in the network's pixels, is noise.
 const THINNEST: f32 = 3.0;
+/// The network takes 220 bytes a pixel, so a picture with more pixels than this is shown to it in tiles.
+const MOST_PIXELS: usize = 500_000;
+/// The longest side of a tile's own part. It also sees one stride round that.
+const TILE_SIDE: usize = 608;
 
 /// The regions of `picture`, which the network is shown at `scale` times its size. Each is wider than it is high.
 pub fn detect(
@@ -27,13 +33,8 @@ pub fn detect(
     let size = [picture.size().0 as f32, picture.size().1 as f32];
     let [width, height] =
         size.map(|side| ((side * scale / STRIDE).round().max(1.0) * STRIDE) as usize);
-    let scaled = picture.stretched_to(width as u32, height as u32)?;
-    let planes = [2, 1, 0].into_iter().flat_map(|c| scaled.rgb().iter().skip(c).step_by(3));
-    let input = Tensor::from_data(
-        &[1, 3, height, width],
-        Vec::from_iter(planes.map(|&shade| f32::from(shade) / 127.5 - 1.0)),
-    );
-    let map = network.forward(vec![input.into()], yield_now)?.to_vec();
+    let map =
+        probabilities(network, &picture.stretched_to(width as u32, height as u32)?, yield_now)?;
 
     let stretch = [size[0] / width as f32, size[1] / height as f32];
     let region = |core: Vec<usize>| {
@@ -62,6 +63,43 @@ pub fn detect(
         .into_iter()
         .filter_map(region)
         .collect())
+}
+
+/// One for each pixel, by rows. The sides of `picture` are multiples of the stride.
+fn probabilities(network: &Onnx, picture: &Picture, yield_now: Yield) -> Result<Vec<f32>> {
+    let (width, height) = (picture.size().0 as usize, picture.size().1 as usize);
+    let longest = if width * height > MOST_PIXELS { TILE_SIDE } else { width.max(height) };
+    let mut map = vec![0.0; width * height];
+    for (own_rows, rows) in tiles(height, longest) {
+        for (own_columns, columns) in tiles(width, longest) {
+            let mut values = Vec::with_capacity(3 * rows.len() * columns.len());
+            // The network takes blue first.
+            for (colour, row) in
+                [2, 1, 0].into_iter().flat_map(|c| rows.clone().map(move |row| (c, row)))
+            {
+                let pixels = &picture.rgb().as_chunks::<3>().0[row * width..][columns.clone()];
+                values.extend(pixels.iter().map(|pixel| f32::from(pixel[colour]) / 127.5 - 1.0));
+            }
+            let input = Tensor::from_data(&[1, 3, rows.len(), columns.len()], values);
+            let tile = network.forward(vec![input.into()], yield_now)?.to_vec();
+            for row in own_rows.clone() {
+                let from = (row - rows.start) * columns.len() + own_columns.start - columns.start;
+                map[row * width..][own_columns.clone()]
+                    .copy_from_slice(&tile[from..][..own_columns.len()]);
+            }
+        }
+    }
+    Ok(map)
+}
+
+/// Nearly equal parts of a side, each alone and with its margins.
+fn tiles(length: usize, longest: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    let stride = STRIDE as usize;
+    let step = length.div_ceil(length.div_ceil(longest)).next_multiple_of(stride);
+    (0..length).step_by(step).map(move |start| {
+        let end = (start + step).min(length);
+        (start..end, start.saturating_sub(stride)..(end + stride).min(length))
+    })
 }
 
 /// The places in `mask` of each of its connected parts.

@@ -17,9 +17,9 @@ use crate::nn::{Onnx, Yield};
 use recognition::Recogniser;
 pub use region::{Region, union};
 
-/// The detector's first look has this many pixels. Small text gets a second, with up to the next number.
+/// The detector's first look has this many pixels. Small text gets a second, with up to the next number, and then one at full size.
 const FIRST_PIXELS: f32 = 0.45e6;
-const MOST_PIXELS: f32 = 2.1e6;
+const CLOSER_PIXELS: f32 = 2.1e6;
 /// A line that is less high than this, in the detector's pixels, is too small to be found surely.
 const SMALL_BELOW: f32 = 17.0;
 /// The most regions that are read. The smallest go.
@@ -93,15 +93,16 @@ impl PpOcr {
             regions.retain(|region| region.height >= SIGN_HEIGHT * height);
             return Ok(regions);
         }
-        let (first, closer) = (scale_for(FIRST_PIXELS).min(2.0), scale_for(MOST_PIXELS).min(1.1));
-        let regions = detection::detect(&self.detector, picture, first, yield_now)?;
-        let small = regions.iter().filter(|region| region.height * first < SMALL_BELOW).count();
-        let may_hide_more = 3 * small >= regions.len() && closer > 1.2 * first;
-        if may_hide_more {
-            detection::detect(&self.detector, picture, closer, yield_now)
-        } else {
-            Ok(regions)
+        let mut scale = scale_for(FIRST_PIXELS).min(2.0);
+        let mut regions = detection::detect(&self.detector, picture, scale, yield_now)?;
+        for closer in [scale_for(CLOSER_PIXELS).min(1.1), 1.0] {
+            let small = regions.iter().filter(|region| region.height * scale < SMALL_BELOW).count();
+            if 3 * small >= regions.len() && closer > 1.2 * scale {
+                scale = closer;
+                regions = detection::detect(&self.detector, picture, scale, yield_now)?;
+            }
         }
+        Ok(regions)
     }
 
     /// The direction of reading that most of `regions` share.

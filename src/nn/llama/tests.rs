@@ -70,7 +70,7 @@ fn a_word_allocates_nothing() -> Result<()> {
         _ => &[Encoding::Matrix],
     };
     Packed::write(checkpoint.path(), "", encodings, &file)?;
-    let llama = SMALL.load(&WeightSource::packed(Packed::open(file, "")?)?)?;
+    let llama = SMALL.load(&WeightSource::packed(Packed::open(file, "")?))?;
     let (film, mut logits) = (film(), Vec::new());
     // With one thread in the pool, that thread's count is all of them.
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
