@@ -80,7 +80,8 @@ impl CaptionRules {
                 return Ok(Some(Description { text, ..Description::default() }));
             };
             let mut editor = Editor { given, wording: &self.all, model, evidence, yield_now };
-            let (address, rest) = text.split_at(if given == 0 { address_length(&text) } else { 0 });
+            let (address, rest) =
+                text.split_at(if given == 0 { Pack::english().address_length(&text) } else { 0 });
             let (text, claims) = editor.made_vaguer(rest.into())?;
             let failed: Vec<_> = claims
                 .iter()
@@ -114,17 +115,6 @@ pub fn caption(
     scene.memoised(detail, || {
         rules.write(&**scene, CaptionRequest::plain(detail), evidence, yield_now)
     })
-}
-
-/// The bytes of an opening such as "Look, friends, ". A user's own adapter may have one, and it claims nothing.
-fn address_length(caption: &str) -> usize {
-    let mut parts = caption
-        .split_inclusive(", ")
-        .take_while(|part| part.ends_with(", ") && text::words(part).len() == 1)
-        .peekable();
-    let is_a_list =
-        parts.peek().is_some_and(|first| Pack::english().names_a_thing(&text::words(first)));
-    if is_a_list { 0 } else { parts.map(str::len).sum() }
 }
 
 fn after(address: &str, mut rest: Description) -> Description {

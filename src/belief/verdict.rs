@@ -75,6 +75,11 @@ impl Belief {
         Self(self.0 - (count as f32).ln())
     }
 
+    /// Of a thing that was looked for in several pictures, with these results: the mean of their odds.
+    pub fn in_any(looks: &[Self]) -> Self {
+        Self(looks.iter().map(|look| look.0.exp()).sum::<f32>().ln()).among(looks.len())
+    }
+
     pub fn verdict(self) -> Verdict {
         match self.probability() {
             STATED_FROM.. => Verdict::Sure,

@@ -147,6 +147,7 @@ impl Reminiscence {
             (phrase::with_article(&subject.0), Concept::named(&subject.to_string()));
         let words = glance.of_thing(&claim, yield_now)?;
         let moments = likeliest_moments(&self.memory, &words, MOST_LOOKS);
+        let mut looks = Vec::new();
         for &moment in &moments {
             let scene = look_again(moment, world, yield_now)?;
             let Some(model) = scene.vlm() else { break };
@@ -156,15 +157,20 @@ impl Reminiscence {
                 belief::presences(&claims, model, evidence, yield_now)
             })?[0];
             log::debug!("{claim}, {:.1?} ago: probability {:.3}", moment.age, belief.probability());
-            let belief = belief.among(moments.len());
-            if belief.verdict() == Verdict::Sure {
-                return Ok(Some((moment, belief)));
+            if belief.among(moments.len()).verdict() == Verdict::Sure {
+                return Ok(Some((moment, belief.among(moments.len()))));
             }
+            looks.push((moment, belief));
         }
+        let beliefs = Vec::from_iter(looks.iter().map(|&(_, belief)| belief));
+        let best = looks.iter().max_by(|a, b| a.1.log_odds().total_cmp(&b.1.log_odds()));
+        let likely = best
+            .map(|&(moment, _)| (moment, Belief::in_any(&beliefs)))
+            .filter(|(_, belief)| belief.verdict() >= Verdict::Likely);
         let nearest = |(age, belief)| {
             Some((self.memory.iter().min_by_key(|moment| moment.age.abs_diff(age))?, belief))
         };
-        Ok(self.sighted.and_then(nearest))
+        Ok(self.sighted.and_then(nearest).or(likely))
     }
 
     fn last_other_view(&self) -> Option<&Recollection> {
@@ -249,7 +255,8 @@ impl Job for Reminiscence {
         };
         let (seconds, thing) = (moment.age.as_secs(), self.subject.clone().unwrap_or_default());
         let when = ago(seconds);
-        let unsure = caption.as_ref().is_some_and(|caption| caption.unsure);
+        let is_doubted = claims.iter().any(|claim| Belief::of(claim).verdict() < Verdict::Sure);
+        let unsure = caption.as_ref().map_or(is_doubted, |caption| caption.unsure);
         let (short, says) = match (caption.map(|caption| caption.text), place) {
             (Some(caption), _) => (caption.clone(), Says::Recapped { when, caption }),
             (None, Some(place)) => ("yes".into(), Says::RecalledInPlace { thing, when, place }),

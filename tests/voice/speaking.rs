@@ -66,7 +66,7 @@ fn a_label_is_understood_and_can_be_spoken_three_times_as_fast_with_piper() {
         if steps == 0 {
             let spoken = room.spoken();
             assert!(
-                ["1832", "20 centimet", "garden"].iter().all(|words| spoken.contains(words)),
+                ["1832", "20 c", "high", "garden"].iter().all(|words| spoken.contains(words)),
                 "{spoken}"
             );
         }

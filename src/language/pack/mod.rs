@@ -222,6 +222,16 @@ impl Pack {
         self.nouns.get(&words.join(" ")).or(self.nouns.get(&noun_key(words))).copied()
     }
 
+    /// The bytes of an opening such as "Look, friends, ". A user's own captions may have one, and it claims nothing.
+    pub fn address_length(&self, caption: &str) -> usize {
+        let is_one_word = |part: &&str| part.ends_with(", ") && text::words(part).len() == 1;
+        let mut parts = caption.split_inclusive(", ").take_while(is_one_word).peekable();
+        let is_a_list = parts.peek().is_some_and(|first| {
+            self.noun_kind(&text::words(first)).is_some_and(|kind| kind != NounKind::Nothing)
+        });
+        if is_a_list { 0 } else { parts.map(str::len).sum() }
+    }
+
     /// Whether `words` start as a question or a request does.
     pub fn is_question(&self, words: &[String]) -> bool {
         let WordClasses { question_words, auxiliaries, imperatives, .. } = &self.words;

@@ -193,7 +193,7 @@ impl Pack {
             || words.first().is_some_and(is_number)
     }
 
-    pub fn names_a_thing(&self, words: &[String]) -> bool {
+    pub(super) fn names_a_thing(&self, words: &[String]) -> bool {
         self.noun_kind(words).is_some_and(|kind| kind != NounKind::Nothing)
     }
 

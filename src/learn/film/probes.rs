@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use crate::language::Pack;
 use crate::language::english::inflection::singular;
 use crate::language::english::phrase::{self, FEMALE, MALE, Thing, is_person, sense};
 
@@ -52,7 +53,9 @@ impl Probes {
 
 impl Known {
     fn of(captions: &[String]) -> Self {
-        let captions: Vec<_> = captions.iter().map(|caption| phrase::words(caption)).collect();
+        let claiming =
+            |caption: &String| phrase::words(&caption[Pack::english().address_length(caption)..]);
+        let captions: Vec<_> = captions.iter().map(claiming).collect();
         let things = captions.iter().flat_map(|words| phrase::things(words));
         let words = || captions.iter().flatten();
         Self {

@@ -39,6 +39,16 @@ fn with_no_sighting_it_did_not_notice_one_and_never_says_that_of_a_hazard() {
 }
 
 #[test]
+fn a_sighting_that_is_only_likely_is_recalled_with_a_hedge() {
+    for (log_odds, start) in [(1.0, "Possibly: I saw a unicorn"), (0.0, "I didn't notice")] {
+        let mut room = after_a_unicorn(&[]);
+        room.models.script.lock().log_odds = Some(log_odds);
+        let said = recall(&mut room, "did we pass a unicorn").sentence;
+        assert!(said.starts_with(start), "{said}");
+    }
+}
+
+#[test]
 fn it_forgets_when_told_to_and_after_its_minutes() {
     for (settings, command) in [(&[][..], "forget that"), (&["memory.minutes=0.5"], "thank you")] {
         let mut room = after_a_unicorn(settings);
