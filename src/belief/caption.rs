@@ -86,7 +86,13 @@ impl CaptionRules {
             let failed: Vec<_> = claims
                 .iter()
                 .filter(|(claim, belief)| {
-                    belief.verdict() < Verdict::Likely && !guesses_the_contents(claim, &text)
+                    // To cut straight after a prompt would leave only the listener's own words.
+                    let least = if given > 0 && claim.kept == given {
+                        Verdict::Sure
+                    } else {
+                        Verdict::Likely
+                    };
+                    belief.verdict() < least && !guesses_the_contents(claim, &text)
                 })
                 .collect();
             if failed.is_empty() || attempt == REWRITES {

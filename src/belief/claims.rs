@@ -128,6 +128,18 @@ pub fn of_caption(words: &[String], given: usize) -> Vec<Written> {
     claims
 }
 
+/// The claim of `caption` that names the thing of `claim`, or a kind of it.
+pub fn implying(claim: &str, caption: &str) -> Option<String> {
+    let is_meant = |thing: &Thing| {
+        let broader = broader(thing).into_iter().map(|noun| phrase::with_article(&[noun]));
+        broader.chain([thing.to_string()]).any(|phrase| phrase == claim)
+    };
+    let mut written = of_caption(&phrase::words(caption), 0).into_iter();
+    // A thing in a painting has a longer phrase, and is not in view itself.
+    let implies = |one: &Written| matches!(&one.part, Part::Noun(thing) if one.phrase == thing.to_string() && is_meant(thing));
+    written.find(implies).map(|one| one.phrase)
+}
+
 /// The broader nouns for `thing`, the nearest first: "birds" and then "animals" for "parrots".
 pub fn broader(thing: &Thing) -> Vec<String> {
     let own = Concept::named(&thing.nouns());
@@ -182,6 +194,17 @@ mod tests {
         ] {
             let found = of_caption(&words(caption), given).into_iter().map(|claim| claim.phrase);
             assert_eq!(Vec::from_iter(found).join(" / "), claims);
+        }
+    }
+
+    #[test]
+    fn a_kind_of_thing_implies_the_thing_unless_it_is_only_depicted() {
+        for (caption, expected) in [
+            ("A white parrot", Some("a parrot")),
+            ("A painting of a parrot", None),
+            ("A dog", None),
+        ] {
+            assert_eq!(implying("a bird", caption).as_deref(), expected, "{caption}");
         }
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::quantity::{Quantity, check_quantity};
-use super::{CaptionRules, Evidence, Refinement, Verdict, claims, presence};
+use super::{CaptionRules, Evidence, Origin, Refinement, Verdict, claims, presence, presences};
 use crate::api::answer::Description;
 use crate::api::detail::Detail;
 use crate::api::intent::Prompt;
@@ -30,7 +30,15 @@ pub fn refine(
         }
         let mut weakest = (Verdict::Sure, String::new());
         for claim in claims::of_prompt(prompt.words()) {
-            let belief = presence(&claim, model, evidence, yield_now)?;
+            let mut belief = presence(&claim, model, evidence, yield_now)?;
+            // A listener who has been told of a parrot must not then hear a doubt of "a bird".
+            if let Some(told) =
+                claims::implying(&claim, earlier).filter(|_| belief.verdict() < Verdict::Sure)
+            {
+                belief =
+                    belief
+                        .or(presences(&[(told, Origin::Caption)], model, evidence, yield_now)?[0]);
+            }
             of_prompt.push(belief.claim(&claim));
             match belief.verdict() {
                 Verdict::Denied => return Ok(Refinement::NotSeen(claim)),

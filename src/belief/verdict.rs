@@ -61,6 +61,11 @@ impl Belief {
         Self(self.0.min(other.0))
     }
 
+    /// Of a claim that follows from either.
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
     pub fn probability(self) -> f32 {
         1.0 / (1.0 + (-self.0).exp())
     }

@@ -56,6 +56,8 @@ def test_a_wrong_picture_is_found_removed_and_replaced(docent, page, tmp_path):
     expect(page.locator("#exhibits .bad")).to_have_count(0)
     assert stored(venue, "Eve")["de"] == {"low": "Alt.", "medium": "Aus Eiche."}
 
+    # Chromium starts to report choosers only a moment after it is first asked to.
+    page.on("filechooser", lambda _: None)
     reach(page, page.get_by_role("button", name="Replace front.png"))
     with page.expect_file_chooser() as chooser:
         page.keyboard.press("Enter")
