@@ -147,8 +147,10 @@ pub fn broader(thing: &Thing) -> Vec<String> {
         || Concept::named("person").filter(|_| is_person(thing.head())),
         Concept::parent,
     );
-    let inflected =
-        |one: &Concept| if is_plural(thing.head()) { plural(one.name) } else { one.name.into() };
+    let inflected = |one: &Concept| match phrase::article(one.name) {
+        Some(_) if is_plural(thing.head()) => plural(one.name),
+        _ => one.name.into(),
+    };
     std::iter::successors(first, |one| one.parent()).map(inflected).collect()
 }
 
@@ -210,9 +212,12 @@ mod tests {
 
     #[test]
     fn a_noun_has_the_broader_ones_of_its_concept() {
-        for (noun, expected) in
-            [("parrots", "birds animals"), ("a skier", "person"), ("a rubber duck", "")]
-        {
+        for (noun, expected) in [
+            ("parrots", "birds animals"),
+            ("tables", "furniture"),
+            ("a skier", "person"),
+            ("a rubber duck", ""),
+        ] {
             assert_eq!(broader(&phrase::things(&words(noun))[0]).join(" "), expected);
         }
     }

@@ -98,6 +98,11 @@ impl Drop for Speaker {
     }
 }
 
+/// A closed channel, for a sound that comes in one piece.
+fn nothing_more() -> Receiver<Result<Sound>> {
+    bounded(0).1
+}
+
 impl SpeechThread {
     fn new(
         config: &Config,
@@ -127,7 +132,7 @@ impl SpeechThread {
             }
             SpeechCommand::Tone { number } => {
                 // Beside speech-dispatcher, docent may have no device of its own.
-                let played = self.play("", Sound::tone(), &bounded(0).1);
+                let played = self.play("", Sound::tone(), &nothing_more());
                 (
                     number,
                     played.or_else(|_| {
@@ -187,7 +192,7 @@ impl SpeechThread {
         drop(monitor);
         self.own.end(Instant::now());
         match has_ended.then(|| synthesiser.finish()).transpose()?.flatten() {
-            Some(sound) => self.play(text, sound, &bounded(0).1),
+            Some(sound) => self.play(text, sound, &nothing_more()),
             None => Ok(()),
         }
     }

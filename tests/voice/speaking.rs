@@ -111,6 +111,7 @@ fn a_command_gets_each_sentence_as_a_line_of_input() {
         "{said}"
     );
     assert!(!room.home.path("hacked").exists());
+    assert!(!room.log().contains("cannot speak"), "{}", room.log());
 }
 
 #[test]

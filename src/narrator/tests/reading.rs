@@ -75,6 +75,12 @@ fn a_label_is_quoted_on_allergens_and_its_silence_or_an_earlier_label_says_nothi
 #[test]
 fn a_package_is_named_by_its_label_and_any_other_view_is_described() {
     assert_eq!(looking_at("a carton\nOatly").reply_to("what is this"), "A carton. It says Oatly.");
+    for (scene, reply) in [
+        ("a can or a carton\nOatly", "A package. It says Oatly."),
+        ("a box or a book\nEmma", "It says: Emma."),
+    ] {
+        assert_eq!(looking_at(scene).reply_to("what is this"), reply);
+    }
     assert_eq!(looking_at("a carton of milk").reply_to("what is this"), "a carton.");
     assert_eq!(looking_at("hall").reply_to("what is this"), "hall, medium");
 }

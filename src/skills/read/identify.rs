@@ -8,8 +8,9 @@ use crate::api::answer::{AnswerKind, Claim, Reason};
 use crate::api::event::Kind;
 use crate::api::intent::{Intent, Subject};
 use crate::api::statement::Statement;
-use crate::belief::{Evidence, Origin, Verdict, presences};
+use crate::belief::{Belief, Evidence, Origin, Verdict, presences};
 use crate::engine::reader::{Extent, codes};
+use crate::language::Concept;
 use crate::language::english::phrase;
 use crate::nn::Yield;
 use crate::page::{self, Page, text_of};
@@ -77,21 +78,28 @@ impl Job for Identification {
         }
         let claims =
             LABELLED.map(|name| (phrase::with_article(&text::words(name)), Origin::Listener));
-        let beliefs = claims.iter().zip(presences(&claims, model, world, yield_now)?);
-        let likeliest = beliefs.max_by(|a, b| a.1.log_odds().total_cmp(&b.1.log_odds()));
-        let Some(((phrase, _), belief)) = likeliest
-            .filter(|(_, belief)| belief.verdict() >= Verdict::Likely && models.has_reader())
-        else {
+        let mut kinds =
+            Vec::from_iter(LABELLED.into_iter().zip(presences(&claims, model, world, yield_now)?));
+        kinds.retain(|(_, belief)| belief.verdict() >= Verdict::Likely && models.has_reader());
+        let Some(belief) = kinds.iter().map(|&(_, belief)| belief).reduce(Belief::or) else {
             return Ok(None);
+        };
+        // The check cannot tell which of several kinds in view is the one that is held up.
+        let is_a_package = |name: &str| Concept::named(name).is_some_and(|one| one.is_a("package"));
+        let name = match kinds[..] {
+            [(only, _)] => Some(only),
+            _ => kinds.iter().all(|(name, _)| is_a_package(name)).then_some("package"),
         };
         let (Some(reader), Some(picture)) = (models.reader(yield_now)?, world.sharpest()?) else {
             return Ok(None);
         };
         let label = page::label(&reader.read(&picture, Extent::All, yield_now)?, picture.size());
-        let is_told = belief.verdict() == Verdict::Sure
-            && models.rules().wording.allows_all(&text::words(phrase));
-        Ok((!label.lines.is_empty())
-            .then(|| Identified::Labelled(is_told.then(|| belief.claim(phrase)), label)))
+        let is_told = |name: &&str| {
+            belief.verdict() == Verdict::Sure
+                && models.rules().wording.allows_all(&text::words(name))
+        };
+        let claim = name.filter(is_told).map(|name| belief.claim(name));
+        Ok((!label.lines.is_empty()).then_some(Identified::Labelled(claim, label)))
     }
 
     fn tell(&self, found: Option<Identified>) -> Statement {
