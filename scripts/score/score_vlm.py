@@ -48,7 +48,7 @@ def report(clips: list[Clip], counts: dict[str, int]) -> None:
         captions = [clip["captions"][level] for clip in clips]
         lengths = np.array([len(text.split()) for text in captions], dtype=np.float64)
         actions = percent(list(map(names_the_action, captions, references)))
-        hanging = sum(words(text)[-1] in HANGING.split() for text in captions)
+        hanging = sum(words(text)[-1] in HANGING.split() for text in captions if text)
         invented = [clip for clip in empty if mentions_a_person(clip["captions"][level])]
         print(f"  {level}: CIDEr {interval(cider(captions, references))}")
         print(f"    {interval(lengths)} words; {hanging} end in mid-phrase")

@@ -148,7 +148,7 @@ impl Editor<'_, '_> {
         presences(&claims, self.model, self.evidence, self.yield_now)
     }
 
-    /// `text` with no doubtful adjective or number, and with a broader noun for each doubtful one that has a sure
+    /// `text` with no doubtful adjective, number or verb, and with a broader noun for each doubtful one that has a sure
     /// one. Its claims come with it.
     fn made_vaguer(&mut self, mut text: String) -> Result<(String, Verified)> {
         'edit: loop {
@@ -182,9 +182,10 @@ impl Editor<'_, '_> {
             let at = parts
                 .find(|(_, part)| text::words(part) == [claim.word.as_str()])
                 .map(|(at, _)| at);
-            return Ok(at
-                .filter(|_| claim.part != Part::Action)
-                .map(|at| phrase::without_adjective(text, at)));
+            return Ok(at.and_then(|at| match claim.part {
+                Part::Action => phrase::without_verb(text, at),
+                _ => Some(phrase::without_adjective(text, at)),
+            }));
         };
         if guesses_the_contents(claim, text) && thing.nouns() != thing.head() {
             return Ok(Some(phrase::replaced(text, &thing.nouns(), thing.head())));

@@ -1,8 +1,8 @@
 //! What a prompt or a caption claims is in view, as phrases that fit "Is there …?".
 
-use crate::language::Concept;
 use crate::language::english::inflection::{is_plural, plural};
 use crate::language::english::phrase::{self, PRONOUNS, Thing, is_content, is_person};
+use crate::language::{Concept, ConceptKind};
 
 /// Whatever follows one of these concepts and "of" is only depicted.
 const DEPICTIONS: [&str; 2] = ["picture", "sculpture"];
@@ -143,10 +143,12 @@ pub fn implying(claim: &str, caption: &str) -> Option<String> {
 /// The broader nouns for `thing`, the nearest first: "birds" and then "animals" for "parrots".
 pub fn broader(thing: &Thing) -> Vec<String> {
     let own = Concept::named(&thing.nouns());
-    let first = own.map_or_else(
-        || Concept::named("person").filter(|_| is_person(thing.head())),
-        Concept::parent,
-    );
+    // A gravel road is a road, though a rubber duck is no duck.
+    let of_head = || match is_person(thing.head()) {
+        true => Concept::named("person"),
+        false => Concept::named(thing.head()).filter(|one| one.kind != ConceptKind::Thing),
+    };
+    let first = own.map_or_else(of_head, Concept::parent);
     let inflected = |one: &Concept| match phrase::article(one.name) {
         Some(_) if is_plural(thing.head()) => plural(one.name),
         _ => one.name.into(),
@@ -215,6 +217,7 @@ mod tests {
         for (noun, expected) in [
             ("parrots", "birds animals"),
             ("tables", "furniture"),
+            ("a glass building", "building"),
             ("a skier", "person"),
             ("a rubber duck", ""),
         ] {

@@ -14,10 +14,10 @@ pub use rewording::is_rewording;
 pub use words::{ADJECTIVES, FEMALE, JOINING, MALE, PEOPLE, PRONOUNS};
 use words::{
     BEFORE_CAN, COMPOUNDS, DETERMINERS, LINKS, NO_ARTICLE, NOT_THINGS, NOT_VERBS, NUMBERS,
-    OTHER_VERBS, RELATED, SYNONYMS,
+    OTHER_VERBS, PLACING, RELATED, SYNONYMS,
 };
 
-/// A noun, with the noun before it if there is one: "dog", "tennis racket".
+/// A noun, with up to two nouns before it: "dog", "tennis racket", "dining room table".
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Thing(Vec<String>);
 
@@ -133,7 +133,8 @@ pub fn things(words: &[String]) -> Vec<Thing> {
 pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
     let thing = |phrase: Range<usize>| {
         let (head, before) = words[phrase.clone()].split_last()?;
-        let nouns = before.last().filter(|word| !is_adjective(word)).into_iter().chain([head]);
+        let count = before.iter().rev().take(2).take_while(|word| !is_adjective(word)).count();
+        let nouns = before[before.len() - count..].iter().chain([head]);
         // "The camera" is the one that looks. Any other is in view, or invented.
         let is_other_camera = singular(head) == "camera"
             && words[..phrase.start].last().is_none_or(|word| word != "the");
@@ -143,6 +144,15 @@ pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
             .then(|| (Thing(nouns.cloned().collect()), phrase))
     };
     noun_phrases(words).into_iter().filter_map(thing).collect()
+}
+
+/// `caption` without the verb that is its part `at`, if a place follows: "a bird on a fence" for "a bird sitting on
+/// a fence".
+pub fn without_verb(caption: &str, at: usize) -> Option<String> {
+    let mut parts: Vec<&str> = caption.split(' ').collect();
+    parts.get(at + 1).filter(|next| PLACING.contains(next))?;
+    parts.remove(at);
+    Some(parts.join(" "))
 }
 
 /// The first `count` of the `words` of `caption`, as a sentence.

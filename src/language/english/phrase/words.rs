@@ -8,6 +8,12 @@ pub const JOINING: &[&str] = &[
     "to", "very", "was", "were", "which", "while", "who", "with",
 ];
 
+/// Prepositions that say where a thing is, whatever it is doing.
+#[rustfmt::skip]
+pub const PLACING: &[&str] = &[
+    "above", "behind", "beside", "by", "in", "inside", "near", "next", "on", "outside", "under",
+];
+
 /// Words that come before a noun and its adjectives.
 #[rustfmt::skip]
 pub const DETERMINERS: &[&str] = &[
