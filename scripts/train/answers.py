@@ -47,7 +47,7 @@ def print_cross_validation(asked: list[Asked]) -> None:
             *others, (score, text) = sorted((weights @ x, text) for _, text, x in one.passages)
             score -= np.log(1 + sum(np.exp(other) for other, _ in others))
             best.append((score, one.is_answered_by(text), not one.answer))
-    for least in (-0.5, 0.0, 0.25, 0.5, 1.0):
+    for least in (-0.5, 0.0, 0.4, 1.0, 1.5):
         right = sum(is_it if score >= least else has_none for score, is_it, has_none in best)
         wrong = sum(score >= least and not is_it for score, is_it, _ in best)
         print(f"from {least}: {right} right and {wrong} wrong, of {len(best)}")

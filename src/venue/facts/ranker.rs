@@ -26,7 +26,7 @@ const STEM_LETTERS: usize = 5;
 /// The cross-encoder's logits beyond this say nothing more.
 const SUREST_LOGIT: f32 = 6.0;
 /// A passage is the answer from these log-odds, against the other passages and there being none.
-const ANSWERS_FROM: f32 = 0.25;
+const ANSWERS_FROM: f32 = 0.4;
 const FEATURES: usize = 18;
 
 static WEIGHTS: LazyLock<[f32; FEATURES]> = LazyLock::new(|| {

@@ -55,7 +55,7 @@ impl Guide {
     }
 }
 
-/// No threshold was set on these questions. The bounds are what `scripts/score/venue` gave for release
+/// No weight was fitted to these questions. The bounds are what `scripts/score/venue` gave for release
 /// 1f030ca, where a question that no fact answers may also go to the picture.
 #[test]
 fn most_questions_get_their_fact_or_a_refusal_and_few_get_another() {
