@@ -8,6 +8,8 @@ pub enum Arithmetic {
     F32,
     /// The same with products in f16. Sums along a residual stream would overflow it, and stay in f32.
     F16,
+    /// The same, with no fused operation that would stop a gradient.
+    F16WithGradients,
     /// The CPU's kernels: linear layers and VGG16's convolutions in 8 bits, and the rest in f32.
     Tuned,
     /// Keeps each transposed matrix too, so that a gradient can pass through.
@@ -21,6 +23,15 @@ impl Arithmetic {
 
     /// The type in which candle's own products are taken.
     pub fn dtype(self) -> DType {
-        if self == Self::F16 { DType::F16 } else { DType::F32 }
+        if matches!(self, Self::F16 | Self::F16WithGradients) { DType::F16 } else { DType::F32 }
+    }
+
+    /// The same products, in a form that a gradient can pass through.
+    pub fn with_gradients(self) -> Self {
+        match self {
+            Self::F16 => Self::F16WithGradients,
+            Self::Tuned => Self::TunedWithGradients,
+            other => other,
+        }
     }
 }

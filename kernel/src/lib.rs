@@ -1,9 +1,12 @@
-//! Tuned CPU operations, each beside the plain reference that other devices use.
+//! Tuned operations, each beside its plain reference. `fused` has those of a GPU, and the rest are for the CPU.
 
 mod arithmetic;
 mod attention;
 mod conv;
 mod conv_int8;
+mod frozen;
+pub mod fused;
+mod gpu;
 mod int8;
 mod linear;
 mod mapped;
@@ -29,6 +32,7 @@ pub use arithmetic::Arithmetic;
 pub use attention::{KeyValues, self_attention};
 pub use conv::Conv;
 pub use conv_int8::ReluConv;
+pub use gpu::open_gpu;
 pub use int8::{Int8Matrix, Int8Rows, gather};
 pub use linear::Linear;
 pub use mapped::map_safetensors;

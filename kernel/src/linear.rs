@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use candle_core::{CpuStorage, CustomOp1, DType, Layout, Result, Shape, Tensor, bail};
 
+use super::frozen::FrozenProduct;
 use super::int8::Storage;
 use super::{
     Arithmetic, Int8Matrix, Int8Rows, STRIP, add, even_block, gather, in_blocks, values,
@@ -60,7 +61,12 @@ impl Linear {
         match self {
             Self::Int8(layer) => x.contiguous()?.apply_op1(layer.clone()),
             Self::Plain { weight, bias } => {
-                let y = x.to_dtype(weight.dtype())?.matmul(&weight.t()?)?.to_dtype(DType::F32)?;
+                let x = x.to_dtype(weight.dtype())?;
+                let y = match x.track_op() && !weight.track_op() {
+                    true => x.contiguous()?.apply_op1(FrozenProduct(weight.clone()))?,
+                    false => x.matmul(&weight.t()?)?,
+                };
+                let y = y.to_dtype(DType::F32)?;
                 bias.as_ref().map_or(Ok(y.clone()), |bias| y.broadcast_add(bias))
             }
         }

@@ -92,21 +92,14 @@ impl WeightSource {
         inputs: usize,
         has_bias: bool,
     ) -> Result<Linear> {
-        let each = |get: &dyn Fn(Self, usize) -> Result<Tensor>| {
-            let parts = layers.iter().map(|&(name, outputs)| get(self.pp(name), outputs));
-            Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0)
-        };
-        let weight = || each(&|layer, outputs| layer.get((outputs, inputs), "weight"));
+        let weight = || self.weight(layers, inputs);
         let bias = |layer: Self, outputs| match layer.has("bias") {
             true => layer.get(outputs, "bias"),
             false => Tensor::zeros(outputs, DType::F32, self.device()),
         };
-        let bias = has_bias.then(|| each(&bias)).transpose()?;
+        let bias = has_bias.then(|| self.joined(layers, bias)).transpose()?;
         if !self.arithmetic.is_tuned() {
-            return Ok(Linear::Plain {
-                weight: weight()?.to_dtype(self.arithmetic.dtype())?,
-                bias,
-            });
+            return Ok(Linear::Plain { weight: weight()?, bias });
         }
         let transposed = || {
             let weight = weight()?.t()?;
@@ -119,6 +112,22 @@ impl WeightSource {
             transposed: transposed?,
             bias: bias.map_or(Ok(Vec::new()), |bias| bias.to_vec1())?,
         }))
+    }
+
+    /// Their weights alone, in the type of the products: (all outputs, inputs).
+    pub fn weight(&self, layers: &[(&str, usize)], inputs: usize) -> Result<Tensor> {
+        let weight =
+            self.joined(layers, |layer, outputs| layer.get((outputs, inputs), "weight"))?;
+        weight.to_dtype(self.arithmetic.dtype())
+    }
+
+    fn joined(
+        &self,
+        layers: &[(&str, usize)],
+        get: impl Fn(Self, usize) -> Result<Tensor>,
+    ) -> Result<Tensor> {
+        let parts = layers.iter().map(|&(name, outputs)| get(self.pp(name), outputs));
+        Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0)
     }
 
     pub fn int8(&self, layers: &[(&str, usize)], inputs: usize) -> Result<Int8Matrix> {

@@ -9,7 +9,6 @@ use fastrand::Rng;
 use crate::{Arithmetic, Random, WeightSource};
 
 thread_local! {
-    static LARGE_ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -21,9 +20,6 @@ pub struct CountingAllocator;
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // A matrix product's own scratch memory is aligned to a cache line.
-        let is_large = layout.size() >= 1024 && layout.align() < 64;
-        LARGE_ALLOCATIONS.set(LARGE_ALLOCATIONS.get() + usize::from(is_large));
         unsafe { System.alloc(layout) }
     }
 
@@ -35,11 +31,6 @@ unsafe impl GlobalAlloc for CountingAllocator {
 /// How many this thread has made.
 pub fn allocations() -> usize {
     ALLOCATIONS.get()
-}
-
-/// The same for those of 1 KiB or more, which in a network are the results of its operations.
-pub fn large_allocations() -> usize {
-    LARGE_ALLOCATIONS.get()
 }
 
 /// Random layers, the same in every arithmetic.

@@ -8,20 +8,25 @@ use strum::{Display, VariantArray};
 use super::{Times, timed};
 use crate::api::choice;
 use crate::api::detail::Detail;
+use crate::engine::vlm::USUAL_SIDE;
 use crate::learn::Parameters;
 use crate::nn::{
-    Clip, Clips, Design, Detr, Dimensions, Dinov2, Dropout, Film, LlamaConfig, MiniLm, Objective,
-    ResNet, ResNetConfig, Scvc, Sentences, Siglip, Task, Token, Vgg16, Vicap, Whisper,
-    WhisperConfig,
+    Clip, Clips, Design, Detr, Dimensions, Dinov2, Dropout, Electra, Film, LlamaConfig, MiniLm,
+    Objective, ResNet, ResNetConfig, Scvc, Sentences, Siglip, SiglipImage, Task, Token, Vgg16,
+    Vicap, Whisper, WhisperConfig,
 };
-use docent_kernel::{Arithmetic, GRADIENT_SCALE, Random};
+use docent_kernel::{Arithmetic, GRADIENT_SCALE, Random, WeightSource};
 
-const LLAMA: LlamaConfig = LlamaConfig::SMOLVLM2_256M;
 /// Those of the built-in weights.
 const DECODERS: Dimensions =
-    Dimensions { features: 2048, width: 512, segments: 8, words: 3367, design: Design::USUAL };
+    Dimensions { features: 4096, width: 512, segments: 8, words: 3369, design: Design::USUAL };
 const TRUNK: usize = 85;
 const WORDS: u32 = 12;
+const BEAMS: u32 = 3;
+/// The claims that are checked after a caption.
+const CHECKS: u32 = 4;
+/// The frames that a CNN is given at once on a GPU, as in use.
+const GPU_BATCH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -30,12 +35,16 @@ pub enum Network {
     Language,
     #[strum(to_string = "train-film")]
     TrainFilm,
+    Glance,
     Whisper,
     MiniLm,
+    Electra,
     Detr,
     Dinov2,
     ResNet50,
     Vgg16,
+    Scvc,
+    Vicap,
     #[strum(to_string = "train-scvc")]
     TrainScvc,
     #[strum(to_string = "train-vicap")]
@@ -64,34 +73,42 @@ pub fn compare(
     frames: usize,
     runs: usize,
 ) -> Result<Vec<Comparison>> {
-    use Arithmetic::{F16, F32, Tuned, TunedWithGradients};
+    use Arithmetic::{F16, F16WithGradients, F32, Tuned, TunedWithGradients};
     let cpu = &Device::Cpu;
     // Each path's device, arithmetic, its name, and the error that it may have.
     let paths = match network {
         Network::Tower
         | Network::Language
+        | Network::Glance
         | Network::Whisper
         | Network::MiniLm
+        | Network::Electra
         | Network::Detr
         | Network::Dinov2 => {
             vec![(cpu, Tuned, "int8", 0.15), (device, F16, "f16", 0.02)]
         }
         Network::TrainFilm => {
-            vec![(cpu, TunedWithGradients, "int8", 0.25), (device, F16, "f16", 0.03)]
+            vec![(cpu, TunedWithGradients, "int8", 0.25), (device, F16WithGradients, "f16", 0.03)]
         }
         Network::Vgg16 => vec![(cpu, Tuned, "int8", 0.08), (device, F16, "f16", 0.02)],
         Network::ResNet50 => {
             vec![(cpu, Tuned, "tuned f32", 1e-4), (device, F16, "f16", 0.02)]
         }
-        Network::TrainScvc | Network::TrainVicap => vec![(device, F32, "f32", 1e-3)],
+        Network::Scvc | Network::Vicap | Network::TrainScvc | Network::TrainVicap => {
+            vec![(device, F32, "f32", 1e-3)]
+        }
     };
     let (random, mut reference, mut comparisons) = (Random::default(), None, Vec::new());
     for (device, arithmetic, name, tolerance) in [(cpu, F32, "f32", 0.0)].into_iter().chain(paths) {
         let work = prepare(network, &random, device, arithmetic, frames)?;
         // The copy to the CPU waits for the device.
         let run = || Ok(work()?.to_device(cpu)?);
-        let result = run()?;
-        let times = (0..runs).map(|_| Ok(timed(run)?.1)).collect::<Result<_>>()?;
+        let (result, first) = timed(run)?;
+        // The reference is slow, and its time is of no use, so it runs once.
+        let times = match reference {
+            None => vec![first],
+            Some(_) => (0..runs).map(|_| Ok(timed(run)?.1)).collect::<Result<_>>()?,
+        };
         let reference = reference.get_or_insert(result.clone());
         let length = |x: &Tensor| x.sqr()?.sum_all()?.sqrt()?.to_scalar::<f32>();
         let error = length(&(result - &*reference)?)? / length(reference)?;
@@ -117,7 +134,7 @@ fn prepare(
     let source = random.source(device, arithmetic);
     let images = |side| Random::uniform("images", (frames, side, side, 3), 1.0)?.to_device(device);
     // The CPU is given one frame at a time, as it is in use.
-    let batches = if device.is_cpu() && arithmetic != Arithmetic::F16 { frames } else { 1 };
+    let batches = if arithmetic == Arithmetic::F16 { frames.div_ceil(GPU_BATCH) } else { frames };
     let each = move |images: &Tensor, forward: &dyn Fn(&Tensor) -> candle_core::Result<Tensor>| {
         let parts: candle_core::Result<Vec<_>> =
             images.chunk(batches, 0)?.iter().map(forward).collect();
@@ -125,8 +142,13 @@ fn prepare(
     };
     Ok(match network {
         Network::Tower => {
-            let (tower, images) = (Siglip::load(LLAMA.width, &source)?, images(Siglip::SIDE)?);
+            let tower = Siglip::load(LlamaConfig::SMOLVLM2_500M.width, &source)?;
+            let images = images(USUAL_SIDE as usize)?;
             Box::new(move || each(&images, &|images| tower.forward(images.clone(), &mut || Ok(()))))
+        }
+        Network::Glance => {
+            let (network, image) = (SiglipImage::load(&source)?, images(SiglipImage::SIDE)?);
+            Box::new(move || Ok(network.forward(image.narrow(0, 0, 1)?, &mut || Ok(()))?))
         }
         Network::Whisper => {
             let whisper = Whisper::load(WhisperConfig::BASE, &source)?;
@@ -141,6 +163,16 @@ fn prepare(
         Network::MiniLm => {
             let (network, tokens) = (MiniLm::load(&source)?, Vec::from_iter(1000..1000 + WORDS));
             Box::new(move || Ok(network.forward(&tokens)?))
+        }
+        Network::Electra => {
+            let (network, tokens) =
+                (Electra::load(&source)?, Vec::from_iter(1000..1000 + 3 * WORDS));
+            // One score could be near 0 by chance, which would make any error look large.
+            let score = move |end| network.forward(&tokens[..end], &vec![0; end]);
+            Box::new(move || {
+                let scores = [1, 2, 3].map(|part| score(part * WORDS as usize));
+                Ok(Tensor::new(scores.into_iter().collect::<Result<Vec<_>, _>>()?, &Device::Cpu)?)
+            })
         }
         Network::Detr => {
             let (detr, image) = (Detr::load(&source)?, images(480)?.narrow(0, 0, 1)?);
@@ -158,66 +190,94 @@ fn prepare(
             let (cnn, images) = (Vgg16::load(&source)?, images(224)?);
             Box::new(move || each(&images, &|images| cnn.forward(images, &mut || Ok(()))))
         }
-        Network::Language | Network::TrainFilm => language(&source, network == Network::TrainFilm)?,
-        Network::TrainScvc | Network::TrainVicap => decoder(device, network == Network::TrainScvc)?,
+        Network::Language => caption(&source)?,
+        Network::TrainFilm => film_gradient(&source)?,
+        Network::Scvc | Network::Vicap | Network::TrainScvc | Network::TrainVicap => {
+            decoder(device, network)?
+        }
     })
 }
 
-/// A trunk, and then a caption's logits a word at a time, or its gradient in one pass.
-fn language(source: &docent_kernel::WeightSource, is_training: bool) -> Result<Work> {
-    let (llama, device) = (LLAMA.load(source)?, source.device().clone());
-    let trunk = Random::uniform("trunk", (TRUNK, LLAMA.width), 1.0)?.to_device(&device)?;
-    let table = Var::from_tensor(
-        &Random::uniform("film", (Task::COUNT, LLAMA.width), 0.1)?.to_device(&device)?,
-    )?;
-    let film = Film::new(&LLAMA, |_| {
-        Ok(if is_training { table.as_tensor().clone() } else { table.detach() })
-    })?;
-    let token = |at| Token {
-        word: 100 * at,
-        parent: TRUNK - 1 + at as usize,
-        task: Task::Caption(Detail::Low),
+/// A trunk, then three beams' logits a word at a time, and then the checks of the caption's claims.
+fn caption(source: &WeightSource) -> Result<Work> {
+    let (shape, device) = (LlamaConfig::SMOLVLM2_500M, source.device());
+    let (llama, trunk) = (shape.load(source)?, trunk(&shape, device)?);
+    let table = film_table(&shape, device)?;
+    let film = Film::new(&shape, |_| Ok(table.clone()))?;
+    // Each of `count` branches gets a word in each step.
+    let step = |at: u32, count: u32, task| {
+        let token = move |branch| Token {
+            word: 100 * at + branch,
+            parent: TRUNK - 1
+                + at.checked_sub(1).map_or(0, |last| last * count + branch + 1) as usize,
+            task,
+        };
+        Vec::from_iter((0..count).map(token))
     };
-    let tokens: Vec<Token> = (0..WORDS).map(token).collect();
     Ok(Box::new(move || {
-        let mut cache = llama.clone().begin(&trunk, &mut || Ok(()))?;
-        if is_training {
-            let rows: Vec<u32> = (0..WORDS).collect();
-            cache.read(&tokens, &film)?;
-            let loss = candle_nn::loss::cross_entropy(
-                &cache.logits(&rows)?,
-                &Tensor::new(rows, &device)?,
-            )?;
-            return gradient(&loss, &[&table]);
+        let shown = llama.clone().begin(&trunk, &mut || Ok(()))?;
+        let (mut beams, mut checks, mut results) = (shown.fork(), shown.fork(), Vec::new());
+        for at in 0..WORDS {
+            beams.read(&step(at, BEAMS, Task::Caption(Detail::Medium)), &film)?;
+            results.push(beams.logits(&Vec::from_iter(0..BEAMS))?.flatten_all()?);
         }
-        let mut logits = Vec::new();
-        for token in tokens.chunks(1) {
-            cache.read(token, &film)?;
-            logits.push(cache.logits(&[0])?);
-        }
-        Ok(Tensor::cat(&logits, 0)?)
+        checks.read(
+            &Vec::from_iter((0..WORDS).flat_map(|at| step(at, CHECKS, Task::Check))),
+            &film,
+        )?;
+        let last = Vec::from_iter((WORDS - 1) * CHECKS..WORDS * CHECKS);
+        // These are few, and are scaled so that an error in them weighs as much as one in the logits.
+        let weight = ((WORDS * BEAMS) as f64 * shape.tokens as f64 / f64::from(CHECKS)).sqrt();
+        results.push((checks.odds(&last, [1, 2])? * weight)?);
+        Ok(Tensor::cat(&results, 0)?)
     }))
 }
 
-/// The gradient of a batch, which runs all that a caption needs too.
-fn decoder(device: &Device, is_scvc: bool) -> Result<Work> {
-    const CLIPS: u32 = 16;
+/// The gradient of one caption. The smaller model leaves room for the reference on a Jetson.
+fn film_gradient(source: &WeightSource) -> Result<Work> {
+    let (shape, device) = (LlamaConfig::SMOLVLM2_256M, source.device().clone());
+    let (llama, trunk) = (shape.load(source)?, trunk(&shape, &device)?);
+    let table = Var::from_tensor(&film_table(&shape, &device)?)?;
+    let film = Film::new(&shape, |_| Ok(table.as_tensor().clone()))?;
+    let task = Task::Caption(Detail::Low);
+    let token = |at| Token { word: 100 * at, parent: TRUNK - 1 + at as usize, task };
+    let (tokens, rows) = (Vec::from_iter((0..WORDS).map(token)), Vec::from_iter(0..WORDS));
+    Ok(Box::new(move || {
+        let mut cache = llama.clone().begin(&trunk, &mut || Ok(()))?;
+        cache.read(&tokens, &film)?;
+        let targets = Tensor::new(&rows[..], &device)?;
+        gradient(&candle_nn::loss::cross_entropy(&cache.logits(&rows)?, &targets)?, &[&table])
+    }))
+}
+
+fn trunk(shape: &LlamaConfig, device: &Device) -> Result<Tensor> {
+    Ok(Random::uniform("trunk", (TRUNK, shape.width), 1.0)?.to_device(device)?)
+}
+
+fn film_table(shape: &LlamaConfig, device: &Device) -> Result<Tensor> {
+    Ok(Random::uniform("film", (Task::COUNT, shape.width), 0.1)?.to_device(device)?)
+}
+
+/// The loss of one clip's caption, or in training the gradient of a batch.
+fn decoder(device: &Device, network: Network) -> Result<Work> {
+    let is_training = matches!(network, Network::TrainScvc | Network::TrainVicap);
+    let count: u32 = if is_training { 16 } else { 1 };
     let parameters = Parameters::new(0, []);
     let vb = parameters.builder(candle_core::DType::F32, device);
     let clip = |at: u32| {
         Clip::evenly(Random::uniform(&at.to_string(), (8, DECODERS.features), 2.0)?.abs()?)
     };
     let clips = Clips::new(
-        &(0..CLIPS).map(clip).collect::<candle_core::Result<Vec<_>>>()?,
+        &(0..count).map(clip).collect::<candle_core::Result<Vec<_>>>()?,
         DECODERS.segments,
         device,
     )?;
     let words: Vec<Vec<u32>> =
-        (0..CLIPS).map(|at| (2 + at..2 + at + WORDS - at % 5).collect()).collect();
+        (0..count).map(|at| (2 + at..2 + at + WORDS - at % 5).collect()).collect();
     let sentences = Sentences::new(&words, device)?;
-    let owners = Tensor::arange(0, CLIPS, device)?;
-    let levels = Tensor::from_iter((0..CLIPS).map(|at| at % 3), device)?;
-    let loss: Work = if is_scvc {
+    let owners = Tensor::arange(0, count, device)?;
+    let levels = Tensor::from_iter((0..count).map(|at| at % 3), device)?;
+    let loss: Work = if matches!(network, Network::Scvc | Network::TrainScvc) {
         let scvc = Scvc::load(DECODERS, vb)?;
         Box::new(move || {
             let memory = scvc.encode(&clips, &mut Dropout::off())?;
@@ -238,6 +298,9 @@ fn decoder(device: &Device, is_scvc: bool) -> Result<Work> {
             Ok(vicap.loss(&heads, &context, (&clips, &owners), &sentences, &mut Dropout::off())?)
         })
     };
+    if !is_training {
+        return Ok(loss);
+    }
     Ok(Box::new(move || {
         let learning = parameters.learning();
         let learnt = learning.iter().filter(|(name, _)| !name.starts_with("feature_"));

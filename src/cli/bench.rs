@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "devices")]
     encoder: bool,
     /// Instead, compare the devices on random weights, with no download: tower, language, train-film,
-    /// whisper, minilm, detr, dinov2, resnet50, vgg16, train-scvc, train-vicap [default: all]
+    /// glance, whisper, minilm, electra, detr, dinov2, resnet50, vgg16, scvc, vicap, train-scvc, train-vicap [default: all]
     #[arg(long, num_args = 0.., value_delimiter = ',', value_name = "NETWORK", value_parser = choice::parse::<Network>)]
     devices: Option<Vec<Network>>,
     /// Frames in a batch, with --devices

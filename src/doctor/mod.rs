@@ -84,7 +84,7 @@ fn gpu(config: &Config) -> Finding {
         ["/dev/nvidia0", "/etc/nv_tegra_release"].iter().any(|sign| Path::new(sign).exists());
     let install = "install the docent-cuda package, or set device = \"cpu\"";
     match device::find(config.device) {
-        Ok(device) if !device.is_cpu() => check.ok("CUDA is in use"),
+        Ok(device) if !device.is_cpu() => check.ok("CUDA is in use; `docent bench --devices` checks and times each network on it, as the bundle of `scripts/check/cuda` does"),
         Ok(_) if has_gpu && config.device == DeviceKind::Auto => {
             check.warning("this machine has an NVIDIA GPU, which this build cannot use", install)
         }

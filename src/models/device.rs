@@ -27,8 +27,7 @@ pub fn find(kind: DeviceKind) -> Result<Device> {
         return Ok(Device::Cpu);
     }
     ensure!(has_cuda, "device is \"cuda\", but this docent was built without --features cuda");
-    // The usual stream is another for each thread, and work moves between the threads of the pool.
-    let tried = Device::new_cuda_with_stream(0).and_then(|device| {
+    let tried = docent_kernel::open_gpu().and_then(|device| {
         // A context opens even with a driver that cannot load this build's kernels.
         Tensor::new(&[1f32, 2.0], &device)?.sqr()?.to_vec1::<f32>().map(|_| device)
     });

@@ -1,6 +1,7 @@
 //! Pretrained models on disk, fetched when they are missing.
 
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -84,7 +85,15 @@ impl Store {
         if self.may_download && !path.exists() {
             return fetch(Download { model, file, path: &path, is_explicit: false }).map(|()| path);
         }
-        self.verify_file(model, file)
+        // To hash gigabytes at each start takes seconds, so a file that has not changed since it was checked is trusted.
+        let (record, identity) = (path.with_added_extension("checked"), identity(&path, file));
+        if identity.is_some() && fs::read_to_string(&record).ok() == identity {
+            return Ok(path);
+        }
+        self.verify_file(model, file)?;
+        // In a folder that cannot be written to, it is hashed each time.
+        identity.into_iter().for_each(|identity| drop(fs::write(&record, identity)));
+        Ok(path)
     }
 
     fn verify_file(&self, model: &Model, file: ModelFile) -> Result<PathBuf> {
@@ -98,6 +107,14 @@ impl Store {
         );
         Ok(path)
     }
+}
+
+/// Differs after any write to `path`, since no program can set a file's change time.
+fn identity(path: &Path, file: ModelFile) -> Option<String> {
+    let found = path.metadata().ok()?;
+    let (inode, size, seconds, nanoseconds) =
+        (found.ino(), found.size(), found.ctime(), found.ctime_nsec());
+    Some(format!("{} {inode} {size} {seconds}.{nanoseconds:09}\n", file.sha256))
 }
 
 /// From the cache of the hub's own clients if that has the file, and otherwise from the hub.
@@ -127,4 +144,32 @@ fn copy(source: &Path, file: ModelFile, target: &Path) -> Result<()> {
         source.display()
     );
     new.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::models::catalogue::ModelName;
+
+    #[test]
+    fn a_checked_file_is_hashed_again_once_it_has_been_written_to() -> Result<()> {
+        let dir = tempfile::tempdir()?;
+        let store = Store { dir: dir.path().into(), may_download: false };
+        let mut model = Model::of(ModelName::ResNet18);
+        model.parameters.sha256 = files::sha256("whole").leak();
+        let path = store.path(&model);
+        fs::create_dir_all(store.folder(&model))?;
+        fs::write(&path, "whole")?;
+        store.get(&model)?;
+        let record = path.with_added_extension("checked");
+        assert_eq!(fs::read_to_string(&record).ok(), identity(&path, model.parameters));
+        // A file's times move in ticks of a few milliseconds.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        fs::write(&path, "wrong")?;
+        assert!(store.get(&model).unwrap_err().to_string().contains("damaged"));
+        // The record alone is what spares the hash, and `verify` never goes by it.
+        fs::write(&record, identity(&path, model.parameters).unwrap())?;
+        assert!(store.get(&model).is_ok() && store.verify(&model).is_err());
+        Ok(())
+    }
 }

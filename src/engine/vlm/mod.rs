@@ -46,22 +46,19 @@ pub fn load(config: &Config, device: &Device) -> Result<(Box<dyn Encoder>, Arc<d
 
 impl Base {
     pub fn open(config: &Config, device: &Device) -> Result<Self> {
-        Self::open_with(config, device, Arithmetic::Tuned)
+        Self::open_with(config, device, device::arithmetic(config.vlm.precision, device))
     }
 
     /// Its language model can pass a gradient.
     pub fn open_for_training(config: &Config, device: &Device) -> Result<Self> {
-        Self::open_with(config, device, Arithmetic::TunedWithGradients)
+        let arithmetic = device::arithmetic(config.vlm.precision, device);
+        Self::open_with(config, device, arithmetic.with_gradients())
     }
 
-    fn open_with(config: &Config, device: &Device, tuned: Arithmetic) -> Result<Self> {
+    fn open_with(config: &Config, device: &Device, arithmetic: Arithmetic) -> Result<Self> {
         let (name, store) = (config.vlm.model, Store::new(&config.models)?);
         let model = Model::of(name.into());
         let sha256 = model.parameters.sha256;
-        let arithmetic = match device::arithmetic(config.vlm.precision, device) {
-            Arithmetic::Tuned => tuned,
-            other => other,
-        };
         let source = packing::source(&store, &model, arithmetic, device)?;
         let shape = match name {
             VlmSize::Small => LlamaConfig::SMOLVLM2_256M,

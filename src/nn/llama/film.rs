@@ -4,6 +4,7 @@ use candle_core::{Device, Result, Tensor};
 
 use super::{LlamaConfig, Token};
 use crate::api::detail::Detail;
+use docent_kernel::fused::Modulation;
 use docent_kernel::{Arithmetic, RowOp, rms_norm, vectorised, with_values};
 
 /// What the language model is being set to do.
@@ -77,6 +78,11 @@ impl Film {
                 (RowOp::Normalise.of(x, arithmetic)? * scale)? + shift.index_select(rows, 0)?
             }
         }
+    }
+
+    /// The tables of the norm with this number, for rows that have these `tasks`.
+    pub(super) fn modulation<'a>(&'a self, norm: usize, tasks: &'a Tensor) -> Modulation<'a> {
+        Modulation { scales: &self.0[2 * norm], shifts: &self.0[2 * norm + 1], tasks }
     }
 
     /// Lends `work` a function that turns one row `h` into `h·(1+γ)+β`. Only on the CPU.

@@ -4,6 +4,7 @@
 //! several captions, questions or beams that branch from the same picture.
 
 mod film;
+mod fused;
 mod plain;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,7 @@ use super::Yield;
 use docent_kernel::{Arithmetic, STRIP, WeightSource};
 
 const HEAD_WIDTH: usize = STRIP;
-const ROPE_BASE: f64 = 100_000.0;
+const ROPE_BASE: u32 = 100_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct LlamaConfig {
@@ -81,7 +82,7 @@ struct Layer<M> {
     down: M,
 }
 
-/// What both paths load.
+/// What every path loads.
 struct LlamaWeights<M> {
     config: LlamaConfig,
     embedding: docent_kernel::Table,
@@ -97,13 +98,13 @@ impl LlamaConfig {
         Self { layers: 32, width: 960, hidden: 2560, kv_heads: 5, tokens: 49280 };
 
     pub fn load(self, source: &WeightSource) -> Result<Arc<dyn Llama>> {
-        Ok(if source.arithmetic == Arithmetic::Tuned {
-            Arc::new(LlamaWeights::load(self, source, WeightSource::int8)?)
-        } else {
-            let linear = |source: &WeightSource, layers: &[(&str, usize)], inputs| {
-                source.linear(layers, inputs, false)
-            };
-            Arc::new(LlamaWeights::load(self, source, linear)?)
+        let linear = |source: &WeightSource, layers: &[(&str, usize)], inputs| {
+            source.linear(layers, inputs, false)
+        };
+        Ok(match source.arithmetic {
+            Arithmetic::Tuned => Arc::new(LlamaWeights::load(self, source, WeightSource::int8)?),
+            Arithmetic::F16 => Arc::new(LlamaWeights::load(self, source, WeightSource::weight)?),
+            _ => Arc::new(LlamaWeights::load(self, source, linear)?),
         })
     }
 
@@ -160,27 +161,30 @@ impl Tree {
         self.parents.extend(tokens.iter().map(|token| Some(token.parent)));
     }
 
-    /// For each of the last `count` tokens: what to add to its score for every token, and the cosine
-    /// and sine by which each channel of its heads is turned with the one half a head away.
+    /// For each of the last `count` tokens, what to add to its score for every token. `place` is given its position.
+    fn mask(&self, count: usize, mask: &mut Vec<f32>, mut place: impl FnMut(u32)) {
+        mask.clear();
+        mask.resize(count * self.len(), f32::NEG_INFINITY);
+        for (mask, token) in mask.chunks_exact_mut(self.len()).zip(self.len() - count..) {
+            let ancestry = std::iter::successors(Some(token), |&token| self.parents[token]);
+            place(ancestry.inspect(|&seen| mask[seen] = 0.0).count() as u32 - 1);
+            self.hidden.iter().for_each(|&hidden| mask[hidden] = f32::NEG_INFINITY);
+        }
+    }
+
+    /// The same, with RoPE's cosine and sine for each channel of a head.
     fn place(&self, count: usize, mask: &mut Vec<f32>, turns: &mut Vec<[[f32; HEAD_WIDTH]; 2]>) {
         const HALF: usize = HEAD_WIDTH / 2;
         let rates: [f64; HALF] =
-            std::array::from_fn(|at| ROPE_BASE.powf(-(at as f64) / HALF as f64));
-        mask.clear();
-        mask.resize(count * self.len(), f32::NEG_INFINITY);
+            std::array::from_fn(|at| f64::from(ROPE_BASE).powf(-(at as f64) / HALF as f64));
         turns.clear();
-        for (mask, token) in mask.chunks_exact_mut(self.len()).zip(self.len() - count..) {
-            let mut position = -1.0;
-            for seen in std::iter::successors(Some(token), |&token| self.parents[token]) {
-                (mask[seen], position) = (0.0, position + 1.0);
-            }
-            self.hidden.iter().for_each(|&hidden| mask[hidden] = f32::NEG_INFINITY);
-            let angles = rates.map(|rate| (position * rate).sin_cos());
+        self.mask(count, mask, |position| {
+            let angles = rates.map(|rate| (f64::from(position) * rate).sin_cos());
             let sign = |at| if at < HALF { -1.0 } else { 1.0 };
             turns.push([
                 std::array::from_fn(|at| angles[at % HALF].1 as f32),
                 std::array::from_fn(|at| sign(at) * angles[at % HALF].0 as f32),
             ]);
-        }
+        });
     }
 }

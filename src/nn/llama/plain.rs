@@ -1,7 +1,6 @@
-//! The language model in candle's operations: the reference, the path of a GPU, and of training.
+//! The language model in candle's operations: the reference, and the path of training.
 //!
-//! On a GPU a token's time is that of launching its kernels, so candle's fused operations are used
-//! wherever no gradient has to pass. They would stop one without an error.
+//! candle's fused operations would stop a gradient without an error, so they are used only where none has to pass.
 
 use std::sync::Arc;
 

@@ -1,8 +1,8 @@
-//! The tuned path against the plain one, on a small model with random weights.
+//! The tuned and the fused paths against the plain one, on a small model with random weights.
 
 use super::*;
 use crate::api::detail::Detail;
-use crate::testing::{allocations, large_allocations, noise, relative_error, source};
+use crate::testing::{allocations, noise, relative_error, source};
 use docent_kernel::{Encoding, Encodings, Isa, Packed};
 
 const SMALL: LlamaConfig =
@@ -17,23 +17,27 @@ fn token(word: u32, parent: usize) -> Token {
 }
 
 #[test]
-fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
+fn tuned_and_fused_match_plain_across_pages_and_forks() -> Result<()> {
     for trunk in [1, 63, 128, 250] {
-        let [tuned, plain] = [Arithmetic::Tuned, Arithmetic::F32].map(|arithmetic| {
-            let words = noise(1, &[trunk, SMALL.width]);
-            let shown = SMALL.load(&source(arithmetic))?.begin(&words, &mut || Ok(()))?;
-            // What another fork read must leave no trace.
-            shown.fork().read(&[token(9, 0), token(9, trunk)], &film())?;
-            let mut cache = shown.fork();
-            cache.read(&[token(5, trunk - 1), token(6, trunk), token(7, trunk / 2)], &film())?;
-            let first = cache.logits(&[2, 1])?;
-            cache.read(&[token(191, trunk + 2), token(0, trunk + 1)], &film())?;
-            let logits = cache.logits(&[0, 1])?;
-            let odds = (logits.narrow(1, 3, 1)? - logits.narrow(1, 130, 1)?)?.squeeze(1)?;
-            assert!(relative_error(&cache.odds(&[0, 1], [3, 130])?, &odds) < 1e-6);
-            Tensor::cat(&[first, logits], 0)
-        });
-        let error = relative_error(&tuned?, &plain?);
+        let [tuned, fused, plain] =
+            [Arithmetic::Tuned, Arithmetic::F16, Arithmetic::F32].map(|arithmetic| {
+                let words = noise(1, &[trunk, SMALL.width]);
+                let shown = SMALL.load(&source(arithmetic))?.begin(&words, &mut || Ok(()))?;
+                // What another fork read must leave no trace.
+                shown.fork().read(&[token(9, 0), token(9, trunk)], &film())?;
+                let mut cache = shown.fork();
+                cache
+                    .read(&[token(5, trunk - 1), token(6, trunk), token(7, trunk / 2)], &film())?;
+                let first = cache.logits(&[2, 1])?;
+                cache.read(&[token(191, trunk + 2), token(0, trunk + 1)], &film())?;
+                let logits = cache.logits(&[0, 1])?;
+                let odds = (logits.narrow(1, 3, 1)? - logits.narrow(1, 130, 1)?)?.squeeze(1)?;
+                assert!(relative_error(&cache.odds(&[0, 1], [3, 130])?, &odds) < 1e-6);
+                Tensor::cat(&[first, logits], 0)
+            });
+        let plain = plain?;
+        assert!(relative_error(&fused?, &plain) < 0.005, "a trunk of {trunk}");
+        let error = relative_error(&tuned?, &plain);
         // With narrow sums, one of the two roundings in each product is up to twice as coarse.
         let most = if Isa::chosen().has_narrow_sums { 0.095 } else { 0.06 };
         assert!(error < most, "a trunk of {trunk}: {error}");
@@ -43,7 +47,7 @@ fn tuned_matches_plain_across_pages_and_forks() -> Result<()> {
 
 #[test]
 fn a_hidden_token_has_no_effect_on_later_ones() -> Result<()> {
-    for arithmetic in [Arithmetic::Tuned, Arithmetic::F32] {
+    for arithmetic in [Arithmetic::Tuned, Arithmetic::F16, Arithmetic::F32] {
         let logits = |last: u64, hidden: &[usize]| {
             let words =
                 Tensor::cat(&[noise(1, &[5, SMALL.width]), noise(last, &[1, SMALL.width])], 0)?;
@@ -88,22 +92,31 @@ fn a_word_allocates_nothing() -> Result<()> {
     })
 }
 
-/// A large allocation stands for an operation, which on a GPU is a kernel's launch or two. The CPU's
-/// matrix products add a few of their own, so the bound is a little above the 29 that AVX2 gives.
 #[test]
-fn three_beams_take_few_operations_in_each_layer() -> Result<()> {
-    let [short, long] = [2, 3].map(|layers| -> Result<usize> {
-        let config = LlamaConfig { layers, ..SMALL };
-        let film = Film::new(&config, |_| Ok(noise(1, &[Task::COUNT, config.width])))?;
-        let llama = config.load(&source(Arithmetic::F32))?;
-        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
-            let mut cache = llama.begin(&noise(1, &[70, config.width]), &mut || Ok(()))?;
-            let before = large_allocations();
-            cache.read(&[1, 2, 3].map(|word| token(word, 69)), &film)?;
-            Ok(large_allocations() - before)
-        })
+fn a_fused_cache_outgrows_its_room_and_leaves_its_forks_alone() -> Result<()> {
+    let [fused, plain] = [Arithmetic::F16, Arithmetic::F32].map(|arithmetic| {
+        let llama = SMALL.load(&source(arithmetic))?;
+        let mut cache = llama.begin(&noise(1, &[5, SMALL.width]), &mut || Ok(()))?;
+        cache.read(&[token(1, 4)], &film())?;
+        let mut fork = cache.fork();
+        fork.read(&[token(2, 5)], &film())?;
+        for first in [5, 45, 85] {
+            cache.read(&Vec::from_iter((first..first + 40).map(|at| token(7, at))), &film())?;
+        }
+        fork.read(&[token(3, 6)], &film())?;
+        Tensor::cat(&[cache.logits(&[39])?, fork.logits(&[0])?], 0)
     });
-    let operations = long? - short?;
-    assert!((10..=31).contains(&operations), "{operations}");
+    assert!(relative_error(&fused?, &plain?) < 0.005);
+    Ok(())
+}
+
+#[test]
+fn three_beams_take_nine_launches_in_each_layer() -> Result<()> {
+    let llama = SMALL.load(&source(Arithmetic::F16))?;
+    let mut cache = llama.begin(&noise(1, &[70, SMALL.width]), &mut || Ok(()))?;
+    let before = docent_kernel::fused::launches();
+    cache.read(&[1, 2, 3].map(|word| token(word, 69)), &film())?;
+    cache.logits(&[0, 1, 2])?;
+    assert_eq!(docent_kernel::fused::launches() - before, 9 * SMALL.layers + 2);
     Ok(())
 }
