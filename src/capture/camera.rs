@@ -117,6 +117,11 @@ impl V4l2Camera {
 }
 
 impl Source for V4l2Camera {
+    fn skip_picture(&mut self) -> Result<bool> {
+        self.stream.next().map_err(|error| anyhow!("its frames have stopped: {error}"))?;
+        Ok(true)
+    }
+
     /// Every frame is taken from the driver, which would otherwise queue old ones. A corrupt frame
     /// is skipped.
     fn next_picture(&mut self) -> Result<Option<Picture>> {

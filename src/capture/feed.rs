@@ -1,6 +1,7 @@
 //! The capture thread: it fills the ring in real time, and reopens a live source that fails.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, select};
 
 use super::freeze::FreezeDetector;
 use super::pace::{Pace, frame_lifetime};
+use super::rest::{self, Rest};
 use super::{Address, Frame, FrameMetadata, Picture, Ring, Source, Timestamp};
 use crate::api::config::{CaptureConfig, Config};
 use crate::sys::backoff::Backoff;
@@ -56,6 +58,8 @@ enum ReaderMessage {
     Opened(Box<dyn Fn() + Send>),
     /// Scaled, and at full size.
     Picture((Picture, Arc<Picture>), FrameMetadata),
+    /// One was passed over, since the view is at rest.
+    Skipped(FrameMetadata),
     Ended(Result<()>),
 }
 
@@ -115,8 +119,9 @@ impl Capture {
     /// Opens the source once, and delivers its frames until they end or it is time to stop.
     fn play(&self, first_shown: &mut Option<Instant>) -> Result<()> {
         let mut interrupt: Box<dyn Fn() + Send> = Box::new(|| {});
-        let (reader, deliveries) = self.spawn_reader();
-        let result = self.deliver(deliveries, &mut interrupt, first_shown);
+        let is_resting = Arc::default();
+        let (reader, deliveries) = self.spawn_reader(Arc::clone(&is_resting));
+        let result = self.deliver(deliveries, &is_resting, &mut interrupt, first_shown);
         // Whoever opens the camera next would find it busy.
         let deadline = Instant::now() + LETTING_GO;
         interrupt();
@@ -129,11 +134,13 @@ impl Capture {
     fn deliver(
         &self,
         deliveries: Receiver<ReaderMessage>,
+        is_resting: &AtomicBool,
         interrupt: &mut Box<dyn Fn() + Send>,
         first_shown: &mut Option<Instant>,
     ) -> Result<()> {
         let CaptureConfig { first_frame_seconds, stall_seconds, late_seconds, .. } = self.config;
-        let (mut pace, mut previous) = (Pace::new(self.fps), None::<Frame>);
+        let (mut pace, mut rest, mut previous) =
+            (Pace::new(self.fps), Rest::default(), None::<Frame>);
         let mut freeze = (self.address.is_live() && self.config.frozen_seconds > 0.0)
             .then(|| FreezeDetector::new(Duration::from_secs_f64(self.config.frozen_seconds)));
         // Since when there has been no good frame, how long that may last, and what came in its place.
@@ -145,6 +152,10 @@ impl Capture {
                     None => bail!("it sent {fault} for {patience} s"),
                     Some(ReaderMessage::Ended(result)) => return result,
                     Some(ReaderMessage::Picture(pictures, metadata)) => (pictures, metadata),
+                    Some(ReaderMessage::Skipped(metadata)) => {
+                        self.wait_until(pace.next(&metadata.clock, Instant::now()).0);
+                        continue;
+                    }
                     Some(ReaderMessage::Opened(interrupter)) => {
                         *interrupt = interrupter;
                         continue;
@@ -169,6 +180,7 @@ impl Capture {
                     .as_mut()
                     .is_some_and(|freeze| freeze.is_frozen(&picture, &full_size, taken.instant));
                 let frame = Frame::new(picture, taken, previous.as_ref());
+                is_resting.store(rest.is_resting(&frame.thumbnail, taken.instant), Relaxed);
                 let gap =
                     previous.map_or(Duration::ZERO, |last| taken.instant - last.taken.instant);
                 self.show(
@@ -194,15 +206,20 @@ impl Capture {
     }
 
     /// Opening and reading can block or panic, so they get a thread that can be left behind.
-    fn spawn_reader(&self) -> (JoinHandle<()>, Receiver<ReaderMessage>) {
+    fn spawn_reader(
+        &self,
+        is_resting: Arc<AtomicBool>,
+    ) -> (JoinHandle<()>, Receiver<ReaderMessage>) {
         let (sender, deliveries) = bounded(1);
-        let (open, side) = (Arc::clone(&self.open), self.side);
+        let (open, side, period) =
+            (Arc::clone(&self.open), self.side, Duration::from_secs_f64(1.0 / self.fps));
         let CaptureConfig { crop, rotation, .. } = self.config;
         let reader = thread::spawn(move || {
             let send = |delivery| sender.send(delivery).is_ok();
             let result = open().and_then(|mut source| {
                 let mut is_wanted = send(ReaderMessage::Opened(source.interrupter()));
                 let mut last: Option<(Picture, Arc<Picture>)> = None;
+                let mut taken = None::<Instant>;
                 while is_wanted && let Some(picture) = source.next_picture()? {
                     heartbeat::drill("reader");
                     let full_size = picture.half(crop)?.rotated(rotation);
@@ -212,7 +229,21 @@ impl Capture {
                         None => (full_size.scaled(side)?, Arc::new(full_size)),
                     };
                     last = Some(pictures.clone());
+                    let rests_until = Instant::now() + rest::GAP.saturating_sub(period);
                     is_wanted = send(ReaderMessage::Picture(pictures, source.metadata()));
+                    // A slow source's next frame may be the only one for a long while, so none of its are skipped.
+                    let is_fast = taken
+                        .replace(Instant::now())
+                        .is_some_and(|last| last.elapsed() < rest::GAP / 2);
+                    while is_wanted
+                        && is_fast
+                        && is_resting.load(Relaxed)
+                        && Instant::now() < rests_until
+                    {
+                        is_wanted = source.skip_picture()?
+                            && send(ReaderMessage::Skipped(source.metadata()));
+                        taken = Some(Instant::now());
+                    }
                 }
                 Ok(())
             });

@@ -18,6 +18,7 @@ mod pins;
 mod pipeline;
 pub mod pixels;
 mod relay;
+mod rest;
 mod ring;
 mod still;
 mod stream;
@@ -99,6 +100,11 @@ impl FrameMetadata {
 pub trait Source {
     /// Waits for the next picture. `None` is the end.
     fn next_picture(&mut self) -> Result<Option<Picture>>;
+
+    /// Waits for the next picture, and drops it as cheaply as it can. `false` is the end.
+    fn skip_picture(&mut self) -> Result<bool> {
+        Ok(self.next_picture()?.is_some())
+    }
 
     fn metadata(&self) -> FrameMetadata {
         FrameMetadata::default()
