@@ -48,16 +48,23 @@ cannot-tell = { $reason ->
     [identity] I don't say who people are, but I can describe them.
     [unsupported] I can't do that with this engine, but I can describe, find and count.
     [not_understood] I didn't understand that. Say help for some examples.
-    [language] I understand and speak only English.
+    [language] I can't answer that in English.
     [loading] I can't answer that yet: I am still downloading a model. Ask me again soon.
    *[unsure] I can't tell.
 }
+
+## Languages
+
+languages-spoken = I understand and speak only { $languages }.
+now-speaking = I will speak English now.
+only-in = I have this only in { $language }: { $text }
+unknown-thing = I don't know that word. Try another word for it.
 
 ## Commands that cannot be read
 
 nothing-asked = Ask a question, or say help.
 control-character = That has a control character in it.
-other-script = I understand only English, in Latin letters.
+other-script = A prompt is in Latin letters.
 too-many-words = Say it in at most { $most } words.
 word-too-long = A word has at most { $most } letters.
 prompt-length = A prompt is one to four words.

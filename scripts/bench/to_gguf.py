@@ -1,6 +1,10 @@
-"""Either size of SmolVLM2 as the two Q8_0 files that llama.cpp loads."""
+"""Either size of SmolVLM2 as the two Q8_0 files that llama.cpp loads.
+
+Usage: to_gguf.py CHECKPOINT FOLDER
+"""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +12,10 @@ import gguf
 from safetensors.numpy import load_file
 
 HEAD_WIDTH = 64
+CHAT = (
+    "<|im_start|>{% for turn in messages %}{{ turn.role | capitalize }}:{{ turn.content }}"
+    "<end_of_utterance>\n{% endfor %}{% if add_generation_prompt %}Assistant:{% endif %}"
+)
 TEXT_NAMES = {
     "lm_head": "output", "model.text_model.": "", "layers": "blk", "embed_tokens": "token_embd",
     "input_layernorm": "attn_norm", "post_attention_layernorm": "ffn_norm",
@@ -79,6 +87,7 @@ def describe_text(writer: Any, tensors: dict[str, Any], tokenizer: dict[str, Any
     writer.add_bos_token_id(ids["<|im_start|>"])
     writer.add_eos_token_id(ids["<end_of_utterance>"])
     writer.add_add_bos_token(False)
+    writer.add_chat_template(CHAT)
 
 
 def describe_vision(writer: Any, width: int) -> None:
@@ -95,3 +104,7 @@ def describe_vision(writer: Any, width: int) -> None:
     writer.add_float32("clip.vision.attention.layer_norm_epsilon", 1e-6)
     for key in ("image_mean", "image_std"):
         writer.add_array(f"clip.vision.{key}", [0.5] * 3)
+
+
+if __name__ == "__main__":
+    convert(Path(sys.argv[1]), Path(sys.argv[2]))

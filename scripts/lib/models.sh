@@ -20,7 +20,7 @@ pull_unless_refused() {
 refused=()
 # Parts of the names of the tests that cannot run.
 left_out=()
-"$target/release/docent" models pull vgg16 resnet50 resnet18 minilm detr dinov2 electra whisper-base-multilingual --config /dev/null >/dev/null
+"$target/release/docent" models pull vgg16 resnet50 resnet18 minilm minilm-multilingual detr dinov2 electra whisper-base-multilingual --config /dev/null >/dev/null
 pull_reader
 if ! { pull_unless_refused smolvlm2-256m && pull_unless_refused smolvlm2-500m; }; then
     left_out+=(with_smolvlm)

@@ -15,7 +15,7 @@ FIXTURES = ROOT / "tests/fixtures/venue"
 # The size and the place of a work in each position on the wall.
 HUNG = {"faced": (440, 420, 150), "left": (280, 40, 240), "right": (280, 960, 240)}
 # With these it declines to answer. Any other reason comes of having asked the picture.
-REFUSALS = ("not_visual", "identity", "not_understood", "safety")
+REFUSALS = ("not_visual", "identity", "not_understood", "safety", "language")
 
 
 @dataclass
@@ -73,13 +73,13 @@ def wall(venue: Path, works: dict[str, str]) -> Path:
     return path
 
 
-def ask_before_a_wall(run: Run, venue: Path, rows: list[Row]) -> list[Asked]:
+def ask_before_a_wall(run: Run, venue: Path, rows: list[Row], *settings: str) -> list[Asked]:
     """The robot first stands at the work before, if there is one, and then at the rows' wall."""
     hung = {position: rows[0][position] for position in HUNG if rows[0].get(position)}
     stops = [{"faced": rows[0]["before"]}] if rows[0].get("before") else []
     config, log = run.out / "docent.toml", run.out / "log"
     quiet = ["speech.output=off", "listening.mode=off", "http.listen=off", "memory.minutes=0"]
-    flags = [f"--set={setting}" for setting in [*quiet, f"venue.dir={venue}"]]
+    flags = [f"--set={setting}" for setting in [*quiet, *settings, f"venue.dir={venue}"]]
 
     def show(works: dict[str, str]) -> None:
         clip = wall(venue, works).with_suffix(".mp4")
@@ -123,13 +123,17 @@ def ask_before_a_wall(run: Run, venue: Path, rows: list[Row]) -> list[Asked]:
 def ask_all(run: Run, fixture: Path) -> list[Asked]:
     with (fixture / "questions.tsv").open() as table:
         rows: list[Row] = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return ask_rows(run, fixture, rows)
+
+
+def ask_rows(run: Run, fixture: Path, rows: list[Row], *settings: str) -> list[Asked]:
     # The sets that have only facts head their columns otherwise.
     rows = [{"faced": row.get("exhibit"), "answer": row.get("fact")} | row for row in rows]
     venue = make_venue(run, fixture)
     walls = groupby(
         (row for row in rows if (venue / row["faced"]).exists()), lambda row: row["faced"]
     )
-    return [one for _, own in walls for one in ask_before_a_wall(run, venue, list(own))]
+    return [one for _, own in walls for one in ask_before_a_wall(run, venue, list(own), *settings)]
 
 
 def score(run: Run, name: str, fixture: Path) -> None:

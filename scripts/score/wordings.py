@@ -1,6 +1,7 @@
 """Real people's wordings from the public data sets, each in one of three parts: fit, validate and test.
 
 Run as a program, it prints the `fit` part as `docent train language --wordings` reads it.
+Usage: wordings.py DATA [CODE]     CODE is that of a translated pack.
 """
 
 import hashlib
@@ -36,6 +37,11 @@ def part_of(said: str) -> str:
     return "test" if tenth < 3 else "validate" if tenth == 5 else "fit"
 
 
+def is_for_others(intent: str, said: str) -> bool:
+    is_ambiguous = PLAYBACK.match(intent) and len(said.split()) <= LONGEST_AMBIGUOUS
+    return intent not in ALSO_DOCENTS and not is_ambiguous
+
+
 def for_others(data: Path, part: str) -> Iterator[tuple[str, str]]:
     """Requests meant for other assistants, each with its set's name."""
     for split, intent, said in table(data / "wordings/clinc150.tsv"):
@@ -45,13 +51,7 @@ def for_others(data: Path, part: str) -> Iterator[tuple[str, str]]:
         if own == part and intent not in ALSO_DOCENTS:
             yield "clinc150", said
     for language, intent, said in table(data / "wordings/home-assistant.tsv"):
-        is_ambiguous = PLAYBACK.match(intent) and len(said.split()) <= LONGEST_AMBIGUOUS
-        if (
-            language == "en"
-            and part_of(said) == part
-            and intent not in ALSO_DOCENTS
-            and not is_ambiguous
-        ):
+        if language == "en" and part_of(said) == part and is_for_others(intent, said):
             yield "home-assistant", said
     # Its licence is share-alike, so nothing is fitted to it.
     for language, _, said in table(data / "wordings/xsid.tsv"):
@@ -64,6 +64,17 @@ def in_other_languages(data: Path, part: str) -> list[str]:
     rows = table(data / "wordings/home-assistant.tsv")[::4]
     rows += table(data / "wordings/xsid.tsv") if part != "fit" else []
     return [said for language, _, said in rows if language != "en" and part_of(said) == part]
+
+
+def in_language(data: Path, code: str, part: str) -> list[str]:
+    """Requests meant for other assistants."""
+    rows = table(data / "wordings/home-assistant.tsv")
+    rows += table(data / "wordings/xsid.tsv") if part != "fit" else []
+    return [
+        said
+        for language, intent, said in rows
+        if language == code and part_of(said) == part and is_for_others(intent, said)
+    ]
 
 
 def vizwiz(data: Path, part: str) -> list[str]:
@@ -92,17 +103,21 @@ def caption_openings(data: Path) -> list[str]:
     return sorted({" ".join(start) for start in starts})
 
 
-if __name__ == "__main__":
-    folder = Path(sys.argv[1])
+def for_english(folder: Path) -> list[tuple[str, list[str]]]:
     # Of a photograph, "what time is it" asks for a guess. Said to a guide, it is what the pack takes it for.
     examples = Path(__file__).resolve().parents[2] / "languages/en/examples/other.txt"
     not_visual = set(map(plain, examples.read_text().splitlines()))
     questions = vizwiz(folder, "fit") + vqa(folder, "fit")
-    labelled = [
+    return [
         ("other", [said for _, said in for_others(folder, "fit")]),
         ("language", in_other_languages(folder, "fit")),
         (ABOUT_THE_VIEW, [said for said in questions if plain(said) not in not_visual]),
         ("prompt", caption_openings(folder)),
     ]
+
+
+if __name__ == "__main__":
+    data, code = Path(sys.argv[1]), [*sys.argv[2:], "en"][0]
+    labelled = for_english(data) if code == "en" else [("other", in_language(data, code, "fit"))]
     for intents, all_said in labelled:
         sys.stdout.writelines(f"{intents}\t{said}\n" for said in all_said)

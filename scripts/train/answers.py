@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Write weights/answers.json, by which a curator's sentence is chosen as an answer. Then build again.
+"""Write weights/answers.json and answers-across.json, by which a curator's sentence is chosen. Then build again.
 
-Usage: scripts/train/answers.py DOCENT OUT     It needs numpy and ffmpeg. OUT is a scratch folder.
+Usage: scripts/train/answers.py DOCENT OUT [answers|answers-across]
+It needs numpy, jiwer and ffmpeg. OUT is a scratch folder.
 """
 
 import json
@@ -13,6 +14,7 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "score"))
 from asking import ROOT, Run
+from score_languages import CODES, ask_in
 from score_venue_questions import FIXTURES, Asked, ask_all
 
 SETS = ("train", "validate", "catalogue/train", "catalogue/validate")
@@ -25,7 +27,7 @@ def weights_from(asked: list[Asked]) -> Any:
     weights = np.zeros(len(asked[0].passages[0][2]))
     # A passage's first feature is the constant one.
     ridge = np.diag([0.0] + [PENALTY] * (len(weights) - 1))
-    for _ in range(12):
+    for _ in range(30):
         slope, curvature = ridge @ weights, ridge.copy()
         for one in asked:
             x = np.array([features for _, _, features in one.passages])
@@ -34,16 +36,19 @@ def weights_from(asked: list[Asked]) -> Any:
             chance = odds / (1 + odds.sum())
             slope += x.T @ (chance - right / (right.sum() or 1))
             curvature += x.T * chance @ x - np.outer(chance @ x, chance @ x)
-        weights -= np.linalg.solve(curvature, slope)
+        # A whole step from zero can overshoot.
+        weights -= 0.4 * np.linalg.solve(curvature, slope)
     return weights
 
 
 def print_cross_validation(asked: list[Asked]) -> None:
-    """What each threshold would give, for setting `ANSWERS_FROM` in src/venue/facts/ranker.rs."""
+    """What each threshold would give, for setting `ANSWERS_FROM` in src/venue/facts."""
     best = []
     for fold in range(FOLDS):
-        weights = weights_from([one for at, one in enumerate(asked) if at % FOLDS != fold])
-        for one in asked[fold::FOLDS]:
+        weights = weights_from(
+            [one for at, one in enumerate(asked) if at % FOLDS != fold and one.passages]
+        )
+        for one in (one for one in asked[fold::FOLDS] if one.passages):
             *others, (score, text) = sorted((weights @ x, text) for _, text, x in one.passages)
             score -= np.log(1 + sum(np.exp(other) for other, _ in others))
             best.append((score, one.is_answered_by(text), not one.answer))
@@ -56,10 +61,17 @@ def print_cross_validation(asked: list[Asked]) -> None:
 def main() -> None:
     run = Run(sys.argv[1], FIXTURES, "validate", Path(sys.argv[2]).resolve())
     run.out.mkdir(parents=True, exist_ok=True)
-    asked = [one for name in SETS for one in ask_all(run, FIXTURES / name) if one.passages]
-    print_cross_validation(asked)
-    weights = [round(float(weight), 2) for weight in weights_from(asked)]
-    (ROOT / "weights/answers.json").write_text(json.dumps(weights) + "\n")
+    sets = {
+        "answers": lambda: [one for name in SETS for one in ask_all(run, FIXTURES / name)],
+        # A question's translations are 60 apart, and so fall in one fold.
+        "answers-across": lambda: [one for code in CODES for one in ask_in(run, code)],
+    }
+    for name in sys.argv[3:] or sets:
+        asked = sets[name]()
+        print_cross_validation(asked)
+        fitted = weights_from([one for one in asked if one.passages])
+        weights = [round(float(weight), 2) for weight in fitted]
+        (ROOT / f"weights/{name}.json").write_text(json.dumps(weights) + "\n")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ pub struct Answer {
     /// A word or two, a side, digits, the text that was read, or the fact.
     pub short: String,
     pub unsure: bool,
+    pub source: Source,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub things: Vec<Detection>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -40,6 +41,15 @@ pub enum AnswerKind {
     Text,
     Fact,
     Recall,
+}
+
+/// Whose model has looked at the picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    #[default]
+    Local,
+    Server,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]

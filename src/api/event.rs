@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::api::answer::{Answer, AnswerKind, Claim, Reason, Side, milliseconds};
+use crate::api::answer::{Answer, AnswerKind, Claim, Reason, Side, Source, milliseconds};
 use crate::api::config::EngineKind;
 use crate::api::detail::Detail;
 
@@ -18,12 +18,24 @@ pub struct Event {
     /// `text` for a terminal or a voice: one line, after any marks of doubt or age.
     #[serde(skip)]
     pub sentence: String,
+    /// The code of the language of `text`, such as "de".
+    pub language: String,
+    /// The parts of `sentence` that are in other languages, for the voice.
+    #[serde(skip)]
+    pub quotes: Vec<Quote>,
     /// The command's own, if this answers one that had it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_id: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub file: Option<String>,
+}
+
+/// Words in one language.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quote {
+    pub language: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, strum::IntoStaticStr)]
@@ -99,6 +111,7 @@ pub struct Caption {
     pub id: u64,
     pub detail: Detail,
     pub engine: EngineKind,
+    pub source: Source,
     /// How many frames the window has.
     pub frames: usize,
     /// How many of them the caption was made from.
@@ -121,6 +134,7 @@ pub struct Refined {
     pub refines: u64,
     pub prompt: String,
     pub detail: Detail,
+    pub source: Source,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
     pub unsure: bool,
@@ -240,6 +254,15 @@ impl Kind {
         }
     }
 
+    pub fn set_source(&mut self, new: Source) {
+        if let Self::Caption(Caption { source, .. })
+        | Self::Refined(Refined { source, .. })
+        | Self::Answer(Answer { source, .. }) = self
+        {
+            *source = new;
+        }
+    }
+
     pub fn set_latency(&mut self, since: Duration) {
         match self {
             Self::Caption(Caption { timing, .. }) | Self::Refined(Refined { timing, .. }) => {
@@ -247,6 +270,17 @@ impl Kind {
             }
             Self::Answer(Answer { latency, .. }) => *latency = since,
             _ => {}
+        }
+    }
+
+    /// The listener's words, in a kind that has them.
+    pub fn question(&self) -> &str {
+        match self {
+            Self::Answer(Answer { question, .. })
+            | Self::CannotTell { question, .. }
+            | Self::Alert { question, .. }
+            | Self::NotSeen { question: Some(question), .. } => question,
+            _ => "",
         }
     }
 
@@ -265,9 +299,33 @@ impl Kind {
 impl Event {
     /// A fault whose `text` is for an operator or a program, and is in no language pack.
     pub fn error(code: ErrorCode, text: impl AsRef<str>) -> Self {
-        let text = crate::sys::secret::hidden(text.as_ref());
-        let kind = Kind::Error { code };
-        Self { kind, sentence: text.clone(), text, request_id: None, file: None }
+        Self::new(Kind::Error { code }, crate::sys::secret::hidden(text.as_ref()))
+    }
+
+    /// Words that were spoken to docent, in the language with this code.
+    pub fn heard(words: &str, language: &str) -> Self {
+        Self { language: language.into(), ..Self::new(Kind::Heard, words.into()) }
+    }
+
+    /// In English, and with no marks.
+    pub fn new(kind: Kind, text: String) -> Self {
+        let (language, quotes) = ("en".into(), Vec::new());
+        Self { kind, sentence: text.clone(), text, language, quotes, request_id: None, file: None }
+    }
+
+    /// `sentence`, cut wherever its language changes.
+    pub fn by_language(&self) -> Vec<Quote> {
+        let own = |text: &str| Quote { language: self.language.clone(), text: text.trim().into() };
+        let (mut parts, mut rest) = (Vec::new(), self.sentence.as_str());
+        for quote in &self.quotes {
+            if let Some((before, after)) = rest.split_once(&quote.text) {
+                parts.extend([own(before), quote.clone()]);
+                rest = after;
+            }
+        }
+        parts.push(own(rest));
+        parts.retain(|part| self.quotes.is_empty() || part.text.contains(char::is_alphanumeric));
+        parts
     }
 
     pub fn is_alert(&self) -> bool {

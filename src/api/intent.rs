@@ -24,6 +24,17 @@ pub struct Intent {
     pub refers_back: bool,
     /// Whether it would be false comfort to deny what is asked after.
     pub is_hazardous: bool,
+    /// What was said, if that was in another language. The other slots are English.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<Original>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Original {
+    pub language: String,
+    /// The name of a file in that pack's `examples`.
+    pub intent: String,
+    pub words: Vec<String>,
 }
 
 /// A noun and the words that describe it, without an article: "red car", "keys".

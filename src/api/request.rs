@@ -23,6 +23,8 @@ pub enum Command {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub command: Command,
+    /// The code of the language that it was heard in, or that its sender wants the answer in.
+    pub language: Option<String>,
     /// Echoed in the answer.
     pub id: Option<serde_json::Value>,
     /// When the listener began to ask, which settles the caption that they meant.
@@ -35,7 +37,12 @@ pub type AnswerSender = tokio::sync::mpsc::Sender<Event>;
 
 impl Request {
     pub fn new(command: Command, began: Instant) -> Self {
-        Self { command, id: None, began, answer_to: None }
+        Self { command, language: None, id: None, began, answer_to: None }
+    }
+
+    /// For words that were heard in the language with this code.
+    pub fn spoken(words: String, language: String, began: Instant) -> Self {
+        Self { language: Some(language), ..Self::new(Command::Words(words), began) }
     }
 
     /// For the intent of this name, with no slots.

@@ -32,6 +32,7 @@ pub enum Says {
         text: String,
     },
     NotCaught,
+    ViewUnclear,
     /// Said in place of the tone, where that cannot be played.
     PromptToSpeak,
     RecorderLost {
@@ -69,10 +70,5 @@ impl Statement {
 
     pub fn not_caught() -> Self {
         Self::error(ErrorCode::BadCommand, Says::NotCaught)
-    }
-
-    /// Words that were spoken to docent.
-    pub fn heard(words: &str) -> Self {
-        Self::new(Kind::Heard, Message::verbatim(words))
     }
 }

@@ -76,6 +76,9 @@ impl CaptionRules {
         for attempt in 0..=REWRITES {
             let text = Pack::english().without_comfort(&writer(&wording, yield_now)?);
             log::debug!("wrote: {text}");
+            if text::words(&text).is_empty() {
+                return Ok(None);
+            }
             let Some(model) = scene.vlm() else {
                 return Ok(Some(Description { text, ..Description::default() }));
             };

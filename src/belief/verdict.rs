@@ -56,6 +56,11 @@ impl Belief {
         self.and(Self::from_probability((STATED_FROM + HEDGED_FROM) / 2.0))
     }
 
+    /// The same, but neither sure nor denied.
+    pub fn never_sure(self) -> Self {
+        Self(-Self(-self.hedged().0).hedged().0)
+    }
+
     /// Of a claim that needs both this and `other` to be true.
     pub fn and(self, other: Self) -> Self {
         Self(self.0.min(other.0))

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::verdict::{Belief, logit};
 use crate::api::choice;
 use crate::api::config::{Config, VlmSize};
+use crate::engine::server::Server;
 use crate::sys::files;
 
 const VERSION: u32 = 2;
@@ -74,8 +76,16 @@ pub struct Verifier {
     #[serde(with = "choice")]
     model: VlmSize,
     /// By the kind of evidence, one for each of its features.
-    pub coefficients: BTreeMap<String, Vec<f32>>,
+    pub coefficients: Coefficients,
+    /// The same for each model on a server that has been calibrated, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<String, Coefficients>,
+    /// The server whose claims it weighs, if it is not for the local model.
+    #[serde(skip)]
+    server: Option<Arc<Server>>,
 }
+
+type Coefficients = BTreeMap<String, Vec<f32>>;
 
 impl Support {
     pub fn kind(self) -> &'static str {
@@ -138,6 +148,19 @@ impl Verifier {
         self
     }
 
+    /// For the claims of `server`. Until its model has been calibrated, its probabilities count for less.
+    pub fn for_server(&self, server: &Arc<Server>) -> Self {
+        let mut own = self.clone();
+        for kind in ["checked", "yes_or_no", "number", "open"] {
+            own.coefficients
+                .get_mut(kind)
+                .into_iter()
+                .flatten()
+                .for_each(|one| *one *= UNCALIBRATED);
+        }
+        Self { server: Some(Arc::clone(server)), ..own }
+    }
+
     fn replaced_by(&self, path: &Path) -> Result<Self> {
         let json: serde_json::Value = serde_json::from_str(&files::read_text(path, MAX_BYTES)?)?;
         let version = &json["version"];
@@ -149,15 +172,15 @@ impl Verifier {
             own.model,
             self.model
         );
-        for (kind, usual) in &self.coefficients {
+        let sets = own.servers.values().chain([&own.coefficients]);
+        for (set, (kind, usual)) in
+            sets.flat_map(|set| self.coefficients.iter().map(move |entry| (set, entry)))
+        {
             let is_sound = |own: &Vec<f32>| {
                 own.len() == usual.len() && own.iter().all(|number| number.is_finite())
             };
             let count = usual.len();
-            ensure!(
-                own.coefficients.get(kind).is_some_and(is_sound),
-                "{kind:?} needs {count} numbers"
-            );
+            ensure!(set.get(kind).is_some_and(is_sound), "{kind:?} needs {count} numbers");
         }
         Ok(own)
     }
@@ -168,8 +191,15 @@ impl Verifier {
     }
 
     pub fn verify(&self, support: Support) -> Belief {
-        let coefficients = self.coefficients.get(support.kind()).into_iter().flatten();
-        Belief::from_log_odds(coefficients.zip(support.features()).map(|(a, b)| a * b).sum())
+        let calibrated = self.server.as_ref().and_then(|server| self.servers.get(&server.model()));
+        let coefficients =
+            calibrated.unwrap_or(&self.coefficients).get(support.kind()).into_iter().flatten();
+        let belief =
+            Belief::from_log_odds(coefficients.zip(support.features()).map(|(a, b)| a * b).sum());
+        match &self.server {
+            Some(server) if !server.gives_probabilities() => belief.never_sure(),
+            _ => belief,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::capture::{Frame, Picture, Ring, Timestamp};
 use crate::daemon::models::LoadedModels;
 use crate::daemon::offline::drive;
 use crate::daemon::work::{Interpreter, perform};
+use crate::language::Languages;
 use crate::language::english::phrase;
 use crate::models::on_demand::Patience;
 use crate::narrator::{Input, Narrator};
@@ -31,7 +32,7 @@ pub fn time(stages: &mut Stages, config: &Config, full_size: &Picture, runs: usi
     (config.speech.output, config.memory.minutes) = (SpeechOutput::Off, 0.0);
     let (models, interpreter) = (
         LoadedModels::load(&config, Patience::Wait, None)?,
-        Interpreter::new(&config, Patience::Wait),
+        Interpreter::new(&config, &Languages::default(), Patience::Wait),
     );
     let (small, ring) =
         (full_size.scaled(models.engine.encoder.side())?, Ring::new(config.window, 1));
@@ -55,7 +56,7 @@ pub fn time(stages: &mut Stages, config: &Config, full_size: &Picture, runs: usi
         anyhow::Ok((answer.context("the picture is blank")?, began.elapsed()))
     };
     for is_counted in (0..=runs).map(|run| run > 0) {
-        let mut narrator = Narrator::new(&config, false);
+        let mut narrator = Narrator::new(&config, &Languages::default(), false);
         narrator.restore(true, None);
         let (caption, _) = ask(&mut narrator, "describe")?;
         let thing = phrase::first_named(&phrase::words(&caption))

@@ -20,7 +20,7 @@ use crate::daemon::work::Interpreter;
 use crate::daemon::worker::Worker;
 use crate::engine::Detector;
 use crate::engine::{CaptionRequest, Encoder, Engine};
-use crate::language::Pack;
+use crate::language::{Languages, Pack};
 use crate::models::on_demand::Patience;
 use crate::narrator::{JobId, Priority, Update, Work};
 use crate::nn::{Clip, Yield};
@@ -139,8 +139,11 @@ impl Stages {
         runs: usize,
     ) -> Result<()> {
         let ring = Ring::new(config.window, 1);
-        let mut worker =
-            Worker::new(JobQueue::start(), Interpreter::new(config, Patience::Wait), ring.clone());
+        let mut worker = Worker::new(
+            JobQueue::start(),
+            Interpreter::new(config, &Languages::default(), Patience::Wait),
+            ring.clone(),
+        );
         worker.models = Some(Arc::new(LoadedModels::load(config, Patience::Wait, None)?));
         let look = |worker: &mut Worker| {
             ring.clear();
@@ -183,6 +186,26 @@ pub fn all(
         Ok((picture, last))
     })?;
     stages.of_answers(config, &picture, last, runs)?;
+    Ok(stages)
+}
+
+/// The stages up to a caption, and then the writing of a first draft alone.
+pub fn of_caption(
+    config: &Config,
+    picture: impl FnOnce(u32) -> Result<Picture>,
+    runs: usize,
+) -> Result<Stages> {
+    let (mut stages, engine, rules) =
+        (Stages::default(), Engine::load(config)?, CaptionRules::new(config));
+    let picture = picture(engine.encoder.side())?;
+    stages.of_engine((&engine, config), &picture, runs)?;
+    let features = engine.encoder.features(&[&picture], &mut || Ok(()))?;
+    let scene = engine.scene(Clip::evenly(features)?, &mut || Ok(()))?;
+    for _ in 0..runs {
+        let (draft, time) =
+            timed(|| rules.draft(&*scene, CaptionRequest::plain(Detail::Medium), &mut || Ok(())))?;
+        stages.add("writing", time, Some(draft));
+    }
     Ok(stages)
 }
 

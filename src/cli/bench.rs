@@ -34,6 +34,12 @@ pub struct Args {
     /// Hold each of vlm's sentences to this many tokens, counting the full stop
     #[arg(long, value_parser = count(48).range(4..=48), conflicts_with = "devices")]
     tokens: Option<usize>,
+    /// Time only the way from a frame to its caption, with its writing apart from its checks
+    #[arg(long, conflicts_with_all = ["devices", "encoder"])]
+    caption: bool,
+    /// With --caption, write only this many beams
+    #[arg(long, value_parser = count(8), requires = "caption")]
+    beams: Option<usize>,
     /// Time the encoder alone, which needs no trained weights
     #[arg(long, conflicts_with = "devices")]
     encoder: bool,
@@ -53,6 +59,7 @@ impl Args {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let mut config = settings.load()?;
         (config.engine, config.vlm.tokens) = (self.engine.unwrap_or(config.engine), self.tokens);
+        config.vlm.beams = self.beams;
         let Some(path) = &self.file else { return compute(|| self.compare(&config)) };
         let picture = |side| -> Result<Picture> {
             match read_footage(path, side, config.window, 1)? {
@@ -67,6 +74,8 @@ impl Args {
                     .of_encoder(encoder.as_ref(), &picture(encoder.side())?, self.runs)
                     .map(|()| stages)
             })
+        } else if self.caption {
+            compute(|| stages::of_caption(&config, picture, self.runs))
         } else {
             stages::all(&config, picture, self.runs).and_then(|mut stages| {
                 if config.engine == EngineKind::Vlm

@@ -38,7 +38,7 @@ impl Args {
             };
             let say = |statement| print(Pack::english().event(statement));
             let event = |event| match event {
-                VoiceEvent::Heard { words, .. } => say(Statement::heard(&words)),
+                VoiceEvent::Heard { words, language, .. } => print(Event::heard(&words, &language)),
                 VoiceEvent::Waiting => say(Statement::status(State::Listening)),
                 VoiceEvent::NotCaught => say(Statement::not_caught()),
                 _ => Ok(()),

@@ -9,7 +9,7 @@ use chrono::{DateTime, Local};
 use super::settings::{Settings, usage};
 use crate::api::config::Config;
 use crate::history::{self, Entry};
-use crate::language::Pack;
+use crate::language::Language;
 use crate::sys::{clock, text};
 
 #[derive(clap::Args)]
@@ -59,6 +59,6 @@ fn line(Entry { time, event, number, origin, .. }: &Entry) -> String {
     format!(
         "{time}  {name:11} {kind:11} {}{}",
         asked.unwrap_or_default(),
-        Pack::english().sentence_of(event)
+        Language::sentence_of(event)
     )
 }

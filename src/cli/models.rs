@@ -7,8 +7,10 @@ use strum::VariantArray;
 
 use super::Settings;
 use crate::api::choice;
+use crate::language::Languages;
 use crate::models::catalogue::{Model, ModelName};
 use crate::models::store::Store;
+use crate::voice::voices_on_the_hub;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -44,16 +46,21 @@ impl Action {
             }
             Self::Pull { .. } => {
                 is_used(*name)
-                    || Some(*name) == whisper
+                    || whisper.contains(name)
                     || Some(*name) == ModelName::for_glances(&config)
-                    || Some(*name) == ModelName::for_speaking(&config)
+                    || Some(*name) == ModelName::for_languages(&config)
                     || ModelName::FOR_QUESTIONS.contains(name)
                     || ModelName::for_venue(&config).contains(name)
             }
             Self::Verify { .. } => is_used(*name) || is_present(*name),
         };
         let mut code = ExitCode::SUCCESS;
-        for model in ModelName::VARIANTS.iter().copied().filter(chosen).map(Model::of) {
+        let mut models =
+            Vec::from_iter(ModelName::VARIANTS.iter().copied().filter(chosen).map(Model::of));
+        if matches!(&self, Self::Pull { names, .. } if names.is_empty()) {
+            models.extend(voices_on_the_hub(&config, &Languages::load(&config)?));
+        }
+        for model in models {
             let state = match &self {
                 Self::List => Ok(if is_present(model.name) { "present" } else { "missing" }),
                 Self::Pull { from, .. } => store.pull(&model, from.as_deref()).map(|()| "ok"),

@@ -9,7 +9,7 @@ use crate::api::config::EngineKind;
 use crate::api::event::Kind;
 use crate::daemon::replay::replay;
 use crate::history::{self, Entry};
-use crate::language::Pack;
+use crate::language::{Language, Languages};
 use crate::link::terminal::{self, Style};
 use docent_kernel::threads::compute;
 
@@ -49,7 +49,11 @@ impl Args {
             }
         }
         let question = entry.event["question"].as_str().unwrap_or_default();
-        let mut event = Pack::english().event(compute(|| replay(record, config))?);
+        let languages = Languages::load(&config)?;
+        let language =
+            entry.event["language"].as_str().and_then(|code| languages.get(code)).cloned();
+        let mut event =
+            languages.answer(&language.unwrap_or_default(), compute(|| replay(record, config))?);
         let kind = &mut event.kind;
         kind.set_question(question);
         if let Some((id, recorded)) = kind.id_mut().zip(entry.event["id"].as_u64()) {
@@ -61,7 +65,7 @@ impl Args {
         terminal::print(&event, Style::for_files(self.json, 1))?;
         let again = serde_json::to_value(&event)?;
         if ["text", "unsure"].iter().any(|field| again[field] != entry.event[field]) {
-            log::info!("what it said then was: {}", Pack::english().sentence_of(&entry.event));
+            log::info!("what it said then was: {}", Language::sentence_of(&entry.event));
         }
         Ok(ExitCode::SUCCESS)
     }

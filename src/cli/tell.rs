@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::Settings;
 use crate::api::config::Listen;
-use crate::language::Pack;
+use crate::language::Language;
 use crate::link::http;
 use crate::sys::text;
 
@@ -29,7 +29,7 @@ impl Args {
         let answer = http::tell(&config, &self.words.join(" "))?;
         let line = match self.json {
             true => answer.to_string(),
-            false => text::printable(&Pack::english().sentence_of(&answer)),
+            false => text::printable(&Language::sentence_of(&answer)),
         };
         writeln!(std::io::stdout(), "{line}")?;
         Ok(if answer["type"] == "error" { ExitCode::FAILURE } else { ExitCode::SUCCESS })

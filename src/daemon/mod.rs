@@ -29,14 +29,13 @@ use crate::api::request::{Command, Request};
 use crate::api::statement::Statement;
 use crate::capture::{Address, CaptureEvent, Feed, Ring};
 use crate::history::{self, Record, Recorder};
-use crate::language::Pack;
 use crate::link::alerts::MAX_ALERTS;
 use crate::link::bus::EventBus;
 use crate::link::button;
 use crate::link::keys::Keyboard;
 use crate::link::terminal::{self, Printer, Style};
 use crate::models::on_demand::Patience;
-use crate::narrator::{Input, Narrator, Output};
+use crate::narrator::{Input, Narrator, Output, Update};
 use crate::skills::watch;
 use crate::voice::VoiceEvent;
 use choices::ChoicesFile;
@@ -88,7 +87,7 @@ struct Daemon<'a> {
 /// Narrates until a file ends, a signal comes, or standard output is closed.
 /// SIGHUP calls `read_setup` for new settings.
 pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -> Result<ExitCode> {
-    let Setup { config, address } = &setup;
+    let Setup { config, address, languages } = &setup;
     // A mistyped name should not have to wait for a download.
     if let Address::File(path) = address
         && let Err(error) = path.metadata()
@@ -99,7 +98,8 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
     }
     let (mut service, mut printer) = (Service::start()?, Printer::start(style));
     let (sender, commands) = bounded(QUEUED);
-    let (mut narrator, choices) = (Narrator::new(config, address.is_live()), ChoicesFile::open());
+    let (mut narrator, choices) =
+        (Narrator::new(config, languages, address.is_live()), ChoicesFile::open());
     narrator.restore(choices.saved.is_stopped, choices.saved.detail);
     let bus = Arc::new(EventBus::new(
         config.clone(),
@@ -118,8 +118,12 @@ pub fn run(setup: Setup, read_setup: &dyn Fn() -> Result<Setup>, style: Style) -
         narrator,
         choices,
         recorder: Recorder::new(config, &bus.run),
-        voice: Voice::start(config, &queue),
-        worker: Worker::new(queue.clone(), Interpreter::new(config, Patience::GoOn), ring),
+        voice: Voice::start(config, languages, &queue),
+        worker: Worker::new(
+            queue.clone(),
+            Interpreter::new(config, languages, Patience::GoOn),
+            ring,
+        ),
         setup,
         read_setup,
         service: &mut service,
@@ -187,9 +191,9 @@ impl Daemon<'_> {
         let Some(ending) = watch::ending(&self.narrator.state(Instant::now()).watches) else {
             return;
         };
-        let event = Pack::english().event(ending);
+        let event = self.narrator.event(ending);
         self.publish(event.clone(), None);
-        self.voice.say_last_words(&self.setup.config, &event.sentence);
+        self.voice.say_last_words(&self.setup, &event);
     }
 
     /// A closed terminal's SIGHUP is no reload.
@@ -255,6 +259,9 @@ impl Daemon<'_> {
 
     fn on_report(&mut self, report: worker::Report) -> Input {
         let update = self.worker.accept(report, |stage, took| self.bus.metrics.time(stage, took));
+        if let Some((_, Update::Consulted(opinion))) = &update {
+            self.bus.metrics.count_consultation(opinion.as_ref().err().copied());
+        }
         update.map_or(Input::Tick, |(id, update)| Input::Job(id, update))
     }
 
@@ -300,11 +307,12 @@ impl Daemon<'_> {
         state.has_recorder = self.recorder.as_ref().is_some_and(|recorder| !recorder.is_lost());
         state.hang = self.service.fault.map(|fault| fault.to_string());
         self.voice.input.iter().for_each(|input| input.cover(state.is_robot_heard()));
+        self.voice.input.iter().for_each(|input| input.expect(&state.narrator.language));
     }
 
     /// Publishes what is not the narrator's to say, and so is not spoken.
     fn say(&mut self, statement: Statement) {
-        self.publish(Pack::english().event(statement), None);
+        self.publish(self.narrator.event(statement), None);
     }
 
     fn publish(&mut self, event: Event, record: Option<&Record>) {

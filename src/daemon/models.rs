@@ -8,9 +8,11 @@ use anyhow::Result;
 use crate::api::answer::Detection;
 use crate::api::config::Config;
 use crate::api::intent::Intent;
+use crate::api::message::Message;
 use crate::belief::{CaptionRules, Verifier};
 use crate::capture::Picture;
 use crate::engine::reader::{PpOcr, Reader};
+use crate::engine::server::Server;
 use crate::engine::{Detector, Engine, Glance, SiglipGlance};
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
@@ -22,6 +24,7 @@ use crate::venue::{Found, Lookup, Recognised, Surroundings, Venue};
 pub struct LoadedModels {
     pub engine: Arc<Engine>,
     pub venue: Option<Venue>,
+    pub server: Option<Arc<Server>>,
     /// For replaying an event that was made before the detector had been fetched.
     pub is_detector_withheld: bool,
     detector: OnDemand<Detector>,
@@ -49,6 +52,7 @@ impl LoadedModels {
                 || Engine::load(config).map(Arc::new),
                 |old| Ok(Arc::clone(&old.engine)),
             )?,
+            server: Server::new(config),
             is_detector_withheld: false,
             detector: kept.map_or_else(
                 || OnDemand::new(ModelName::Detr, config, Detector::load),
@@ -87,8 +91,8 @@ impl LoadedModels {
         }
     }
 
-    pub fn help(&self) -> Option<String> {
-        self.venue.as_ref()?.place.help.clone()
+    pub fn help(&self) -> Option<Message> {
+        self.venue.as_ref()?.help()
     }
 }
 

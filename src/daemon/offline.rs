@@ -17,7 +17,7 @@ use crate::api::event::{ErrorCode, Event};
 use crate::api::request::Request;
 use crate::api::statement::Statement;
 use crate::capture::{Footage, read_footage, read_full_size};
-use crate::language::Pack;
+use crate::language::Languages;
 use crate::models::on_demand::Patience;
 use crate::narrator::{Input, Narrator, Output, Update, Work};
 use crate::skills::{Observation, exhibit_statement};
@@ -37,15 +37,18 @@ pub struct FileSession {
 impl FileSession {
     pub fn load(mut config: Config) -> Result<Self> {
         (config.speech.output, config.memory.minutes) = (SpeechOutput::Off, 0.0);
-        let (models, mut narrator) =
-            (LoadedModels::load(&config, Patience::Wait, None)?, Narrator::new(&config, false));
+        let languages = Languages::load(&config)?;
+        let (models, mut narrator) = (
+            LoadedModels::load(&config, Patience::Wait, None)?,
+            Narrator::new(&config, &languages, false),
+        );
         narrator.handle(
             Input::Loaded { device: models.engine.device, help: models.help() },
             Instant::now(),
         );
         Ok(Self {
             models,
-            interpreter: Interpreter::new(&config, Patience::Wait),
+            interpreter: Interpreter::new(&config, &languages, Patience::Wait),
             narrator,
             config,
             lists_exhibits: false,
@@ -72,7 +75,7 @@ impl FileSession {
             match read_footage(path, engine.encoder.side(), self.config.window, engine.frames) {
                 Ok(Footage::Frames(footage)) => footage,
                 Ok(Footage::Blank(state)) => {
-                    return Ok(Some(Pack::english().event(Statement::status(state))));
+                    return Ok(Some(self.narrator.event(Statement::status(state))));
                 }
                 Err(error) => {
                     return Ok(Some(Event::error(ErrorCode::BadInput, format!("{error:#}"))));
@@ -85,7 +88,7 @@ impl FileSession {
             for seen in &exhibits {
                 let mut statement = exhibit_statement(seen, level);
                 self.narrator.number(&mut statement);
-                print(Pack::english().event(statement))?;
+                print(self.narrator.event(statement))?;
             }
             self.handle(Input::Frame(Arc::clone(&file.frame.thumbnail)), &file, print)?;
             for request in requests(opened) {

@@ -63,6 +63,23 @@ impl JobQueue {
     }
 }
 
+impl JobHandle {
+    /// Runs work that waits for a network on a thread of its own, so that it holds up nothing in the queue.
+    pub fn of_thread(work: impl FnOnce(Yield) + Send + 'static) -> Self {
+        let is_cancelled = Arc::<AtomicBool>::default();
+        let handle = Self(Arc::clone(&is_cancelled));
+        std::thread::spawn(move || work(&mut || check(&is_cancelled)));
+        handle
+    }
+}
+
+fn check(is_cancelled: &AtomicBool) -> candle_core::Result<()> {
+    if is_cancelled.load(Relaxed) {
+        candle_core::bail!("the job was cancelled")
+    }
+    Ok(())
+}
+
 impl Drop for JobHandle {
     fn drop(&mut self) {
         self.0.store(true, Relaxed);
@@ -84,10 +101,7 @@ impl Shared {
             while let Some(entry) = more_urgent() {
                 self.run(entry, heartbeat);
             }
-            if is_cancelled.load(Relaxed) {
-                candle_core::bail!("the job was cancelled")
-            }
-            Ok(())
+            check(&is_cancelled)
         });
     }
 }

@@ -15,7 +15,6 @@ use crate::api::event::{ErrorCode, Event, RELOAD_REFUSED, State};
 use crate::api::statement::{Says, Statement};
 use crate::capture::{self, Address, Ring, Sampling};
 use crate::history::Recorder;
-use crate::language::Pack;
 use crate::models::on_demand::Patience;
 use crate::narrator::{Input, Reload};
 use crate::sys::heartbeat;
@@ -88,7 +87,7 @@ impl Daemon<'_> {
 
     fn load_new_setup(&self) -> Result<Loading> {
         let setup = (self.read_setup)()?;
-        let Setup { config, address } = &setup;
+        let Setup { config, address, .. } = &setup;
         // A file that cannot be read would end the run.
         if matches!(address, Address::File(_)) && *address != self.setup.address {
             let source =
@@ -131,14 +130,15 @@ impl Daemon<'_> {
         but_for_the_venue.venue = new.venue.clone();
         let reload = Reload {
             config: new.clone(),
+            languages: setup.languages.clone(),
             help: models.help(),
             is_live: setup.address.is_live(),
             is_more_than_the_venue: !is_same_engine || but_for_the_venue != *new,
             has_new_source,
             has_new_voice,
         };
-        if !is_same_engine {
-            self.worker.interpreter = Interpreter::new(new, Patience::GoOn);
+        if !is_same_engine || old.languages != new.languages {
+            self.worker.interpreter = Interpreter::new(new, &setup.languages, Patience::GoOn);
         }
         self.bus.state().config = new.clone().without_secrets();
         self.bus.state().device = Some(device);
@@ -155,7 +155,7 @@ impl Daemon<'_> {
         }
         if has_new_voice {
             self.voice.close();
-            self.voice = Voice::start(&self.setup.config, &self.queue);
+            self.voice = Voice::start(&self.setup.config, &self.setup.languages, &self.queue);
         }
         self.tell_narrator(Input::Reloaded(Box::new(reload)));
         Ok(match is_whole {
@@ -166,7 +166,7 @@ impl Daemon<'_> {
 
     fn end_reload(&mut self, result: Result<Statement>, reply: Option<oneshot::Sender<Event>>) {
         let event = match result {
-            Ok(reloaded) => Pack::english().event(reloaded),
+            Ok(reloaded) => self.narrator.event(reloaded),
             Err(error) => Event::error(ErrorCode::BadInput, format!("{RELOAD_REFUSED}: {error:#}")),
         };
         self.service.show(&event.text);

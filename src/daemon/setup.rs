@@ -6,18 +6,24 @@ use anyhow::Result;
 
 use crate::api::config::{Config, RosConfig};
 use crate::capture::{self, Address, Feed, Opener, Ring, Sampling};
+use crate::language::Languages;
 use crate::link::{http, ros};
 
 #[derive(Clone)]
 pub struct Setup {
     pub config: Config,
     pub address: Address,
+    pub languages: Languages,
 }
 
 impl Setup {
     pub fn new(config: Config) -> Result<Self> {
         http::Port::check(&config.http)?;
-        Ok(Self { address: Address::parse(&config.source)?, config })
+        Ok(Self {
+            address: Address::parse(&config.source)?,
+            languages: Languages::load(&config)?,
+            config,
+        })
     }
 
     /// `None` unless ROS 2 is to be joined.

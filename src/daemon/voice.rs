@@ -6,8 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, bounded, never};
 
+use super::Setup;
 use super::queue::JobQueue;
 use crate::api::config::{Config, ListeningMode, SpeechOutput};
+use crate::api::event::Event;
+use crate::language::Languages;
 use crate::narrator::Priority;
 use crate::venue::Place;
 use crate::voice::{EchoReference, Recogniser, Recording, Speaker, Transcript, VoiceInput};
@@ -20,7 +23,7 @@ pub struct Voice {
 }
 
 impl Voice {
-    pub fn start(config: &Config, queue: &JobQueue) -> Self {
+    pub fn start(config: &Config, languages: &Languages, queue: &JobQueue) -> Self {
         let own = EchoReference::default();
         let input = || {
             let queue = queue.clone();
@@ -32,7 +35,7 @@ impl Voice {
                 },
             )
         };
-        let speaker = || Speaker::start(config.clone(), own.clone());
+        let speaker = || Speaker::start(config.clone(), languages.clone(), own.clone());
         Self {
             input: (config.listening.mode != ListeningMode::Off).then(input),
             speaker: (config.speech.output != SpeechOutput::Off).then(speaker),
@@ -40,8 +43,8 @@ impl Voice {
     }
 
     pub fn differs(old: &Config, new: &Config) -> bool {
-        (&old.listening, &old.speech, &old.models, old.device)
-            != (&new.listening, &new.speech, &new.models, new.device)
+        (&old.listening, &old.speech, &old.models, old.device, &old.languages, old.packs())
+            != (&new.listening, &new.speech, &new.models, new.device, &new.languages, new.packs())
     }
 
     /// Lets go of the microphone and the speaker, for another to open them.
@@ -50,19 +53,25 @@ impl Voice {
     }
 
     pub fn speak(&self, mut command: SpeechCommand, place: Option<&Place>) {
-        if let (SpeechCommand::Say { text, .. }, Some(place)) = (&mut command, place) {
-            *text = place.respelt(text);
+        if let (SpeechCommand::Say { words, .. }, Some(place)) = (&mut command, place) {
+            // The main table spells its sounds for the English voice.
+            let table = place
+                .translations
+                .get(&words.language)
+                .or((words.language == "en").then_some(place));
+            table.into_iter().for_each(|table| words.text = table.respelt(&words.text));
         }
         if let Some(speaker) = &self.speaker {
             speaker.send(command);
         }
     }
 
-    /// Cuts off any speech, and returns once `sentence` has been said.
-    pub fn say_last_words(&mut self, config: &Config, sentence: &str) {
+    /// Cuts off any speech, and returns once `event` has been said.
+    pub fn say_last_words(&mut self, setup: &Setup, event: &Event) {
         self.input = None;
         if self.speaker.take().is_some()
-            && let Err(error) = Speaker::say_whole(config, sentence)
+            && let Err(error) =
+                Speaker::say_whole(&setup.config, &setup.languages, event.by_language())
         {
             log::warn!("cannot speak: {error:#}");
         }

@@ -14,8 +14,12 @@ use super::work::{Interpreter, perform};
 use crate::capture::Ring;
 use crate::link::bus::FindingsReply;
 use crate::narrator::{JobId, Priority, Update, Work};
+use crate::nn::Yield;
 use crate::skills::Models;
 use crate::venue::Recognised;
+
+/// The stage of waiting for the server, which has a limit of its own.
+const SERVER: &str = "server";
 
 /// A job's update, and the error behind it if the job has failed.
 pub type Report = (JobId, Update, Option<Error>);
@@ -88,17 +92,21 @@ impl Worker {
         let stage = match &work {
             Work::Understand { .. } => "interpret",
             Work::Job(job, _) => job.stage(),
+            Work::Consult(..) => SERVER,
         };
+        let only_waits = matches!(work, Work::Consult(..));
         let (interpreter, models) = (self.interpreter.clone(), self.models.clone());
         let (ring, reporter) = (self.ring.clone(), self.reporter.clone());
-        let handle = self.queue.submit(priority, move |yield_now| {
+        let run = move |yield_now: Yield| {
             // Once the worker has been dropped, nobody wants these.
             let mut hand_over =
                 |observation| drop(reporter.send((id, Update::Looked(observation), None)));
             let (update, fault) =
                 perform(work, (&interpreter, models.as_deref()), &ring, &mut hand_over, yield_now);
             reporter.send((id, update, fault)).ok();
-        });
+        };
+        let handle =
+            if only_waits { JobHandle::of_thread(run) } else { self.queue.submit(priority, run) };
         self.running.insert(id, RunningJob { _handle: handle, stage, began: Instant::now() });
     }
 
@@ -130,6 +138,6 @@ impl Worker {
 
     /// When the oldest stage that is under way began.
     pub fn busy_since(&self) -> Option<Instant> {
-        self.running.values().map(|job| job.began).min()
+        self.running.values().filter(|job| job.stage != SERVER).map(|job| job.began).min()
     }
 }

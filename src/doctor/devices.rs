@@ -7,10 +7,11 @@ use anyhow::{Result, bail};
 
 use super::{Check, Finding};
 use crate::api::config::{Config, ListeningMode, SpeechOutput};
+use crate::api::event::Quote;
 use crate::api::statement::Says;
 use crate::capture::{Address, CaptureEvent, Ring};
 use crate::daemon::Setup;
-use crate::language::Pack;
+use crate::language::{Languages, Pack};
 use crate::sys::child::ChildProcess;
 use crate::voice::{Microphone, Speaker};
 
@@ -115,7 +116,8 @@ pub fn speaker(config: &Config) -> Finding {
     if config.speech.output == SpeechOutput::Off {
         return check.skipped("speech.output is off");
     }
-    match Speaker::say_whole(config, "This is docent.") {
+    let words = Quote { language: "en".into(), text: "This is docent.".into() };
+    match Speaker::say_whole(config, &Languages::default(), vec![words]) {
         Ok(()) => check.ok("you should have heard \"This is docent.\""),
         Err(error) => check.failed(&error, "install espeak-ng and set speech.speaker to a name from `aplay -L`, or set speech.output = \"off\""),
     }

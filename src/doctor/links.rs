@@ -10,7 +10,7 @@ use crate::link::mqtt;
 /// Room for a few raw frames, each of which arrives in one burst.
 const RECEIVE_BYTES: u64 = 8 << 20;
 
-pub fn check(Setup { config, address }: &Setup) -> Vec<Finding> {
+pub fn check(Setup { config, address, .. }: &Setup) -> Vec<Finding> {
     let mut findings = Vec::new();
     if let Some(address) = config.http.listen.address() {
         findings.push(match TcpListener::bind(address) {

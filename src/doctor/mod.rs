@@ -3,6 +3,7 @@
 mod devices;
 mod links;
 mod permissions;
+mod server;
 
 use std::fmt;
 use std::io::Write;
@@ -15,6 +16,7 @@ use strum::Display;
 use crate::api::config::{Config, DeviceKind};
 use crate::daemon::Setup;
 use crate::engine::Engine;
+use crate::language::Languages;
 use crate::models::catalogue::{Model, ModelName};
 use crate::models::device;
 use crate::models::store::Store;
@@ -75,6 +77,7 @@ pub fn examine(
     report(devices::camera(&setup))?;
     report(devices::microphone(&setup.config))?;
     report(devices::speaker(&setup.config))?;
+    report(server::check(&setup.config))?;
     links::check(&setup).into_iter().try_for_each(report)
 }
 
@@ -96,9 +99,8 @@ fn gpu(config: &Config) -> Finding {
 
 fn models(config: &Config) -> Finding {
     let check = Check("models");
-    let names = [crate::engine::required_model(config), ModelName::for_listening(config)]
-        .into_iter()
-        .flatten();
+    let names =
+        crate::engine::required_model(config).into_iter().chain(ModelName::for_listening(config));
     let verified = names
         .map(|name| Store::new(&config.models)?.verify(&Model::of(name)).map(|()| name.into_str()));
     let whole = match verified.collect::<Result<Vec<_>>>() {
@@ -123,8 +125,14 @@ fn models(config: &Config) -> Finding {
 /// Only a warning, since narration goes on without these.
 fn questions(config: &Config) -> Finding {
     let check = Check("questions");
-    let names: Vec<_> =
-        ModelName::FOR_QUESTIONS.into_iter().chain(ModelName::for_glances(config)).collect();
+    let names: Vec<_> = ModelName::FOR_QUESTIONS
+        .into_iter()
+        .chain(ModelName::for_glances(config))
+        .chain(ModelName::for_languages(config))
+        .collect();
+    if let Err(error) = Languages::load(config) {
+        return check.failed(&error, "correct that pack, or take it out of `languages`");
+    }
     check.damaged(&names, config).unwrap_or_else(|| {
         check.ok("the models that interpret questions and find things are whole")
     })

@@ -54,7 +54,7 @@ pub fn check(setup: &Setup, file: Option<&Path>) -> Vec<Finding> {
     findings
 }
 
-fn devices(Setup { config, address }: &Setup) -> Vec<(PathBuf, Access)> {
+fn devices(Setup { config, address, .. }: &Setup) -> Vec<(PathBuf, Access)> {
     let mut devices = match address {
         Address::FirstCamera => capture::devices(),
         Address::Camera(device) => vec![device.clone()],

@@ -10,6 +10,7 @@ pub mod prompts;
 pub mod reader;
 pub mod scvc;
 pub mod search;
+pub mod server;
 mod shared_scene;
 pub mod vlm;
 

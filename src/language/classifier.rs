@@ -2,7 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::sys::text;
+
+/// That of every pack's `classifiers.bin`, which starts with it.
+pub const VERSION: u32 = 1;
+/// The letters that the forms of one word are taken to share.
+const STEM_LETTERS: usize = 5;
+
+/// A pack's `classifiers.bin`, which is in postcard's encoding.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let damaged = "the pack's classifiers are damaged; run `docent train language`";
+    let (version, _) = postcard::take_from_bytes::<u32>(bytes).context(damaged)?;
+    ensure!(
+        version == VERSION,
+        "this docent reads classifiers of version {VERSION}, not {version}"
+    );
+    postcard::from_bytes(bytes).context(damaged)
+}
 
 /// What is classified.
 #[derive(Clone)]
@@ -11,7 +31,7 @@ pub struct Features {
     pub terms: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Classifier {
     pub classes: Vec<String>,
     /// For each number of the embedding, a weight for each class.
@@ -59,6 +79,17 @@ impl Features {
         terms.sort();
         terms.dedup();
         Self { embedding: embedding.into(), terms }
+    }
+
+    /// The same for a language with more inflections, or whose accents may be missing: each word is cut to its stem.
+    pub fn of_translated(words: &[String], embedding: &[f32]) -> Self {
+        let stem = |word: &String| text::unaccented(word).chars().take(STEM_LETTERS).collect();
+        Self::of_sentence(&Vec::from_iter(words.iter().map(stem)), embedding)
+    }
+
+    /// Of its meaning alone.
+    pub fn of_embedding(embedding: Vec<f32>) -> Self {
+        Self { embedding, terms: vec![String::new()] }
     }
 
     /// Of the word at `at`: itself and its neighbours.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -17,6 +18,7 @@ use crate::belief::{
 };
 use crate::capture::{Footage, read_footage};
 use crate::engine::categories::Category;
+use crate::engine::server::Server;
 use crate::engine::{
     CaptionRequest, ClipPictures, Detector, Engine, Glance, Impression, SharedScene, SiglipGlance,
     Vlm, prompts,
@@ -30,14 +32,34 @@ use crate::sys::text;
 /// How firmly the coefficients in force are held. It takes a few dozen samples to outweigh them.
 const STIFFNESS: f32 = 4.0;
 
+/// The time that a server has for all the questions about one picture.
+const FOR_EACH_PICTURE: Duration = Duration::from_secs(600);
+
 /// A claim's evidence, who has made it, and whether it is true.
 type Sample = (Support, Origin, bool);
 
 /// A kind of evidence for which no question gives a sample keeps the coefficients in force.
+/// With a server, it is that model which is calibrated.
 pub fn calibrate(questions: &[Question], config: &Config) -> Result<Verifier> {
     ensure!(config.engine == EngineKind::Vlm, "only the vlm engine is calibrated");
     let mut verifier = Verifier::load(config)?;
-    let samples = samples(questions, &verifier, config)?;
+    let Some(server) = Server::new(config) else {
+        let samples = samples(questions, &verifier, None, config)?;
+        return fitted(verifier, &samples);
+    };
+    let uncalibrated = Verifier::for_server(&verifier, &server);
+    let samples = samples(questions, &uncalibrated, Some(&server), config)?;
+    ensure!(
+        server.gives_probabilities(),
+        "the server gives no probabilities, so there is nothing to fit"
+    );
+    let mut own = verifier.clone();
+    own.coefficients = uncalibrated.coefficients;
+    verifier.servers.insert(server.model(), fitted(own, &samples)?.coefficients);
+    Ok(verifier)
+}
+
+fn fitted(mut verifier: Verifier, samples: &[Sample]) -> Result<Verifier> {
     ensure!(!samples.is_empty(), "none of the questions is one that docent answers from a picture");
     let asked = samples.iter().filter(|(_, origin, _)| matches!(origin, Origin::Listener));
     fit(&mut verifier, asked.map(|&(support, _, truth)| (support, truth)).collect());
@@ -61,7 +83,12 @@ fn fit(verifier: &mut Verifier, samples: Vec<(Support, bool)>) {
     }
 }
 
-fn samples(questions: &[Question], verifier: &Verifier, config: &Config) -> Result<Vec<Sample>> {
+fn samples(
+    questions: &[Question],
+    verifier: &Verifier,
+    server: Option<&Arc<Server>>,
+    config: &Config,
+) -> Result<Vec<Sample>> {
     let (engine, detector, rules) =
         (Engine::load(config)?, Detector::load(config)?, CaptionRules::new(config));
     let glance = config.glances().then(|| SiglipGlance::load(config)).transpose()?;
@@ -83,13 +110,17 @@ fn samples(questions: &[Question], verifier: &Verifier, config: &Config) -> Resu
                 continue;
             }
         };
+        let scene = server.map_or(Ok(scene.clone()), |server| {
+            server.scene_within(&scene.picture, FOR_EACH_PICTURE)
+        })?;
         let (model, yield_now) =
             (scene.vlm().context("the engine answers no questions")?, &mut || Ok(()));
         let impression = glance
             .map(|glance| glance.of_picture(&scene.picture, yield_now))
             .transpose()?
             .unwrap_or_default();
-        let detector = Some((detect, Arc::clone(&scene.picture)));
+        // A server's claims are weighed without the detector.
+        let detector = server.is_none().then(|| (detect, Arc::clone(&scene.picture)));
         let mut evidence = Still { verifier, scene: Some(scene.clone()), detector };
         let (mut known, mut found) = (Vec::new(), Vec::new());
         for question in asked {

@@ -1,6 +1,6 @@
-//! Fitting a language pack's classifiers to its examples, and to real wordings.
+//! Fitting the English pack's classifiers to its examples, and to real wordings.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -12,8 +12,8 @@ use super::themes;
 use crate::api::config::Config;
 use crate::language::english::inflection::plural;
 use crate::language::english::phrase;
-use crate::language::understanding::{Classifiers, Embedder, Features};
-use crate::language::{NounKind, Pack, PackFiles};
+use crate::language::understanding::{Classifiers, Embedder};
+use crate::language::{Features, Language, NounKind, Pack, PackFiles, PackFolder};
 use crate::sys::{files, text};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -26,46 +26,29 @@ const WITH_SUBJECTS: [&str; 9] =
 /// Some words, and what they mean.
 pub struct Utterance {
     /// It is one of these intents. A real wording may not say which.
-    intents: Vec<String>,
-    words: Vec<String>,
+    pub intents: Vec<String>,
+    pub words: Vec<String>,
     /// For each word, whether it is in the subject. `None` if that is not known.
     subject: Option<Vec<bool>>,
-    weight: f32,
+    pub weight: f32,
 }
 
-/// The files of a pack that are read only to fit its classifiers.
-pub struct Examples {
-    /// Those in `examples`, by their intents.
-    intents: BTreeMap<String, String>,
-    themes: String,
-}
-
-pub fn read_examples(folder: &Path) -> Result<Examples> {
-    let themes = files::read_text(&folder.join(themes::FILE_NAME), MAX_FILE_BYTES)?;
-    let folder = folder.join("examples");
-    let found = folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
-    let paths = found
-        .flatten()
-        .map(|file| file.path())
-        .filter(|path| path.extension().is_some_and(|end| end == "txt"));
-    let read = |path: std::path::PathBuf| {
-        Ok((
-            path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            files::read_text(&path, MAX_FILE_BYTES)?,
-        ))
-    };
-    Ok(Examples { intents: paths.map(read).collect::<Result<_>>()?, themes })
+impl Utterance {
+    pub fn new(intents: Vec<String>, words: Vec<String>, weight: f32) -> Self {
+        Self { intents, words, subject: None, weight }
+    }
 }
 
 /// Of all in a pack that its classifiers depend on.
-pub fn checksum(files: &PackFiles, examples: &Examples) -> String {
-    let texts = examples.intents.iter().flat_map(|(name, text)| [name, text]);
-    let texts = texts.chain(&files.nouns).chain([&examples.themes]);
-    files::sha256(texts.flat_map(|text| PackFiles::entries(text)).collect::<Vec<_>>().join("\n"))
+fn checksum(folder: &PackFolder) -> Result<String> {
+    let (files, themes) = (PackFiles::of(folder)?, folder.required(themes::FILE_NAME)?);
+    let texts = folder.lists("examples/").flat_map(|(name, text)| [name, text]);
+    let texts = texts.chain(files.nouns.iter().map(String::as_str)).chain([themes]);
+    Ok(files::sha256(texts.flat_map(PackFolder::entries).collect::<Vec<_>>().join("\n")))
 }
 
 /// Each line has intents with commas between them, a tab, and what somebody said.
-pub fn read_wordings(path: &Path, pack: &Pack) -> Result<Vec<Utterance>> {
+pub fn read_wordings(path: &Path, language: &Language) -> Result<Vec<Utterance>> {
     let table = files::read_text(path, MAX_FILE_BYTES)?;
     let rows = table.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let read = |(line, number): (&str, usize)| {
@@ -73,31 +56,30 @@ pub fn read_wordings(path: &Path, pack: &Pack) -> Result<Vec<Utterance>> {
             .split_once('\t')
             .with_context(|| format!("{}, line {number}: there is no tab", path.display()))?;
         let intents = intents.split(',').map(|intent| intent.trim().to_lowercase()).collect();
-        Ok(Utterance { intents, words: pack.plain_words(said), subject: None, weight: 1.0 })
+        Ok(Utterance { intents, words: language.plain_words(said), subject: None, weight: 1.0 })
     };
     rows.map(read).collect()
 }
 
-pub fn fit(
-    files: &PackFiles,
-    examples: &Examples,
-    real: Vec<Utterance>,
-    config: &Config,
-) -> Result<Classifiers> {
-    let (pack, mut rng) = (Pack::new(files.clone())?, Rng::with_seed(1));
-    let embedder = Embedder::load(config, pack.sentence_model)?;
+/// The nouns of each kind.
+fn listed_nouns(files: &PackFiles) -> Result<[Vec<Vec<String>>; 3]> {
     let nouns = files
         .nouns
         .each_ref()
-        .map(|list| PackFiles::entries(list).map(text::words).collect::<Vec<_>>());
+        .map(|list| Vec::from_iter(PackFolder::entries(list).map(text::words)));
     ensure!(
         nouns.iter().all(|list| !list.is_empty()),
         "each file in the pack's `words` needs an entry"
     );
-    let mut utterances =
-        filled(&examples.intents, &pack, &nouns[NounKind::Things as usize], &mut rng)?;
-    let themes = themes::parse(&examples.themes)?;
-    for theme in &themes {
+    Ok(nouns)
+}
+
+/// The pack's examples, and the questions of its themes.
+pub fn utterances(folder: &PackFolder) -> Result<Vec<Utterance>> {
+    let files = PackFiles::of(folder)?;
+    let (things, pack) = (&listed_nouns(&files)?[NounKind::Things as usize], Pack::new(files)?);
+    let mut utterances = filled(folder, &pack, things, &mut Rng::with_seed(1))?;
+    for theme in themes::parse(folder.required(themes::FILE_NAME)?)? {
         utterances.extend(theme.questions.iter().map(|question| Utterance {
             intents: theme.intents.iter().map(|&intent| intent.to_owned()).collect(),
             words: pack.plain_words(question),
@@ -105,11 +87,20 @@ pub fn fit(
             weight: 1.0,
         }));
     }
+    Ok(utterances)
+}
+
+pub fn fit(folder: &PackFolder, real: Vec<Utterance>, config: &Config) -> Result<Classifiers> {
+    let files = PackFiles::of(folder)?;
+    let (nouns, themes) =
+        (listed_nouns(&files)?, themes::parse(folder.required(themes::FILE_NAME)?)?);
+    let embedder = Embedder::load(config, Pack::new(files)?.sentence_model)?;
+    let mut utterances = utterances(folder)?;
     utterances.extend(real);
     utterances.retain(|utterance| !utterance.words.is_empty());
     log::info!("fitting to {} utterances", utterances.len());
 
-    let names: Vec<String> = examples.intents.keys().cloned().collect();
+    let names: Vec<String> = folder.lists("examples/").map(|(name, _)| name.to_owned()).collect();
     let numbers: HashMap<&String, usize> = names.iter().zip(0..).collect();
     let embeddings =
         utterances.par_iter().map(|one| embedder.embed(&one.words)).collect::<Result<Vec<_>>>()?;
@@ -140,8 +131,7 @@ pub fn fit(
         .collect();
     let noun_example = |&(kind, noun): &(usize, &Vec<String>)| {
         // It is used only for a noun that is not listed, so the words themselves would tell it nothing.
-        let features =
-            Features { terms: vec![String::new()], embedding: embedder.embed(noun)?.sentence };
+        let features = Features::of_embedding(embedder.embed(noun)?.sentence);
         Ok(Example { features, classes: vec![kind], weight: 1.0 })
     };
     let nouns = listed.par_iter().map(noun_example).collect::<Result<Vec<_>>>()?;
@@ -152,25 +142,25 @@ pub fn fit(
         (kinds, nouns),
         (
             themes.iter().map(|theme| theme.name.into()).collect(),
-            themes::examples(&themes, &embedder)?,
+            themes::examples(&themes, &embedder, Features::of_sentence)?,
         ),
     ];
     Ok(Classifiers::new(
-        checksum(files, examples),
+        checksum(folder)?,
         fitted.map(|(classes, examples)| regression::fit(classes, &examples)),
     ))
 }
 
 /// The examples, with nouns in place of `{thing}` and `{things}`, so that no noun stands for an intent.
 fn filled(
-    examples: &BTreeMap<String, String>,
+    folder: &PackFolder,
     pack: &Pack,
     things: &[Vec<String>],
     rng: &mut Rng,
 ) -> Result<Vec<Utterance>> {
     let mut utterances = Vec::new();
-    for (intent, file) in examples {
-        for line in PackFiles::entries(file) {
+    for (intent, file) in folder.lists("examples/") {
+        for line in PackFolder::entries(file) {
             let count = if line.contains('{') { FILLINGS } else { 1 };
             for typed in (0..count).map(|_| with_nouns(line, things, rng)).collect::<BTreeSet<_>>()
             {
@@ -183,9 +173,9 @@ fn filled(
                     .map(|count| pack.plain_words(&parts[..count.min(parts.len())].concat()).len());
                 let words = pack.plain_words(&parts.concat());
                 let subject = (0..words.len()).map(|at| (start..end).contains(&at)).collect();
-                let subject = WITH_SUBJECTS.contains(&intent.as_str()).then_some(subject);
+                let subject = WITH_SUBJECTS.contains(&intent).then_some(subject);
                 utterances.push(Utterance {
-                    intents: vec![intent.clone()],
+                    intents: vec![intent.into()],
                     words,
                     subject,
                     weight: 1.0 / (count as f32).sqrt(),
@@ -218,14 +208,8 @@ mod tests {
 
     #[test]
     fn the_english_classifiers_are_fitted_to_the_examples_as_they_are() -> Result<()> {
-        let examples =
-            read_examples(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/languages/en")))?;
         let fitted = Classifiers::of(Pack::english())?.sha256;
-        assert_eq!(
-            fitted,
-            checksum(&PackFiles::english(), &examples),
-            "run scripts/train/language"
-        );
+        assert_eq!(fitted, checksum(&PackFolder::built_in("en"))?, "run scripts/train/language");
         Ok(())
     }
 }

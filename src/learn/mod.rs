@@ -23,6 +23,7 @@ mod regression;
 pub mod scvc;
 mod specificity;
 mod themes;
+pub mod translation;
 pub mod vicap;
 
 use std::path::PathBuf;

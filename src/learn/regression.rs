@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::language::understanding::{Classifier, Features};
+use crate::language::{Classifier, Features};
 
 const EPOCHS: usize = 30;
 /// It falls in a straight line to nothing.
@@ -15,6 +15,7 @@ const EMBEDDING_DROPOUT: f32 = 0.15;
 /// What is lost of each weight in an epoch, at the first learning rate.
 const WEIGHT_DECAY: f32 = 0.06;
 
+#[derive(Clone)]
 pub struct Example {
     pub features: Features,
     /// It is one of these.

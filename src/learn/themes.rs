@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::regression::Example;
-use crate::language::PackFiles;
-use crate::language::understanding::{Embedder, Features};
+use crate::language::understanding::Embedder;
+use crate::language::{Features, PackFolder};
 use crate::sys::text;
 
 pub const FILE_NAME: &str = "themes.txt";
@@ -21,7 +21,7 @@ pub struct Theme<'a> {
 
 pub fn parse(file: &str) -> Result<Vec<Theme<'_>>> {
     let mut themes = Vec::new();
-    for line in PackFiles::entries(file) {
+    for line in PackFolder::entries(file) {
         if let Some((name, more)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             let intents = more.split_whitespace().chain(["knowledge"]).collect();
             themes.push(Theme { name, intents, ..Theme::default() });
@@ -39,7 +39,11 @@ pub fn parse(file: &str) -> Result<Vec<Theme<'_>>> {
 }
 
 /// Questions and sentences are examples for one classifier, so that each kind teaches it of the other.
-pub fn examples(themes: &[Theme], embedder: &Embedder) -> Result<Vec<Example>> {
+pub fn examples(
+    themes: &[Theme],
+    embedder: &Embedder,
+    features: fn(&[String], &[f32]) -> Features,
+) -> Result<Vec<Example>> {
     let texts = themes.iter().enumerate().flat_map(|(class, theme)| {
         let questions = theme.questions.iter().map(|question| format!("{question}?"));
         questions
@@ -47,8 +51,8 @@ pub fn examples(themes: &[Theme], embedder: &Embedder) -> Result<Vec<Example>> {
             .map(move |text| (class, text))
     });
     let example = |(class, text): (usize, String)| {
-        let embedding = embedder.embed(&Vec::from_iter(text.split_whitespace()))?.sentence;
-        let features = Features::of_sentence(&text::words(&text), &embedding);
+        let embedding = embedder.embed_text(&text)?.sentence;
+        let features = features(&text::words(&text), &embedding);
         Ok(Example { features, classes: vec![class], weight: 1.0 })
     };
     Vec::from_iter(texts).into_par_iter().map(example).collect()

@@ -56,7 +56,7 @@ pub mod tests {
 
     pub fn alert(reason: AlertReason, words: impl ToString) -> Event {
         let kind = Kind::Alert { reason, question: words.to_string() };
-        Event { kind, text: String::new(), sentence: String::new(), request_id: None, file: None }
+        Event::new(kind, String::new())
     }
 
     fn ids(alerts: &OpenAlerts) -> Vec<&str> {

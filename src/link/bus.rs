@@ -286,6 +286,8 @@ mod tests {
     /// The number of each event that a listener is given, if it reads only after all have been published.
     fn read_late(events: usize, alerts_at: &'static [usize]) -> Vec<u64> {
         let narrator = NarratorState {
+            language: "en".into(),
+            is_server_working: true,
             detail: DetailMode::Low,
             is_stopped: false,
             fault: None,

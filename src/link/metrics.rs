@@ -8,6 +8,9 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use strum::VariantArray;
 
 use crate::api::event::{AlertReason, Kind};
+use crate::engine::server::ServerFault;
+
+const ANSWERED: &str = "answered";
 
 pub(super) type Label = [(&'static str, &'static str); 1];
 
@@ -17,22 +20,28 @@ pub struct Metrics {
     pub(super) events: Family<Label, Counter>,
     pub(super) alerts: Family<Label, Counter>,
     pub(super) dropped_events: Family<Label, Counter>,
+    pub(super) consultations: Family<Label, Counter>,
     pub(super) stages: Family<Label, Histogram>,
 }
 
 impl Metrics {
     pub(super) fn new() -> Self {
-        let (frames, dropped_frames, events, alerts, dropped_events) = Default::default();
+        let (frames, dropped_frames, events, alerts, dropped_events, consultations) =
+            Default::default();
         let stages = Family::<_, _>::new_with_constructor(|| {
             Histogram::new(exponential_buckets(1.0 / 64.0, 2.0, 12))
         });
-        let metrics = Self { frames, dropped_frames, events, alerts, dropped_events, stages };
+        let metrics =
+            Self { frames, dropped_frames, events, alerts, dropped_events, consultations, stages };
         // A rate can be taken only of a series that is already there.
         for reason in ["corrupt", "late"] {
             metrics.dropped_frames.get_or_create(&[("reason", reason)]).inc_by(0);
         }
         for reason in AlertReason::VARIANTS {
             metrics.alerts.get_or_create(&[("reason", reason.into())]).inc_by(0);
+        }
+        for outcome in ServerFault::VARIANTS.iter().map(<&str>::from).chain([ANSWERED]) {
+            metrics.consultations.get_or_create(&[("outcome", outcome)]).inc_by(0);
         }
         for link in ["stdout", "http", "ros", "mqtt"] {
             metrics.drop_events(link, 0);
@@ -46,6 +55,12 @@ impl Metrics {
 
     pub fn drop_events(&self, link: &'static str, count: u64) {
         self.dropped_events.get_or_create(&[("link", link)]).inc_by(count);
+    }
+
+    pub fn count_consultation(&self, fault: Option<ServerFault>) {
+        self.consultations
+            .get_or_create(&[("outcome", fault.map_or(ANSWERED, <&str>::from))])
+            .inc();
     }
 
     pub fn time(&self, stage: &'static str, took: Duration) {

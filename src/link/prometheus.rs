@@ -31,6 +31,11 @@ impl Metrics {
             "Time that each kind of job takes",
             self.stages.clone(),
         );
+        all.register(
+            "docent_server_questions",
+            "Questions put to the model server",
+            self.consultations.clone(),
+        );
         let lost = Family::<Label, Gauge>::default();
         for (part, state) in status.parts() {
             lost.get_or_create(&[("part", part)]).set((state == PartState::Lost).into());

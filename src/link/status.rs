@@ -28,6 +28,8 @@ pub struct Status {
     #[schemars(extend("enum" = ["cpu", "cuda", null]))]
     pub device: Option<&'static str>,
     pub detail: DetailMode,
+    /// The code of the language that it is speaking.
+    pub language: String,
     /// Whether narration is stopped.
     pub stopped: bool,
     /// What is being watched for.
@@ -40,6 +42,8 @@ pub struct Status {
     pub microphone: PartState,
     pub speaker: PartState,
     pub broker: PartState,
+    /// Whether the model server answered when it was last asked.
+    pub server: PartState,
     /// Whether the history is being kept.
     pub recorder: PartState,
     pub venue: VenueAccess,
@@ -104,6 +108,7 @@ impl EventBus {
             engine: config.engine,
             device: *device,
             detail: narrator.detail,
+            language: narrator.language.clone(),
             stopped: narrator.is_stopped,
             watches: watched
                 .map(|thing| Pack::english().phrase(language::Says::AThing { thing }))
@@ -117,6 +122,7 @@ impl EventBus {
                 config.mqtt.broker().is_ok_and(|broker| broker.is_none()),
                 state.has_broker,
             ),
+            server: part(config.server.url().is_none(), narrator.is_server_working),
             recorder: part(config.history.dir().is_none(), state.has_recorder),
             venue: match config.venue.dir() {
                 None => VenueAccess::Off,
@@ -135,11 +141,12 @@ impl EventBus {
 
 impl Status {
     /// Those that can be lost while it stays healthy, each with its state.
-    pub(super) fn parts(&self) -> [(&'static str, PartState); 4] {
+    pub(super) fn parts(&self) -> [(&'static str, PartState); 5] {
         [
             ("microphone", self.microphone),
             ("speaker", self.speaker),
             ("broker", self.broker),
+            ("server", self.server),
             ("recorder", self.recorder),
         ]
     }

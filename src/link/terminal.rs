@@ -13,7 +13,7 @@ use super::wire::{self, MAX_BYTES};
 use crate::api::event::{ErrorCode, Event, Kind};
 use crate::api::request::Request;
 use crate::api::statement::Says;
-use crate::language::Pack;
+use crate::language::{Language, Pack};
 use crate::sys::heartbeat::{self, Heartbeat};
 use crate::sys::text::printable;
 
@@ -96,7 +96,10 @@ pub fn print(event: &Event, style: Style) -> io::Result<()> {
         }
         (Style::Labelled, _, Some(file)) => printable(&format!("{file}: {}", event.sentence)),
         (_, Kind::Heard, None) => {
-            printable(&Pack::english().text(Says::Heard { text: event.text.clone() }))
+            let heard = || Says::Heard { text: event.text.clone() };
+            let own =
+                Language::built_in(&event.language).and_then(|language| language.phrase(heard()));
+            printable(&own.unwrap_or_else(|| Pack::english().text(heard())))
         }
         _ => printable(&event.sentence),
     };

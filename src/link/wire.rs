@@ -11,7 +11,7 @@ use crate::api::event::{ErrorCode, Event};
 use crate::api::intent::Intent;
 use crate::api::request::{Command, Request};
 use crate::api::statement::Statement;
-use crate::language::Pack;
+use crate::language::{Language, Pack, PackFolder};
 
 pub const MAX_BYTES: usize = 4096;
 /// The daemon's loop never blocks, so room comes well within this.
@@ -30,6 +30,9 @@ pub struct JsonCommand {
     prompt: Option<String>,
     /// It is spoken as it is, in its turn.
     say: Option<String>,
+    /// The code of the language to answer in, if docent has it, whatever language `text` is in.
+    #[expect(dead_code, reason = "it is no part of the command")]
+    language: Option<String>,
     /// Any value, which the answer echoes.
     #[expect(dead_code, reason = "it is read first, so that a refusal echoes it too")]
     request_id: Option<Value>,
@@ -58,6 +61,7 @@ pub fn request(line: &[u8], began: Instant) -> Request {
     match serde_json::from_str::<Value>(line) {
         Ok(object) => Request {
             id: object.get("request_id").cloned(),
+            language: object.get("language").and_then(Value::as_str).map(str::to_lowercase),
             ..Request::new(command(object), began)
         },
         Err(error) => unreadable(Says::NotJson { cause: error.to_string() }),
@@ -74,8 +78,11 @@ pub fn too_long() -> Event {
 /// A fixed phrase that calls for a person waits for room.
 pub fn offer(commands: &Sender<Request>, request: Request) -> Option<Event> {
     let mut refused = commands.try_send(request).err()?.into_inner();
-    let understood = Pack::english().understand_at_once(&refused.command);
-    if understood.is_some_and(|intent| intent.is_ok_and(|intent| intent.is_alert())) {
+    let languages = PackFolder::built_in_codes().filter_map(Language::built_in);
+    if languages
+        .filter_map(|one| one.understand_at_once(&refused.command)?.ok())
+        .any(|intent| intent.is_alert())
+    {
         refused = commands.send_timeout(refused, ALERT_WAITS).err()?.into_inner();
     }
     Some(Event {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::api::choice;
-use crate::api::config::{BackboneKind, Config, ListeningMode, SpeechOutput, VlmSize, WhisperSize};
+use crate::api::config::{BackboneKind, Config, ListeningMode, VlmSize, WhisperSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase", const_into_str)]
@@ -23,6 +23,8 @@ pub enum ModelName {
     #[strum(to_string = "whisper-base-multilingual")]
     WhisperBaseMultilingual,
     MiniLm,
+    #[strum(to_string = "minilm-multilingual")]
+    MultilingualMiniLm,
     Detr,
     Siglip,
     #[strum(to_string = "pp-ocr")]
@@ -38,6 +40,7 @@ impl<'de> Deserialize<'de> for ModelName {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Model {
     pub name: ModelName,
     pub hub: Hub,
@@ -60,7 +63,14 @@ pub struct ModelFile {
     /// Its folder in the repository, with a slash at the end, or nothing. The store keeps no such folders.
     pub folder: &'static str,
     pub name: &'static str,
+    /// Empty for a voice that a user names, which is then checked only by being read.
     pub sha256: &'static str,
+}
+
+impl ModelFile {
+    pub fn accepts(&self, sha256: &str) -> bool {
+        self.sha256.is_empty() || self.sha256 == sha256
+    }
 }
 
 const SMOLVLM_TOKENIZER: &str = "5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a";
@@ -160,6 +170,12 @@ impl Model {
                 "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
                 Some("be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"),
             ),
+            ModelName::MultilingualMiniLm => (
+                "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+                "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+                "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+                Some("2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"),
+            ),
             ModelName::Detr => (
                 "facebook/detr-resnet-50",
                 "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
@@ -199,6 +215,20 @@ impl Model {
         }
     }
 
+    /// One of Piper's voices, by a name such as "de_DE-thorsten-medium". `None` for a name of another form.
+    pub fn voice(name: &str) -> Option<Self> {
+        let [locale, speaker, quality] = Vec::from_iter(name.split('-'))[..] else { return None };
+        let (language, _) = locale.split_once('_')?;
+        if Self::PIPER.parameters.name.strip_suffix(".onnx") == Some(name) {
+            return Some(Self::PIPER);
+        }
+        // A run names a few voices, so these strings can last as long as the catalogue's own.
+        let folder = &*format!("{language}/{locale}/{speaker}/{quality}/").leak();
+        let file =
+            |ending| ModelFile { folder, name: format!("{name}.{ending}").leak(), sha256: "" };
+        Some(Self { parameters: file("onnx"), companion: Some(file("onnx.json")), ..Self::PIPER })
+    }
+
     pub fn files(&self) -> impl Iterator<Item = ModelFile> {
         self.companion.into_iter().chain([self.parameters])
     }
@@ -213,18 +243,19 @@ impl ModelName {
         config.venue.dir().map_or(&[], |_| &[Self::Dinov2, Self::Electra])
     }
 
+    pub fn for_languages(config: &Config) -> Option<Self> {
+        config.is_multilingual().then_some(Self::MultilingualMiniLm)
+    }
+
     pub fn for_glances(config: &Config) -> Option<Self> {
         config.glances().then_some(Self::Siglip)
     }
 
-    pub fn for_listening(config: &Config) -> Option<Self> {
-        (config.listening.mode != ListeningMode::Off).then(|| config.listening.model.into())
-    }
-
-    pub fn for_speaking(config: &Config) -> Option<Self> {
-        let speech = &config.speech;
-        let is_natural = matches!(speech.output, SpeechOutput::Auto | SpeechOutput::Piper);
-        (is_natural && speech.command.is_empty() && speech.voice().is_none()).then_some(Self::Piper)
+    pub fn for_listening(config: &Config) -> Vec<Self> {
+        let sizes = [config.whisper()]
+            .into_iter()
+            .chain(config.for_english_alone().map(|alone| alone.whisper()));
+        sizes.filter(|_| config.listening.mode != ListeningMode::Off).map(Self::from).collect()
     }
 
     /// `None` for one that the hub does not have.

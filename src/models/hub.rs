@@ -67,7 +67,7 @@ impl Download<'_> {
         let cannot_write = || format!("cannot write {}", path.display());
         let _lock = files::lock_folder_of(path).with_context(cannot_write)?;
         // Another docent may have fetched it while this one waited.
-        if files::sha256_of_file(path).is_ok_and(|sha256| sha256 == file.sha256) {
+        if files::sha256_of_file(path).is_ok_and(|sha256| file.accepts(&sha256)) {
             return Ok(());
         }
         let [partial, rejected] =
@@ -88,7 +88,7 @@ impl Download<'_> {
             return Err(error);
         }
         let sha256 = files::sha256_of_file(&partial)?;
-        if sha256 != file.sha256 {
+        if !file.accepts(&sha256) {
             fs::remove_file(&partial)?;
             fs::write(&rejected, &sha256)?;
             bail!("what arrived has the checksum {sha256}, not {}", file.sha256);

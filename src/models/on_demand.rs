@@ -34,7 +34,7 @@ pub struct OnDemand<T>(Arc<Slot<T>>);
 type Load<T> = Box<dyn Fn(&Config) -> Result<T> + Send + Sync>;
 
 struct Slot<T> {
-    name: ModelName,
+    model: Model,
     config: Config,
     load: Load<T>,
     loaded: OnceLock<T>,
@@ -49,9 +49,17 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
         config: &Config,
         load: impl Fn(&Config) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
+        Self::of_model(Model::of(name), config, load)
+    }
+
+    pub fn of_model(
+        model: Model,
+        config: &Config,
+        load: impl Fn(&Config) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
         let (loaded, work, failed_at) = Default::default();
         Self(Arc::new(Slot {
-            name,
+            model,
             config: config.clone(),
             load: Box::new(load),
             loaded,
@@ -73,7 +81,7 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
             match patience == Patience::GoOn && !is_present && slot.config.models.download {
                 // With no network, the next try is no likelier to work than the last.
                 true if failed_at.is_some() => return Ok(None),
-                true => bail!(Downloading(slot.name)),
+                true => bail!(Downloading(slot.model.name)),
                 false => yield_now()?,
             }
             // Loading may compute, and this may be the pool's only thread.
@@ -86,7 +94,7 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
 
     /// Whether it can be used without a download.
     pub fn is_present(&self) -> bool {
-        Store::new(&self.0.config.models).is_ok_and(|store| store.has(&Model::of(self.0.name)))
+        Store::new(&self.0.config.models).is_ok_and(|store| store.has(&self.0.model))
     }
 
     pub fn fetch_in_background(&self) {
@@ -103,13 +111,13 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
         }
         let slot = Arc::clone(&self.0);
         let spawned = thread::Builder::new().name("loading".into()).spawn(move || {
-            let fetch = || Store::new(&slot.config.models)?.fetch_missing(&Model::of(slot.name));
+            let fetch = || Store::new(&slot.config.models)?.fetch_missing(&slot.model);
             let load = || (slot.load)(&slot.config).map(|model| drop(slot.loaded.set(model)));
             let work =
                 AssertUnwindSafe(|| fetch().and_then(|()| if is_needed { load() } else { Ok(()) }));
             let result = catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("loading it crashed")));
             *slot.failed_at.lock() = result.as_ref().err().map(|error| {
-                log::warn!("cannot use {}: {error:#}", slot.name);
+                log::warn!("cannot use {}: {error:#}", slot.model.name);
                 Instant::now()
             });
         });

@@ -101,7 +101,7 @@ impl Store {
         let remedy = format!("run `docent models pull {}`", model.name);
         ensure!(path.exists(), "{} is missing; {remedy}", path.display());
         ensure!(
-            files::sha256_of_file(&path)? == file.sha256,
+            file.accepts(&files::sha256_of_file(&path)?),
             "{} is damaged (its checksum is wrong); {remedy}",
             path.display()
         );
@@ -139,7 +139,7 @@ fn copy(source: &Path, file: ModelFile, target: &Path) -> Result<()> {
     let mut new = AtomicFile::create(target)?;
     std::io::copy(&mut from, &mut new.file).with_context(cannot_copy)?;
     ensure!(
-        files::sha256_of_file(&new.partial)? == file.sha256,
+        file.accepts(&files::sha256_of_file(&new.partial)?),
         "{} is damaged or cut short; run `docent models pull` where it came from, and copy it again",
         source.display()
     );

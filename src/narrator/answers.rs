@@ -1,6 +1,7 @@
 //! The one way out for an answer: the last check for false comfort, the voice, and one event for each command.
 
 use super::commands::Pending;
+use super::language::Spoken;
 use super::{Narrator, Output};
 use crate::api::event::{Event, Kind};
 use crate::api::request::{Command, Request};
@@ -10,8 +11,14 @@ use crate::skills::{Reply, safety};
 
 impl Narrator {
     /// Answers a request that is not among those waiting.
-    pub(super) fn answer_at_once(&mut self, request: Request, statement: Statement) {
-        let event = self.event_for(&request, statement);
+    pub(super) fn answer_at_once(
+        &mut self,
+        request: Request,
+        spoken: &Spoken,
+        mut statement: Statement,
+    ) {
+        statement.kind.set_question(words_of(&request));
+        let event = self.situation.languages.answer(&spoken.answered_in, statement);
         self.situation.speech.tell(&event, true);
         self.send(request, event, None);
     }
@@ -30,32 +37,33 @@ impl Narrator {
         {
             last.statement = screened.clone();
         }
-        let event = situation.pack.event(screened.clone());
+        let event = situation.languages.answer(&pending.spoken.answered_in, screened.clone());
         match std::mem::replace(&mut pending.has_spoken, true) {
-            true => situation.speech.tell_after(&event.sentence),
+            true => situation.speech.tell_after(&event),
             false => situation.speech.tell(&event, true),
         }
         record.iter_mut().for_each(|record| record.intent = Some(intent.clone()));
         pending.answers.push(Reply { statement: screened, record });
         pending.first_skill = 0;
         if pending.steps.as_ref().is_some_and(|steps| steps.is_empty())
-            && let Some(Pending { request, answers, .. }) = self.waiting.remove(at)
+            && let Some(Pending { request, spoken, answers, .. }) = self.waiting.remove(at)
         {
-            self.conclude(request, answers);
+            self.conclude(request, &spoken, answers);
         }
     }
 
     /// Several answers make one event. It is the most telling one's, with the others' sentences after its text.
-    fn conclude(&mut self, request: Request, mut answers: Vec<Reply>) {
+    fn conclude(&mut self, request: Request, spoken: &Spoken, mut answers: Vec<Reply>) {
         answers.sort_by_key(|answer| match answer.statement.kind {
             Kind::Status { .. } | Kind::Help | Kind::Said => 2,
             Kind::NotSeen { .. } | Kind::CannotTell { .. } | Kind::Error { .. } => 1,
             _ => 0,
         });
-        let (pack, mut answers) = (&self.situation.pack, answers.into_iter());
+        let worded = |statement| self.situation.languages.answer(&spoken.answered_in, statement);
+        let mut answers = answers.into_iter();
         let Some(Reply { statement, record }) = answers.next() else { return };
-        let (mut event, mut said) = (pack.event(statement), Vec::new());
-        for other in answers.map(|answer| pack.event(answer.statement).sentence) {
+        let (mut event, mut said) = (worded(statement), Vec::new());
+        for other in answers.map(|answer| worded(answer.statement).sentence) {
             if other != event.sentence && !said.contains(&other) {
                 said.push(other);
             }
@@ -65,11 +73,6 @@ impl Narrator {
             event.sentence = format!("{} {other}", event.sentence);
         }
         self.send(request, event, record);
-    }
-
-    fn event_for(&self, request: &Request, mut statement: Statement) -> Event {
-        statement.kind.set_question(words_of(request));
-        self.situation.pack.event(statement)
     }
 
     fn send(&mut self, request: Request, event: Event, record: Option<Record>) {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::jobs::Owner;
+use super::language::Spoken;
 use super::{Misunderstanding, Narrator, Priority, Says, Seen, Work};
 use crate::api::answer::Reason;
 use crate::api::event::{ErrorCode, State};
@@ -26,6 +27,7 @@ type Steps = VecDeque<Result<Intent, Box<Statement>>>;
 /// A command that waits for its answer.
 pub(super) struct Pending {
     pub request: Request,
+    pub spoken: Spoken,
     /// What is left to do. `None` until it has been understood.
     pub steps: Option<Steps>,
     /// The number of the first skill to which the next intent is offered.
@@ -39,10 +41,11 @@ pub(super) struct Pending {
 }
 
 impl Pending {
-    pub(super) fn new(request: Request, steps: Option<Steps>) -> Self {
+    fn new(request: Request, spoken: Spoken) -> Self {
         Self {
             request,
-            steps,
+            spoken,
+            steps: None,
             first_skill: 0,
             answers: Vec::new(),
             has_spoken: false,
@@ -53,7 +56,10 @@ impl Pending {
 
 impl Narrator {
     pub(super) fn receive(&mut self, request: Request, now: Instant) {
-        let understood = self.situation.pack.understand_at_once(&request.command);
+        let mut spoken = self.languages_of(&request);
+        let switch = self.request_for_a_language(&request.command, &mut spoken, false);
+        let understood =
+            switch.map(Ok).or_else(|| spoken.read_in.language.understand_at_once(&request.command));
         let intent = understood.as_ref().and_then(|result| result.as_ref().ok());
         let is_vital = intent.is_some_and(|intent| intent.is("stop") || intent.is_alert());
         let is_urgent = is_vital || intent.is_some_and(|intent| intent.is("listen"));
@@ -63,6 +69,7 @@ impl Narrator {
         } else if !is_vital {
             return self.answer_at_once(
                 request,
+                &spoken,
                 Statement::error(ErrorCode::Busy, Says::TooManyCommands { most: MAX_IN_A_SECOND }),
             );
         }
@@ -70,10 +77,13 @@ impl Narrator {
             if understood.is_none() {
                 self.overhear(Request::new(request.command.clone(), request.began));
             }
-            return self
-                .answer_at_once(request, Statement::error(ErrorCode::Busy, Says::StillAnswering));
+            return self.answer_at_once(
+                request,
+                &spoken,
+                Statement::error(ErrorCode::Busy, Says::StillAnswering),
+            );
         }
-        self.waiting.push_back(Pending::new(request, None));
+        self.waiting.push_back(Pending::new(request, spoken));
         if let Some(result) = understood {
             let intents = result
                 .map(|intent| vec![intent])
@@ -85,7 +95,8 @@ impl Narrator {
     /// Has words that were not addressed to docent understood, in case they call for a person.
     pub(super) fn overhear(&mut self, request: Request) {
         if self.waiting.len() < 2 * MAX_WAITING {
-            self.waiting.push_back(Pending { is_owed: false, ..Pending::new(request, None) });
+            let spoken = self.languages_of(&request);
+            self.waiting.push_back(Pending { is_owed: false, ..Pending::new(request, spoken) });
         }
     }
 
@@ -97,6 +108,7 @@ impl Narrator {
             let previous = self.previous.clone().filter(|(_, at)| now < *at + FOLLOW_UP_WITHIN);
             let work = Work::Understand {
                 command: pending.request.command.clone(),
+                read_in: pending.spoken.read_in.clone(),
                 previous: previous.map(|(intent, _)| intent),
             };
             self.start(Owner::Understanding, Priority::Hearing, work);
@@ -111,10 +123,17 @@ impl Narrator {
         let Some(at) = self.waiting.iter().position(|pending| pending.steps.is_none()) else {
             return;
         };
-        let plain = self.situation.pack.understand_without_model(&self.waiting[at].request.command);
+        let (command, mut spoken) =
+            (self.waiting[at].request.command.clone(), self.waiting[at].spoken.clone());
+        let plain = spoken.read_in.language.understand_without_model(&command);
         let intents = match (intents, plain) {
+            (Ok(intents), _) if intents.iter().all(|intent| intent.is("language")) => {
+                let switch = self.request_for_a_language(&command, &mut spoken, true);
+                self.waiting[at].spoken = spoken;
+                Ok(switch.map_or(intents, |switch| vec![switch]))
+            }
             (Ok(intents), _) => Ok(intents),
-            (Err(_), Some(intent)) => Ok(vec![intent]),
+            (Err(_), Some(intent)) => Ok(spoken.read_in.vetted(&command, vec![intent])),
             (Err(Misunderstanding::NoModel), None) => {
                 Err(Statement::cannot_tell_with(Reason::Unsupported, Says::NoSentenceModel))
             }
@@ -127,8 +146,13 @@ impl Narrator {
     fn admit(&mut self, at: usize, intents: Result<Vec<Intent>, Statement>, now: Instant) {
         let first =
             intents.as_ref().ok().and_then(|intents| intents.first()).cloned().unwrap_or_default();
+        if self.waiting[at].is_owed || first.is_alert() {
+            self.follow(at, &first, now);
+        }
         if first.is_alert() || first.is("listen") || !self.waiting[at].is_owed {
-            let Some(Pending { request, is_owed, .. }) = self.waiting.remove(at) else { return };
+            let Some(Pending { request, spoken, is_owed, .. }) = self.waiting.remove(at) else {
+                return;
+            };
             let answer = if first.is_alert() {
                 self.served_at_once(&first, now)
             } else {
@@ -136,7 +160,7 @@ impl Narrator {
             };
             return answer
                 .into_iter()
-                .for_each(|answer| self.answer_at_once(request.clone(), answer));
+                .for_each(|answer| self.answer_at_once(request.clone(), &spoken, answer));
         }
         self.waiting[at].steps = Some(match intents {
             Ok(intents) => {
@@ -175,11 +199,16 @@ impl Narrator {
         let later = self.waiting.split_off(at);
         for pending in std::mem::take(&mut self.waiting) {
             if pending.is_owed {
-                self.answer_at_once(pending.request.clone(), Statement::status(State::Stopped));
+                self.answer_at_once(
+                    pending.request.clone(),
+                    &pending.spoken,
+                    Statement::status(State::Stopped),
+                );
             }
             if pending.steps.is_none() {
                 let request = Request::new(pending.request.command, pending.request.began);
-                self.waiting.push_back(Pending { is_owed: false, ..Pending::new(request, None) });
+                self.waiting
+                    .push_back(Pending { is_owed: false, ..Pending::new(request, pending.spoken) });
             }
         }
         self.waiting.extend(later);

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::api::intent::Intent;
 use crate::api::request::Command;
 use crate::capture::Thumbnail;
+use crate::engine::server::ServerFault;
 use crate::history::JobInputs;
+use crate::language::Identified;
 use crate::skills::{AnyJob, Failure, Finished, Observation};
 
 pub type JobId = u64;
@@ -21,9 +23,11 @@ pub enum Priority {
 
 pub enum Work {
     /// `previous` is the question that a follow-up would lean on.
-    Understand { command: Command, previous: Option<Intent> },
+    Understand { command: Command, read_in: Identified, previous: Option<Intent> },
     /// A skill's job, with the scene that it is about.
     Job(Box<dyn AnyJob>, Option<Observation>),
+    /// The same, for the server. It only waits, and so is not for the compute threads.
+    Consult(Box<dyn AnyJob>, Option<Observation>),
 }
 
 pub enum Update {
@@ -31,6 +35,7 @@ pub enum Update {
     /// It has encoded the present view, and goes on.
     Looked(Observation),
     Finished(Box<dyn Finished>, JobInputs),
+    Consulted(Result<Box<dyn Finished>, ServerFault>),
 }
 
 /// Why an utterance has no intents.
@@ -54,6 +59,16 @@ pub(super) struct Running {
     pub view: Option<Arc<Thumbnail>>,
     /// Whether it is a chore that has yet to hand over its look.
     pub is_encoding: bool,
+    /// The scene that it was given, or has made.
+    pub observation: Option<Observation>,
+    /// While the server is being asked.
+    pub local_answer: Option<LocalAnswer>,
+}
+
+/// What is said if the server fails, or has no answer.
+pub(super) struct LocalAnswer {
+    pub finished: Box<dyn Finished>,
+    pub inputs: JobInputs,
 }
 
 impl Update {

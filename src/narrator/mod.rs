@@ -6,6 +6,8 @@ mod answers;
 mod chores;
 mod commands;
 mod jobs;
+mod language;
+mod second_opinion;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -17,15 +19,17 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+use crate::api::answer::Source;
 use crate::api::config::Config;
 use crate::api::event::{Event, Kind, State};
 use crate::api::intent::Intent;
+use crate::api::message::Message;
 use crate::api::request::{AnswerSender, Request};
 use crate::api::state::NarratorState;
 use crate::api::statement::Statement;
 use crate::capture::Thumbnail;
 use crate::history::{JobInputs, Record};
-use crate::language::Pack;
+use crate::language::Languages;
 use crate::skills::situation::Situation;
 use crate::skills::{AnySkill, Reply, Skills, Turn};
 use crate::voice::{SpeechCommand, VoiceEvent};
@@ -39,7 +43,7 @@ pub enum Input {
     /// The models are loaded, on this device. A venue may have its own answer to a call for a person.
     Loaded {
         device: &'static str,
-        help: Option<String>,
+        help: Option<Message>,
     },
     Reloaded(Box<Reload>),
     Voice(VoiceEvent),
@@ -79,6 +83,8 @@ pub struct Narrator {
     received: VecDeque<Instant>,
     /// The last question, for a follow-up, and when it was understood.
     previous: Option<(Intent, Instant)>,
+    /// When the visitor whose language is being spoken last asked anything.
+    last_addressed: Option<Instant>,
     running: Vec<Running>,
     last_job: JobId,
     /// By the number of each skill whose last chore failed.
@@ -86,6 +92,7 @@ pub struct Narrator {
     /// The answer to `listen`, while it cannot.
     deafness: Option<Statement>,
     can_speak: bool,
+    is_server_working: bool,
     outputs: Vec<Output>,
 }
 
@@ -103,14 +110,15 @@ pub enum Says {
 }
 
 impl Narrator {
-    pub fn new(config: &Config, is_live: bool) -> Self {
-        Self::with(Skills::all(), Arc::clone(Pack::english()), config, is_live)
+    pub fn new(config: &Config, languages: &Languages, is_live: bool) -> Self {
+        Self::with(Skills::all(), languages, config, is_live)
     }
 
-    pub fn with(skills: Skills, pack: Arc<Pack>, config: &Config, is_live: bool) -> Self {
+    pub fn with(skills: Skills, languages: &Languages, config: &Config, is_live: bool) -> Self {
         Self {
             skills,
-            situation: Situation::new(config, pack, is_live),
+            situation: Situation::new(config, languages, is_live),
+            last_addressed: None,
             waiting: VecDeque::new(),
             received: VecDeque::new(),
             previous: None,
@@ -119,12 +127,14 @@ impl Narrator {
             setbacks: HashMap::new(),
             deafness: voice::deafness_by_choice(config),
             can_speak: true,
+            is_server_working: true,
             outputs: Vec::new(),
         }
     }
 
     pub fn handle(&mut self, input: Input, now: Instant) -> Vec<Output> {
         self.situation.camera.age(now);
+        self.forget_the_visitor(now);
         self.situation.is_loaded |= matches!(input, Input::Loaded { .. } | Input::Frame(_));
         match input {
             Input::Loaded { device, help } => {
@@ -178,8 +188,10 @@ impl Narrator {
             is_failing: self.is_failing(),
             can_hear: self.deafness.is_none(),
             can_speak: self.can_speak,
+            is_server_working: self.is_server_working,
             watches: Vec::new(),
-            caption: situation.latest_caption(now).map(|caption| situation.pack.event(caption)),
+            caption: situation.latest_caption(now).map(|caption| situation.event(caption)),
+            language: situation.language.code().into(),
         };
         self.skills.0.iter().for_each(|skill| skill.report(&mut state));
         state
@@ -204,8 +216,16 @@ impl Narrator {
         self.last_job += 1;
         let (id, view, at) =
             (self.last_job, self.situation.camera.view().cloned(), self.running.len());
+        let observation = if let Work::Job(_, given) = &work { given.clone() } else { None };
         self.outputs.push(Output::Start { id, priority, work });
-        self.running.push(Running { id, owner, view, is_encoding: false });
+        self.running.push(Running {
+            id,
+            owner,
+            view,
+            is_encoding: false,
+            observation,
+            local_answer: None,
+        });
         &mut self.running[at]
     }
 
@@ -223,6 +243,7 @@ impl Narrator {
         match update {
             Update::Looked(observation) => {
                 self.running[at].is_encoding = false;
+                self.running[at].observation = Some(observation.clone());
                 // A chore's look may end after that of an answer which went ahead of it.
                 if self
                     .situation
@@ -238,13 +259,20 @@ impl Narrator {
                 self.running.remove(at);
                 self.on_understood(intents, now);
             }
+            Update::Consulted(opinion) => {
+                let job = self.running.remove(at);
+                self.on_second_opinion(job, opinion, now);
+            }
             Update::Finished(finished, inputs) => match self.running.remove(at) {
-                Running { owner: Owner::Answer(skill), view, .. } => {
-                    self.on_answered(skill, finished, (view, inputs), now)
+                job @ Running { owner: Owner::Answer(skill), .. } => {
+                    self.on_local_answer(skill, job, (finished, inputs), now)
                 }
-                Running { owner: Owner::Chore(skill), view, .. } => {
-                    self.on_chore_done(skill, finished, (view, inputs), now)
-                }
+                Running { owner: Owner::Chore(skill), view, .. } => self.on_chore_done(
+                    skill,
+                    finished,
+                    Seen { view, inputs, source: Source::Local },
+                    now,
+                ),
                 Running { owner: Owner::Understanding, .. } => {}
             },
         }
@@ -254,7 +282,7 @@ impl Narrator {
     fn call<R>(
         &mut self,
         number: usize,
-        (view_then, inputs): Seen,
+        Seen { view: view_then, inputs, source }: Seen,
         now: Instant,
         call: impl FnOnce(&mut dyn AnySkill, &mut Turn) -> R,
     ) -> R {
@@ -267,7 +295,9 @@ impl Narrator {
                 .map_or(now, |pending| pending.request.began),
             view_then,
             inputs,
-            is_answering: self.waiting.iter().any(|pending| pending.is_owed),
+            source,
+            is_answering: self.waiting.iter().any(|pending| pending.is_owed)
+                && !self.is_waiting_for_the_server(),
             is_at_work: self.is_running(|owner| owner == Owner::Chore(number)),
             are_others_at_work: self
                 .is_running(|owner| matches!(owner, Owner::Chore(other) if other != number)),
@@ -283,11 +313,16 @@ impl Narrator {
     /// Says something that answers no command.
     fn say(&mut self, reply: impl Into<Reply>) {
         let Reply { statement, record } = reply.into();
-        let event = self.situation.pack.event(statement);
+        let event = self.situation.event(statement);
         self.situation.speech.tell(&event, false);
         self.outputs.push(Output::Event(event, record.map(Box::new)));
     }
 }
 
-/// The view as a job began, and what it read.
-type Seen = (Option<Arc<Thumbnail>>, JobInputs);
+/// The view as a job began, what it read, and whose model it used.
+#[derive(Default)]
+struct Seen {
+    view: Option<Arc<Thumbnail>>,
+    inputs: JobInputs,
+    source: Source,
+}

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::{Narrator, Output, Says};
 use crate::api::config::{Config, ListeningMode};
-use crate::api::event::{ErrorCode, State};
+use crate::api::event::{ErrorCode, Event, State};
 use crate::api::request::{Command, Request};
 use crate::api::statement::Statement;
 use crate::voice::VoiceEvent;
@@ -19,17 +19,19 @@ impl Narrator {
                 speech.give_way(now);
             }
             VoiceEvent::Waiting => self.say(Statement::status(State::Listening)),
-            VoiceEvent::Heard { words, began } => {
-                self.say(Statement::heard(&words));
-                self.receive(Request::new(Command::Words(words), began), now);
+            VoiceEvent::Heard { words, language, began } => {
+                let heard = Event::heard(&words, &language);
+                self.outputs.push(Output::Event(heard, None));
+                self.receive(Request::spoken(words, language, began), now);
             }
-            VoiceEvent::Overheard { words, began } => {
-                self.overhear(Request::new(Command::Words(words), began))
+            VoiceEvent::Overheard { words, language, began } => {
+                self.overhear(Request::spoken(words, language, began))
             }
-            VoiceEvent::NotCaught => self.answer_at_once(
-                Request::new(Command::Words(String::new()), now),
-                Statement::not_caught(),
-            ),
+            VoiceEvent::NotCaught => {
+                let request = Request::new(Command::Words(String::new()), now);
+                let spoken = self.languages_of(&request);
+                self.answer_at_once(request, &spoken, Statement::not_caught());
+            }
             VoiceEvent::Microphone { is_working } => {
                 self.deafness = (!is_working).then(|| Statement::status(State::MicrophoneLost));
                 self.say(self.deafness.clone().unwrap_or(Statement::status(State::MicrophoneBack)));

@@ -5,7 +5,6 @@ use candle_core::{Result, Tensor};
 use super::transformer::{Activation, Attention, FeedForward};
 use docent_kernel::{Gelu, Norm, Table, WeightSource};
 
-const VOCABULARY: usize = 30522;
 const POSITIONS: usize = 512;
 const HEADS: usize = 12;
 
@@ -18,7 +17,9 @@ pub struct Bert {
 }
 
 impl Bert {
-    pub fn load(layers: usize, width: usize, source: &WeightSource) -> Result<Self> {
+    pub const ENGLISH_TOKENS: usize = 30522;
+
+    pub fn load(layers: usize, width: usize, tokens: usize, source: &WeightSource) -> Result<Self> {
         let norm = |source: WeightSource| Norm::load(&source.pp("LayerNorm"), width, 1e-12);
         let layer = |index| {
             let layer = source.pp("encoder.layer").pp(index);
@@ -37,7 +38,7 @@ impl Bert {
         };
         let embeddings = source.pp("embeddings");
         Ok(Self {
-            words: embeddings.table("word_embeddings", (VOCABULARY, width))?,
+            words: embeddings.table("word_embeddings", (tokens, width))?,
             positions: embeddings.get((POSITIONS, width), "position_embeddings.weight")?,
             token_types: embeddings.get((2, width), "token_type_embeddings.weight")?,
             norm: norm(embeddings)?,

@@ -18,7 +18,7 @@ impl Electra {
     pub fn load(source: &WeightSource) -> Result<Self> {
         let output = source.pp("classifier.out_proj");
         Ok(Self {
-            encoder: Bert::load(LAYERS, WIDTH, &source.pp("electra"))?,
+            encoder: Bert::load(LAYERS, WIDTH, Bert::ENGLISH_TOKENS, &source.pp("electra"))?,
             dense: source.linear(&[("classifier.dense", WIDTH)], WIDTH, true)?,
             output: candle_nn::Linear::new(
                 output.get((1, WIDTH), "weight")?,

@@ -6,15 +6,18 @@ use candle_core::{Result, Tensor};
 use super::bert::Bert;
 use docent_kernel::WeightSource;
 
-const LAYERS: usize = 6;
-
 pub struct MiniLm(Bert);
 
 impl MiniLm {
     pub const WIDTH: usize = 384;
 
     pub fn load(source: &WeightSource) -> Result<Self> {
-        Bert::load(LAYERS, Self::WIDTH, source).map(Self)
+        Bert::load(6, Self::WIDTH, Bert::ENGLISH_TOKENS, source).map(Self)
+    }
+
+    /// paraphrase-multilingual-MiniLM-L12-v2, in which a sentence lies near its translations.
+    pub fn multilingual(source: &WeightSource) -> Result<Self> {
+        Bert::load(12, Self::WIDTH, 250_037, source).map(Self)
     }
 
     /// The tokens of one sentence to their states: (tokens, WIDTH).

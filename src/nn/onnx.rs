@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use crossbeam_channel::{RecvTimeoutError, bounded};
 use docent_kernel::threads;
-use rten::{Model, RunOptions, ThreadPool, Value};
+use rten::{Model, NodeId, RunOptions, ThreadPool, Value};
 use rten_tensor::Tensor;
 
 use super::Yield;
@@ -31,20 +31,46 @@ impl Onnx {
 
     /// Its first output, from inputs in the order of its own. The caller's thread yields meanwhile.
     pub fn forward(&self, inputs: Vec<Value>, yield_now: Yield) -> Result<Tensor<f32>> {
+        self.run(
+            self.0.input_ids().iter().copied().zip(inputs).collect(),
+            self.output()?,
+            yield_now,
+        )
+    }
+
+    /// Whether it has a value of this name, at which it can be cut in two.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.find_node(name).is_some()
+    }
+
+    /// The value of this name, in place of its output.
+    pub fn up_to(&self, name: &str, inputs: Vec<Value>) -> Result<Tensor<f32>> {
+        self.run(
+            self.0.input_ids().iter().copied().zip(inputs).collect(),
+            self.0.node_id(name)?,
+            &mut || Ok(()),
+        )
+    }
+
+    /// Its output, from the value of this name.
+    pub fn on_from(&self, name: &str, value: Tensor<f32>) -> Result<Tensor<f32>> {
+        self.run(vec![(self.0.node_id(name)?, value.into())], self.output()?, &mut || Ok(()))
+    }
+
+    fn output(&self) -> Result<NodeId> {
+        self.0.output_ids().first().copied().context("the network has no output")
+    }
+
+    fn run(
+        &self,
+        inputs: Vec<(NodeId, Value)>,
+        output: NodeId,
+        yield_now: Yield,
+    ) -> Result<Tensor<f32>> {
         let run = move || -> Result<Tensor<f32>> {
-            let inputs = self
-                .0
-                .input_ids()
-                .iter()
-                .copied()
-                .zip(inputs.into_iter().map(Into::into))
-                .collect();
+            let inputs = inputs.into_iter().map(|(id, value)| (id, value.into())).collect();
             let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&POOL)));
-            Ok(self
-                .0
-                .run(inputs, &self.0.output_ids()[..1], Some(options))?
-                .remove(0)
-                .try_into()?)
+            Ok(self.0.run(inputs, &[output], Some(options))?.remove(0).try_into()?)
         };
         // A rayon thread that waits for another pool takes up other work, which can overflow its stack.
         std::thread::scope(|scope| {

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::{NoJob, Skill, Step, Turn};
 use crate::api::event::{AlertReason, Kind};
 use crate::api::intent::Intent;
-use crate::api::message::Message;
 use crate::api::statement::Statement;
 
 pub struct Alert;
@@ -24,8 +23,7 @@ impl Skill for Alert {
 
     fn serve(&mut self, intent: &Intent, turn: &mut Turn) -> Step<NoJob> {
         let Ok(reason) = intent.name.parse() else { return Step::Pass };
-        let message =
-            turn.help.clone().map_or(Says::NoOneToCall { reason }.into(), Message::verbatim);
+        let message = turn.help.clone().unwrap_or(Says::NoOneToCall { reason }.into());
         Statement::new(Kind::Alert { reason, question: String::new() }, message).into()
     }
 }

@@ -1,15 +1,21 @@
 //! Open questions: a brief answer from the language model, trusted as far as the verifier says.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::question::{self, Finding};
 use super::{Job, Skill, Step, Turn, World, refuse};
 use crate::api::answer::{AnswerKind, Reason};
-use crate::api::intent::{Intent, Subject};
+use crate::api::intent::{Intent, Original, Subject};
+use crate::api::message::{Message, Versions};
 use crate::api::statement::Statement;
 use crate::belief::{Belief, BriefAnswer, Evidence, Verdict, brief_answer, presence};
+use crate::engine::{Piece, Vlm, prompts};
+use crate::language::Pack;
 use crate::language::english::{answer, phrase};
+use crate::language::understanding::UNTRANSLATABLE;
 use crate::nn::Yield;
 use crate::sys::text;
 
@@ -19,6 +25,8 @@ const NO_ANSWER: &[&str] = &[
     "unanswerable", "unknown", "unclear", "not sure", "cannot", "can't", "don't know", "nothing", "none", "no idea",
 ];
 
+const TRANSLATION_TOKENS: usize = 40;
+
 pub struct Ask;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,6 +34,9 @@ pub struct OpenQuestion {
     question: Vec<String>,
     /// The thing that it takes for granted.
     subject: Option<Subject>,
+    /// The code of its language, if that is not English. Only a server can answer it then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    language: Option<String>,
 }
 
 impl Skill for Ask {
@@ -33,6 +44,14 @@ impl Skill for Ask {
     type Says = answer::Says;
 
     fn serve(&mut self, intent: &Intent, turn: &mut Turn) -> Step<OpenQuestion> {
+        let is_for_the_server =
+            intent.is(UNTRANSLATABLE) && !intent.is_hazardous && turn.config.server.url().is_some();
+        if let Some(Original { language, words, .. }) =
+            intent.original.clone().filter(|_| is_for_the_server)
+        {
+            let job = OpenQuestion { question: words, subject: None, language: Some(language) };
+            return question::about_the_view(intent, turn, job);
+        }
         if !intent.is("ask") {
             return Step::Pass;
         }
@@ -43,11 +62,66 @@ impl Skill for Ask {
             Some(question) => question::about_the_view(
                 intent,
                 turn,
-                OpenQuestion { question, subject: intent.subject.clone() },
+                OpenQuestion { question, subject: intent.subject.clone(), language: None },
             ),
             None => refuse::forbidden_words().into(),
         }
     }
+}
+
+impl OpenQuestion {
+    /// It is answered in English, so that the gate and the wording can read both the question and the answer.
+    fn through_english(&self, code: &str, world: &mut World, yield_now: Yield) -> Result<Finding> {
+        let scene = if world.is_on_a_server() { world.scene(yield_now)? } else { None };
+        let Some(model) = scene.as_ref().and_then(|scene| scene.vlm()) else {
+            return Ok(Reason::Language.into());
+        };
+        let (english, wording) = (Pack::english(), &world.models.rules().wording);
+        let question = text::words(&translated(
+            model,
+            &(self.question.join(" ") + "?"),
+            "English",
+            yield_now,
+        )?);
+        let is_of_safety = english.names_a_hazard(&question) || english.gives_comfort(&question);
+        let Some(question) =
+            wording.question(&question).filter(|words| !words.is_empty() && !is_of_safety)
+        else {
+            return Ok(Reason::Language.into());
+        };
+        let finding = Self { question, subject: None, language: None }.run(world, yield_now)?;
+        let Finding::Answer { short, mut message, things, claims, .. } = finding else {
+            return Ok(finding);
+        };
+        if short != "yes" && short != "no" {
+            let said =
+                text::sentence(&[translated(model, &short, english.name_of(code), yield_now)?]);
+            let by_language = [(code.to_owned(), Message::verbatim(said))].into();
+            message = Message::in_versions(Versions {
+                base: Some(message),
+                is_neutral: false,
+                by_language,
+            });
+        }
+        // Nothing checks the translations.
+        Ok(Finding::Answer { short, message, unsure: true, things, claims })
+    }
+}
+
+fn translated(model: &dyn Vlm, words: &str, language: &str, yield_now: Yield) -> Result<String> {
+    let mut written = String::new();
+    let mut take = |piece: Piece| {
+        written += piece.text;
+        ControlFlow::Continue(())
+    };
+    model.reply(
+        &prompts::translation(words, language),
+        TRANSLATION_TOKENS,
+        &mut take,
+        yield_now,
+    )?;
+    let first = written.trim().lines().next().unwrap_or_default();
+    Ok(text::printable(first.trim_matches(|c: char| !c.is_alphanumeric())))
 }
 
 impl Job for OpenQuestion {
@@ -55,7 +129,10 @@ impl Job for OpenQuestion {
     const KIND: &'static str = "open";
 
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Finding> {
-        if !world.models.engine().has_vlm {
+        if let Some(code) = &self.language {
+            return self.through_english(code, world, yield_now);
+        }
+        if !world.models.engine().has_vlm && !world.is_on_a_server() {
             return Ok(Reason::Unsupported.into());
         }
         let scene = world.scene(yield_now)?;
@@ -95,6 +172,10 @@ impl Job for OpenQuestion {
             vec![belief.claim(&short)],
             Vec::new(),
         ))
+    }
+
+    fn certainty(&self, finding: &Finding) -> Option<Verdict> {
+        Some(finding.certainty())
     }
 
     fn tell(&self, finding: Finding) -> Statement {

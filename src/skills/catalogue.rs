@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::api::answer::Side;
 use crate::api::detail::Detail;
-use crate::api::message::Message;
-use crate::venue::{Exhibit, Field, is_an_attribution, is_off_show};
+use crate::api::message::{Message, Versions};
+use crate::venue::{Exhibit, Field, Label, is_an_attribution, is_off_show};
 
 /// A list names this many works, and counts the rest.
 const MOST_LISTED: usize = 4;
@@ -25,7 +25,7 @@ pub enum Says {
     WorkInView { title: String, side: Side },
     WorkOffShow { title: String },
     WorkNowhere { title: String },
-    WorkFact { title: String, fact: String },
+    WorkFact { title: String, fact: Message },
     TitleAndMaker { title: String, maker: String },
     TitleAndAttribution { title: String, maker: String },
     NumberedRoom { room: String },
@@ -36,8 +36,67 @@ pub enum Says {
     Introduction { work: Message, details: String },
 }
 
+/// What `say` makes of `work` in each language in which `has_it` finds what is needed. Such a label takes its names
+/// and numbers from the main one.
+fn in_each_language(
+    work: &Exhibit,
+    has_it: impl Fn(&Label) -> bool,
+    say: impl Fn(&Exhibit) -> Message,
+) -> Message {
+    let neutral = work.label.names_and_numbers();
+    let own = |(code, label): (&String, &Label)| {
+        let label = neutral.overlaid_with(label);
+        has_it(&label).then(|| {
+            (code.clone(), say(&Exhibit { name: work.name.clone(), label, pictures: Vec::new() }))
+        })
+    };
+    Message::in_versions(Versions {
+        base: has_it(&work.label).then(|| say(work)),
+        is_neutral: has_it(&neutral),
+        by_language: work.label.translations.iter().filter_map(own).collect(),
+    })
+}
+
 /// The curator's text at this level, or else what the fields say of the work.
 pub fn introduction(work: &Exhibit, detail: Detail) -> Message {
+    if work.label.text(detail).is_some() {
+        return in_each_language(
+            work,
+            |label| label.text(detail).is_some(),
+            |work| introduced(work, detail),
+        );
+    }
+    // A field that has no translation is left out.
+    let neutral = Exhibit {
+        name: work.name.clone(),
+        label: work.label.names_and_numbers(),
+        pictures: Vec::new(),
+    };
+    let versions = in_each_language(work, |_| true, |work| introduced(work, detail)).versions();
+    let Versions { base, mut by_language, .. } = versions.unwrap_or_default();
+    by_language.extend(base.map(|base| ("en".into(), base)));
+    Message::in_versions(Versions {
+        base: Some(introduced(&neutral, detail)),
+        is_neutral: true,
+        by_language,
+    })
+}
+
+/// The same at the middle level, for a work that may not be in view, and so is named.
+pub fn named_introduction(work: &Exhibit) -> Message {
+    let text = introduction(work, Detail::Medium);
+    if work.label.text(Detail::Medium).is_some() { fact_of(work, text) } else { text }
+}
+
+pub fn fact_of(work: &Exhibit, fact: Message) -> Message {
+    in_each_language(
+        work,
+        |_| true,
+        |work| Says::WorkFact { title: work.title(), fact: fact.clone() }.into(),
+    )
+}
+
+fn introduced(work: &Exhibit, detail: Detail) -> Message {
     let fields: &[Field] = match detail {
         Detail::Low => &[],
         Detail::Medium => &[Field::Date, Field::Material],
@@ -52,8 +111,12 @@ pub fn introduction(work: &Exhibit, detail: Detail) -> Message {
     }
 }
 
-/// What `field` holds, which the work must have.
+/// What `field` holds, which the work must have in some language.
 pub fn field(work: &Exhibit, field: Field) -> Message {
+    in_each_language(work, |label| label[field].is_some(), |work| stated(work, field))
+}
+
+fn stated(work: &Exhibit, field: Field) -> Message {
     let (title, value) = (work.title(), value(work, field).unwrap_or_default());
     match field {
         Field::Maker if is_an_attribution(&value) => {

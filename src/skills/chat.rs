@@ -18,6 +18,7 @@ pub enum Says {
     Thanks,
     Here,
     Okay,
+    NowSpeaking,
 }
 
 impl Skill for Chat {
@@ -31,6 +32,8 @@ impl Skill for Chat {
             "goodbye" => Says::Goodbye,
             "thanks" => Says::Thanks,
             "here" => Says::Here,
+            // The narrator has changed the language.
+            "switch" => Says::NowSpeaking,
             // "Don't stop" asks for nothing to change.
             "acknowledge" | "keep" => Says::Okay,
             _ => return Step::Pass,

@@ -99,8 +99,8 @@ impl Job for Counting {
 
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Finding> {
         let Self { subject, subset, side } = self;
-        let category =
-            Category::of(subject).filter(|category| category.is_exact && subset.is_none());
+        let category = Category::of(subject)
+            .filter(|category| category.is_exact && subset.is_none() && !world.is_on_a_server());
         let boxes = match &category {
             Some(category) => match detected(category, world, yield_now)? {
                 None => return Ok(Lacking::Detector.into()),
@@ -145,6 +145,10 @@ impl Job for Counting {
             Says::Counted { count, thing }
         };
         Ok(Finding::claiming(count, says, vec![claim], Vec::new()))
+    }
+
+    fn certainty(&self, finding: &Finding) -> Option<Verdict> {
+        Some(finding.certainty())
     }
 
     fn tell(&self, finding: Finding) -> Statement {

@@ -4,15 +4,16 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::situation::Told;
-use super::{Job, Observation, Reply, Skill, Step, Turn, World};
-use crate::api::answer::{Claim, Description, Reason};
+use super::{Job, Observation, Reply, Silent, Skill, Step, Turn, World};
+use crate::api::answer::{Claim, Description, Reason, Source};
 use crate::api::detail::Detail;
 use crate::api::event::{self, Kind, Timing};
 use crate::api::intent::Intent;
 use crate::api::message::Message;
-use crate::api::statement::Statement;
-use crate::belief;
+use crate::api::statement::{Says, Statement};
+use crate::belief::{self, Verdict};
 use crate::capture::Timestamp;
+use crate::language::english::phrase;
 use crate::nn::Yield;
 
 pub struct Describe;
@@ -33,25 +34,28 @@ pub struct Captioned {
     pub unsure: bool,
 }
 
-#[derive(Serialize, strum::EnumIter)]
-#[serde(rename_all = "kebab-case")]
-pub enum Says {
-    ViewUnclear,
-}
-
 impl From<Option<Description>> for Captioned {
     fn from(description: Option<Description>) -> Self {
-        let message = description
-            .as_ref()
-            .map_or(Says::ViewUnclear.into(), |one| Message::verbatim(&one.text));
+        let message = description.as_ref().map_or(Says::ViewUnclear.into(), message_of);
         let Description { claims, unsure, .. } = description.unwrap_or_default();
         Self { message, claims, unsure }
     }
 }
 
+/// That of an engine which verifies nothing has no claims, so the things that it names stand in for them.
+pub(super) fn message_of(Description { text, claims, .. }: &Description) -> Message {
+    match claims.is_empty() {
+        true => Message::caption(
+            text,
+            phrase::things(&phrase::words(text)).iter().map(ToString::to_string),
+        ),
+        false => Message::caption(text, claims.iter().map(|claim| claim.name.clone())),
+    }
+}
+
 impl Skill for Describe {
     type Job = Caption;
-    type Says = Says;
+    type Says = Silent;
 
     fn serve(&mut self, intent: &Intent, turn: &mut Turn) -> Step<Caption> {
         if !intent.is("describe") && !intent.is("reword") {
@@ -120,6 +124,7 @@ pub(super) fn caption_statement(
         id: 0,
         detail,
         engine,
+        source: Source::Local,
         frames,
         encoded,
         claims,
@@ -174,13 +179,23 @@ impl Job for Caption {
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Self::Result> {
         let Some(observation) = world.look(yield_now)? else { return Ok(None) };
         let description = belief::caption(
-            &observation.scene,
+            &world.scene_of(&observation),
             self.detail,
             world.models.rules(),
             world,
             yield_now,
         )?;
         Ok(Some((observation, description.into())))
+    }
+
+    /// Only `high` is worth a server's time, and a local caption is never so doubtful as to need it.
+    fn certainty(&self, result: &Self::Result) -> Option<Verdict> {
+        let (_, captioned) = result.as_ref().filter(|_| self.detail == Detail::High)?;
+        Some(if captioned.message.claims_of_caption().is_some() {
+            Verdict::Sure
+        } else {
+            Verdict::Unknown
+        })
     }
 
     fn tell(&self, result: Self::Result) -> Statement {

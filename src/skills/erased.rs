@@ -9,6 +9,7 @@ use crate::api::intent::Intent;
 use crate::api::message::Message;
 use crate::api::state::NarratorState;
 use crate::api::statement::Statement;
+use crate::belief::Verdict;
 use crate::history::StoredJob;
 use crate::nn::Yield;
 
@@ -25,6 +26,12 @@ pub trait AnyJob: Send {
 /// A job with its result or its failure.
 pub trait Finished: Any + Send {
     fn failure(&self) -> Option<Failure>;
+
+    /// As `Job::certainty`, and `None` if it failed.
+    fn certainty(&self) -> Option<Verdict>;
+
+    /// To run it again.
+    fn job(&self) -> Box<dyn AnyJob>;
 
     /// `None` if it failed.
     fn tell(self: Box<Self>) -> Option<Statement>;
@@ -67,6 +74,14 @@ impl<J: Job> AnyJob for J {
 impl<J: Job> Finished for Outcome<J> {
     fn failure(&self) -> Option<Failure> {
         self.1.as_ref().err().copied()
+    }
+
+    fn certainty(&self) -> Option<Verdict> {
+        self.0.certainty(self.1.as_ref().ok()?)
+    }
+
+    fn job(&self) -> Box<dyn AnyJob> {
+        Box::new(self.0.clone())
     }
 
     fn tell(self: Box<Self>) -> Option<Statement> {

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::question::Finding;
 use super::{Job, Skill, Step, Turn, World, catalogue};
 use crate::api::answer::{AnswerKind, Reason};
-use crate::api::detail::Detail;
 use crate::api::intent::Intent;
 use crate::api::message::Message;
 use crate::api::statement::Statement;
@@ -91,23 +90,20 @@ impl Job for FactSearch {
         let (short, message) = match found.lookup {
             Lookup::Fact(fact) => (fact.clone(), Message::verbatim(fact)),
             Lookup::FactOf(work, fact) => {
-                (fact.clone(), catalogue::Says::WorkFact { title: work.title(), fact }.into())
+                (fact.clone(), catalogue::fact_of(&work, Message::verbatim(fact)))
+            }
+            Lookup::InALanguage { text, message, named: None } => (text, message),
+            Lookup::InALanguage { text, message, named: Some(work) } => {
+                (text, catalogue::fact_of(&work, message))
             }
             Lookup::Fields(work, fields) => {
-                let values =
-                    Vec::from_iter(fields.iter().filter_map(|&field| work.label[field].as_deref()));
+                let values = Vec::from_iter(fields.iter().filter_map(|&field| {
+                    work.label.in_any_language().find_map(|label| label[field].as_deref())
+                }));
                 let messages = fields.iter().map(|&field| catalogue::field(&work, field));
                 (values.join("; "), Message::joined(messages, ""))
             }
-            Lookup::Introduction(work) => {
-                let text = work.label.text(Detail::Medium).map(|text| {
-                    catalogue::Says::WorkFact { title: work.title(), fact: text.to_owned() }.into()
-                });
-                (
-                    work.title(),
-                    text.unwrap_or_else(|| catalogue::introduction(&work, Detail::Medium)),
-                )
-            }
+            Lookup::Introduction(work) => (work.title(), catalogue::named_introduction(&work)),
             Lookup::Works(works) => {
                 let short = match &works[..] {
                     [(work, _)] => work.label.room.clone().unwrap_or_else(|| work.title()),

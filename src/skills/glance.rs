@@ -168,6 +168,7 @@ impl Job for Glancing {
             id: 0,
             detail,
             engine,
+            source: Default::default(),
             frames: 1,
             encoded: 1,
             claims,

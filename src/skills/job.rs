@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Observation, World};
 use crate::api::intent::Intent;
 use crate::api::statement::Statement;
+use crate::belief::Verdict;
 use crate::history::{JobInputs, Record, StoredJob};
 use crate::nn::Yield;
 
@@ -20,6 +21,12 @@ pub trait Job: Serialize + DeserializeOwned + Clone + Send + 'static {
     const STAGE: &'static str = Self::KIND;
 
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Self::Result>;
+
+    /// How sure `result` is as an answer: `Verdict::Unknown` if it is none, and `Sure` for a sure denial too.
+    /// `None` for a job that is never put to a server.
+    fn certainty(&self, _result: &Self::Result) -> Option<Verdict> {
+        None
+    }
 
     /// What `result` says by itself, with no id, question or staleness yet.
     fn tell(&self, result: Self::Result) -> Statement;

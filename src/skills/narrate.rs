@@ -16,6 +16,7 @@ use crate::api::config::EngineKind;
 use crate::api::detail::Detail;
 use crate::api::event::State;
 use crate::api::intent::Intent;
+use crate::api::message::Message;
 use crate::api::statement::Statement;
 use crate::belief::{self, are_alike};
 use crate::engine::Impression;
@@ -141,7 +142,14 @@ impl Skill for Narrate {
             (Seen::Landmarks(_), None) => None,
             (Seen::Caption(captioned), _) => {
                 let text = turn.pack.text(captioned.message.clone());
+                // Another language leaves out the actions, so captions that differ in English may be the same in it.
+                let worded = |message: &Message| {
+                    turn.language.translation().and(turn.language.phrase(message.clone()))
+                };
+                let last = turn.captions.last().and_then(|told| worded(&told.caption.message));
+                let is_the_same = last.is_some() && last == worded(&captioned.message);
                 let is_repeat = turn.captions.confirm(&text, &observation)
+                    || is_the_same
                     || (observation.has_movement()
                         && turn.captions.said_within(&text, NOT_AGAIN_WITHIN, now));
                 (is_first || !is_repeat).then_some(captioned)

@@ -94,6 +94,15 @@ impl Finding {
         }
     }
 
+    /// As `Job::certainty`.
+    pub fn certainty(&self) -> Verdict {
+        match self {
+            Self::Answer { unsure: true, .. } => Verdict::Likely,
+            Self::Answer { .. } | Self::NotSeen(_) => Verdict::Sure,
+            Self::CannotTell(_) => Verdict::Unknown,
+        }
+    }
+
     pub fn statement(self, kind: AnswerKind) -> Statement {
         match self {
             Self::Answer { short, message, unsure, things, claims } => Statement::new(

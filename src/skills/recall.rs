@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::describe::message_of;
 use super::question::{self, Finding};
 use super::{Job, Skill, Step, Turn, World};
 use crate::api::answer::{Answer, AnswerKind, Claim, Description, Reason};
@@ -63,7 +64,7 @@ pub enum Says {
     Recalled { thing: Subject, when: Message },
     RecalledInPlace { thing: Subject, when: Message, place: Subject },
     SignRecalled { text: String, when: Message },
-    Recapped { when: Message, caption: String },
+    Recapped { when: Message, caption: Message },
     JustNow,
     SecondsAgo { count: u64 },
     MinutesAgo { count: u64 },
@@ -257,8 +258,10 @@ impl Job for Reminiscence {
         let when = ago(seconds);
         let is_doubted = claims.iter().any(|claim| Belief::of(claim).verdict() < Verdict::Sure);
         let unsure = caption.as_ref().map_or(is_doubted, |caption| caption.unsure);
-        let (short, says) = match (caption.map(|caption| caption.text), place) {
-            (Some(caption), _) => (caption.clone(), Says::Recapped { when, caption }),
+        let (short, says) = match (caption, place) {
+            (Some(caption), _) => {
+                (caption.text.clone(), Says::Recapped { when, caption: message_of(&caption) })
+            }
             (None, Some(place)) => ("yes".into(), Says::RecalledInPlace { thing, when, place }),
             (None, None) => ("yes".into(), Says::Recalled { thing, when }),
         };

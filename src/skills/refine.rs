@@ -6,16 +6,18 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::describe::{Caption, Captioned, keep_as_answer, note_caption, timing, with_a_new_scene};
+use super::describe::{
+    Caption, Captioned, keep_as_answer, message_of, note_caption, timing, with_a_new_scene,
+};
 use super::situation::Told;
 use super::{Job, Observation, Reply, Skill, Step, Turn, World, question};
-use crate::api::answer::{Description, Reason};
+use crate::api::answer::{Description, Reason, Source};
 use crate::api::detail::Detail;
 use crate::api::event::{ErrorCode, Kind, Refined};
 use crate::api::intent::{Intent, Prompt, Subject};
 use crate::api::message::Message;
 use crate::api::statement::Statement;
-use crate::belief::{self, Refinement};
+use crate::belief::{self, Refinement, Verdict};
 use crate::language::english::phrase;
 use crate::nn::Yield;
 
@@ -141,18 +143,28 @@ impl Job for Continuation {
         let (Some(observation), rules) = (world.look(yield_now)?, world.models.rules()) else {
             return Ok(None);
         };
+        let scene = world.scene_of(&observation);
         let caption = match &self.caption {
             Some(text) => Some(Description { text: text.clone(), ..Description::default() }),
-            None => belief::caption(&observation.scene, self.detail, rules, world, yield_now)?,
+            None => belief::caption(&scene, self.detail, rules, world, yield_now)?,
         };
         let refinement = belief::refine(
             &self.prompt,
-            (&*observation.scene, self.detail, caption.as_ref().map_or("", |one| &one.text)),
+            (&*scene, self.detail, caption.as_ref().map_or("", |one| &one.text)),
             rules,
             world,
             yield_now,
         )?;
         Ok(Some(Continued { observation, caption, refinement }))
+    }
+
+    fn certainty(&self, result: &Option<Continued>) -> Option<Verdict> {
+        match &result.as_ref()?.refinement {
+            Refinement::Quotes => None,
+            Refinement::Unknown(_) | Refinement::UnknownWord(_) => Some(Verdict::Unknown),
+            Refinement::Caption(Description { unsure: true, .. }) => Some(Verdict::Likely),
+            _ => Some(Verdict::Sure),
+        }
     }
 
     fn tell(&self, result: Option<Continued>) -> Statement {
@@ -168,6 +180,7 @@ impl Job for Continuation {
                 refines: 0,
                 prompt,
                 detail,
+                source: Source::Local,
                 claims,
                 unsure,
                 stale: false,
@@ -175,8 +188,9 @@ impl Job for Continuation {
             })
         };
         match refinement {
-            Refinement::Caption(Description { text, claims, unsure }) => {
-                Statement::new(refined(claims, unsure), Message::verbatim(text))
+            Refinement::Caption(description) => {
+                let message = message_of(&description);
+                Statement::new(refined(description.claims, description.unsure), message)
             }
             Refinement::None(thing) => {
                 Statement::new(refined(Vec::new(), false), Says::NoneInView { thing })

@@ -84,8 +84,10 @@ impl Listing {
         if belief.verdict() < Verdict::Likely {
             return Ok(unknown);
         }
-        let (things, claim) =
-            (vec![language::Says::AThing { thing: thing.clone() }.into()], belief.claim(&name));
+        let (things, claim) = (
+            vec![language::Says::SomeThings { count: 1, thing: thing.clone() }.into()],
+            belief.claim(&name),
+        );
         Ok(Finding::claiming(
             thing,
             Says::OnSide { things, side },

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::situation::{LastAnswer, Situation};
 use super::{Job, Reply, Step};
+use crate::api::answer::Source;
 use crate::api::statement::Statement;
 use crate::capture::Thumbnail;
 use crate::history::JobInputs;
@@ -19,6 +20,8 @@ pub struct Turn<'a> {
     /// The view when the job that has just finished began, and what that job read.
     pub view_then: Option<Arc<Thumbnail>>,
     pub inputs: JobInputs,
+    /// Whose model that job used.
+    pub source: Source,
     /// Whether a command waits for its answer.
     pub is_answering: bool,
     /// Whether a chore of this skill's is under way, and whether one of another's is.
@@ -57,9 +60,10 @@ impl Turn<'_> {
         Reply { statement, record: Some(job.record(&self.inputs)) }
     }
 
-    /// Gives `statement` the next id, and the time since it was asked for.
+    /// Gives `statement` the next id, its source, and the time since it was asked for.
     pub fn stamp(&mut self, statement: &mut Statement) {
         statement.kind.id_mut().into_iter().for_each(|id| *id = self.situation.next_id());
+        statement.kind.set_source(self.source);
         statement.kind.set_latency(self.now.saturating_duration_since(self.began));
     }
 }

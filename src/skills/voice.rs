@@ -28,7 +28,7 @@ impl Skill for Voice {
     fn serve(&mut self, intent: &Intent, turn: &mut Turn) -> Step<NoJob> {
         if intent.is("say") {
             let text = intent.words.join(" ");
-            return match turn.speech.announce(&text) {
+            return match turn.situation.speech.announce(&text, &turn.situation.language) {
                 true => Statement::new(Kind::Said, Message::verbatim(text)).into(),
                 false => Statement::error(ErrorCode::Busy, Says::StillAnnouncing).into(),
             };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::api::answer::Detection;
 use crate::api::config::EngineKind;
@@ -11,6 +11,7 @@ use crate::api::intent::Intent;
 use crate::belief::{CaptionRules, Evidence, Verifier};
 use crate::capture::{Frame, MOVED, Picture, Ring, Thumbnail, Timestamp, Window};
 use crate::engine::reader::Reader;
+use crate::engine::server::Server;
 use crate::engine::{ClipPictures, Engine, Glance, Impression, SharedScene};
 use crate::history::JobInputs;
 use crate::nn::Yield;
@@ -99,6 +100,8 @@ pub struct World<'a> {
     /// What the detector is shown: the frame of a scene that is being described, or else the newest.
     picture: Option<Arc<Picture>>,
     inputs: JobInputs,
+    /// The same picture on a server, with the verifier for its claims. It then stands in for the local models.
+    remote: Option<(SharedScene, Verifier)>,
     /// It is given the present view once that is encoded, so that other jobs can use it.
     hand_over: &'a mut dyn FnMut(Observation),
 }
@@ -130,7 +133,34 @@ impl<'a> World<'a> {
         observation: Option<Observation>,
         hand_over: &'a mut dyn FnMut(Observation),
     ) -> Self {
-        Self { models, view, observation, picture: None, inputs: JobInputs::default(), hand_over }
+        Self {
+            models,
+            view,
+            observation,
+            picture: None,
+            inputs: JobInputs::default(),
+            remote: None,
+            hand_over,
+        }
+    }
+
+    /// The same world, in which `server` looks and answers. It fails if there are no frames.
+    pub fn on_a_server(mut self, server: &Arc<Server>) -> Result<Self> {
+        let seen =
+            self.observation.as_ref().map(|observation| Arc::clone(&observation.scene.picture));
+        let picture =
+            seen.or_else(|| self.view.present()?.picture).context("there is no frame to send")?;
+        self.remote = Some((server.scene(&picture)?, self.models.verifier().for_server(server)));
+        Ok(self)
+    }
+
+    pub fn is_on_a_server(&self) -> bool {
+        self.remote.is_some()
+    }
+
+    /// The scene that is asked about `observation`.
+    pub fn scene_of(&self, observation: &Observation) -> SharedScene {
+        self.remote.as_ref().map_or(&observation.scene, |(scene, _)| scene).clone()
     }
 
     /// The job's scene, or else a whole look at the present. The detector is then shown the same frame.
@@ -191,14 +221,17 @@ impl<'a> World<'a> {
 
 impl Evidence for World<'_> {
     fn verifier(&self) -> &Verifier {
-        self.models.verifier()
+        self.remote.as_ref().map_or(self.models.verifier(), |(_, verifier)| verifier)
     }
 
     fn has_detector(&self) -> bool {
-        self.models.has_detector()
+        self.models.has_detector() && !self.is_on_a_server()
     }
 
     fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
+        if self.is_on_a_server() {
+            return Ok(None);
+        }
         if self.picture.is_none() {
             self.picture = self.newest()?;
         }
@@ -206,6 +239,9 @@ impl Evidence for World<'_> {
     }
 
     fn scene(&mut self, yield_now: Yield) -> Result<Option<SharedScene>> {
+        if let Some((scene, _)) = &self.remote {
+            return Ok(Some(scene.clone()));
+        }
         if self.models.engine().has_vlm {
             self.observe(Duration::ZERO, yield_now)?;
         }

@@ -1,10 +1,21 @@
 //! Words and sentences.
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// In lower case, and with each accent composed with its letter, which macOS stores apart.
 pub fn folded(text: &str) -> String {
     text.to_lowercase().nfc().collect()
+}
+
+/// "Tur" of "Tür".
+pub fn unaccented(word: &str) -> String {
+    word.replace('ß', "ss").replace('œ', "oe").nfd().filter(|&c| !is_combining_mark(c)).collect()
+}
+
+/// With one space between its words.
+pub fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// Lower-case words without punctuation. An apostrophe inside a word stays.

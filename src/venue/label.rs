@@ -101,6 +101,36 @@ impl Label {
         nearest.into_iter().find_map(Option::as_deref)
     }
 
+    /// Its facts, and then each sentence of its texts, which are in the language with this code.
+    pub fn sentences(&self, code: &str) -> Vec<&str> {
+        let texts = [&self.medium, &self.high, &self.low].into_iter().flatten();
+        let mut all: Vec<&str> = self.facts.iter().map(String::as_str).collect();
+        for sentence in texts.flat_map(|text| sentencex::segment(code, text)).map(str::trim) {
+            if !sentence.is_empty() && !all.contains(&sentence) {
+                all.push(sentence);
+            }
+        }
+        all
+    }
+
+    /// Itself, and then its translations.
+    pub fn in_any_language(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.translations.values())
+    }
+
+    /// The fields that read the same in any language: names, and those with no longer word than "cm".
+    pub fn names_and_numbers(&self) -> Self {
+        let mut neutral = Self::default();
+        for field in [Field::Title].into_iter().chain(Field::CATALOGUE) {
+            let has_no_word = |value: &String| {
+                value.split(|c: char| !c.is_alphabetic()).all(|run| run.chars().count() <= 2)
+            };
+            let is_a_name = matches!(field, Field::Title | Field::Maker | Field::Number);
+            neutral[field] = self[field].clone().filter(|value| is_a_name || has_no_word(value));
+        }
+        neutral
+    }
+
     /// Its part in the language with this code, which is made if need be. `None` is the label's own.
     pub fn in_language(&mut self, code: Option<&str>) -> &mut Self {
         match code {

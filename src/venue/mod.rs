@@ -19,7 +19,9 @@ use anyhow::{Result, bail, ensure};
 
 use crate::api::config::Config;
 use crate::api::intent::Intent;
+use crate::api::message::{Message, Versions};
 use crate::capture::Picture;
+use crate::language::Languages;
 use crate::models::on_demand::Patience;
 use crate::nn::Yield;
 pub use agreement::Agreement;
@@ -71,9 +73,10 @@ impl Venue {
         if folder.exhibits.is_empty() {
             log::warn!("{} holds no exhibits; each is a folder of pictures", path.display());
         }
-        let finder = before
+        let mut finder = before
             .map_or_else(|| FactFinder::new(config, patience), |before| before.finder.clone());
-        let catalogue = Catalogue::new(&folder.exhibits, &folder.place.facts);
+        finder.languages = Languages::load(config)?;
+        let catalogue = Catalogue::new(&folder.exhibits, &folder.place);
         let entries = &recogniser.index.entries;
         let pictures: usize = folder.exhibits.iter().map(|exhibit| exhibit.pictures.len()).sum();
         Ok(Some(Self {
@@ -109,6 +112,19 @@ impl Venue {
             self.recogniser.exhibits.is_empty() && !before.recogniser.exhibits.is_empty();
         ensure!(!is_emptied, "its folder is now empty");
         Ok(())
+    }
+
+    /// What is said to somebody who calls for a person.
+    pub fn help(&self) -> Option<Message> {
+        let said = |place: &Place| place.help.as_ref().map(Message::verbatim);
+        let others = self
+            .place
+            .translations
+            .iter()
+            .filter_map(|(code, place)| Some((code.clone(), said(place)?)));
+        let versions =
+            Versions { base: said(&self.place), is_neutral: false, by_language: others.collect() };
+        versions.base.is_some().then(|| Message::in_versions(versions))
     }
 
     /// The most prominent comes first.

@@ -1,11 +1,13 @@
 //! What a speaker is told to do. Each command cuts off the one before it.
 
+use crate::api::event::Quote;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum SpeechCommand {
     /// The speaker reports the `number` when it has ended.
     Say {
         number: u64,
-        text: String,
+        words: Quote,
         urgency: Urgency,
         voice: VoiceSettings,
     },

@@ -12,11 +12,14 @@ pub enum VoiceEvent {
     Waiting,
     Heard {
         words: String,
+        /// The code of their language, which may be one that docent lacks.
+        language: String,
         began: Instant,
     },
     /// In `open` mode, talk that is no request. It counts only if it calls for a person.
     Overheard {
         words: String,
+        language: String,
         began: Instant,
     },
     NotCaught,

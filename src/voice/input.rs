@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
+use parking_lot::Mutex;
 
 use super::echo::EchoCanceller;
 use super::microphone::Microphone;
@@ -37,6 +38,7 @@ impl<F: FnMut(&Arc<Recogniser>, Recording) -> Result<(Transcript, Duration)> + S
 pub struct VoiceInput {
     pushes: Sender<()>,
     is_covered: Arc<AtomicBool>,
+    expected: Arc<Mutex<String>>,
     pub events: Receiver<VoiceEvent>,
 }
 
@@ -46,6 +48,7 @@ struct InputThread<C> {
     compute: C,
     pushes: Receiver<()>,
     is_covered: Arc<AtomicBool>,
+    expected: Arc<Mutex<String>>,
     events: Sender<VoiceEvent>,
     budget: TimeBudget,
     heartbeat: Heartbeat,
@@ -62,7 +65,13 @@ impl VoiceInput {
         let ((pusher, pushes), (teller, events)) = (bounded(1), bounded(16));
         let budget = TimeBudget { seconds: MOST_SAVED, at: Instant::now() };
         let is_covered = Arc::<AtomicBool>::default();
-        let input = Self { pushes: pusher, is_covered: Arc::clone(&is_covered), events };
+        let expected = Arc::<Mutex<String>>::default();
+        let input = Self {
+            pushes: pusher,
+            is_covered: Arc::clone(&is_covered),
+            expected: Arc::clone(&expected),
+            events,
+        };
         heartbeat::spawn("listening", move |heartbeat| {
             let mut listening = InputThread {
                 config,
@@ -70,6 +79,7 @@ impl VoiceInput {
                 compute,
                 pushes,
                 is_covered,
+                expected,
                 events: teller,
                 budget,
                 heartbeat,
@@ -87,6 +97,11 @@ impl VoiceInput {
     /// While it is covered, it hears silence.
     pub fn cover(&self, is_covered: bool) {
         self.is_covered.store(is_covered, Ordering::Relaxed);
+    }
+
+    /// The language with this code is the likeliest to be spoken next.
+    pub fn expect(&self, code: &str) {
+        code.clone_into(&mut self.expected.lock());
     }
 
     /// Ends the thread, and gives it a moment to let go of the microphone.
@@ -192,6 +207,8 @@ impl<C: Compute> InputThread<C> {
             log::debug!("passed over an utterance, for want of time");
             return Ok(None);
         }
+        let recording =
+            Recording { expected_language: Some(self.expected.lock().clone()), ..recording };
         let (transcript, took) =
             self.heartbeat.excused(|| (self.compute)(recogniser, recording))?;
         if !is_urgent && transcript.after_wake.is_none() {

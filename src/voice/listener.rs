@@ -9,7 +9,7 @@ use super::{Echo, EchoReference, FRAME, Frame, Recording, Transcript, duration};
 use crate::api::config::{ListeningConfig, ListeningMode};
 use crate::api::intent::Prompt;
 use crate::api::request::Command;
-use crate::language::Pack;
+use crate::language::Language;
 use crate::language::english::phrase;
 use crate::sys::text;
 use crate::voice::VoiceEvent;
@@ -154,6 +154,7 @@ impl Listener {
                 is_brief: self.mode == ListeningMode::Wake && !is_asked_for,
                 is_over_own_voice: own.is_some(),
                 is_interruption,
+                expected_language: None,
                 began_during_own_voice: self.own.during(began, began).is_some(),
                 began_with_a_call: self.has_woken || self.was_undecided,
             };
@@ -183,9 +184,10 @@ impl Listener {
             None if transcript.is_undecided => LATEST_END,
             // An echo can blur the wake word alone past knowing, but seldom with its command.
             None if own.is_some() && surely_voiced < A_WORD_OR_TWO => LATE_END,
-            Some(words) if hangs(words) => LATE_END,
+            Some(words) if hangs(words, &transcript.language) => LATE_END,
             Some(words)
-                if Pack::english().is_question(words) && !Pack::english().is_command(words) =>
+                if transcript.language.is_question(words)
+                    && !transcript.language.is_command(words) =>
             {
                 QUESTION_END
             }
@@ -202,7 +204,11 @@ impl Listener {
                 (&transcript.taken_for_a_stop, text::words(&own.unwrap_or_default()));
             let is_new = |word: &&String| phrase::is_content(word) && !own.contains(word);
             if words.iter().filter(is_new).count() > 1 {
-                events.push(VoiceEvent::Overheard { words: words.join(" "), began });
+                events.push(VoiceEvent::Overheard {
+                    words: words.join(" "),
+                    language: transcript.code.clone(),
+                    began,
+                });
             }
             self.last_ended = Some(ended);
             self.forget();
@@ -227,7 +233,7 @@ impl Listener {
         let was_said =
             |word: &String| own_words.iter().any(|said| strsim::jaro_winkler(said, word) > 0.8);
         let is_new_command =
-            |words: &[String]| Pack::english().is_command(words) && !words.iter().any(was_said);
+            |words: &[String]| transcript.language.is_command(words) && !words.iter().any(was_said);
         let counts = match &transcript.after_wake {
             Some(rest) => !self.sounds_like_wake_word(own) || is_new_command(rest),
             None if self.awake_until.is_some() => !transcript.words.iter().all(was_said),
@@ -269,16 +275,20 @@ impl Listener {
         }
         self.awake_until = None;
         // With no wake word, a long statement is people talking to each other.
-        let is_for_docent = is_awake || self.has_woken || may_be_a_request(&text::words(&words));
-        let is_readable = Pack::english()
+        let is_for_docent = is_awake
+            || self.has_woken
+            || may_be_a_request(&text::words(&words), &transcript.language);
+        let language = transcript.code.clone();
+        let is_readable = transcript
+            .language
             .understand_at_once(&Command::Words(words.clone()))
             .is_none_or(|read| read.is_ok());
         if !transcript.is_unclear && (self.is_transcribing || is_readable) {
             let is_heard = is_for_docent || self.is_transcribing;
             return Some(if is_heard {
-                VoiceEvent::Heard { words, began }
+                VoiceEvent::Heard { words, language, began }
             } else {
-                VoiceEvent::Overheard { words, began }
+                VoiceEvent::Overheard { words, language, began }
             });
         }
         (is_awake || self.has_woken).then_some(VoiceEvent::NotCaught)
@@ -290,19 +300,12 @@ impl Listener {
     }
 }
 
-fn may_be_a_request(words: &[String]) -> bool {
-    words.len() <= Prompt::MAX_WORDS
-        || Pack::english().is_question(words)
-        || Pack::english().is_command(words)
+fn may_be_a_request(words: &[String], language: &Language) -> bool {
+    words.len() <= Prompt::MAX_WORDS || language.is_question(words) || language.is_command(words)
 }
 
-fn hangs(words: &[String]) -> bool {
-    let is_unfinished = |last: &String| match Pack::english().is_question(words) && words.len() > 2
-    {
-        true => ["a", "an", "the", "my", "of", "and"].contains(&last.as_str()),
-        false => !phrase::is_content(last) || !phrase::can_be_a_noun(last),
-    };
-    !Pack::english().is_command(words) && words.last().is_none_or(is_unfinished)
+fn hangs(words: &[String], language: &Language) -> bool {
+    !language.is_command(words) && (words.is_empty() || language.is_unfinished(words))
 }
 
 #[cfg(test)]

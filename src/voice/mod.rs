@@ -35,6 +35,7 @@ pub use event::VoiceEvent;
 pub use input::VoiceInput;
 pub use listener::Listener;
 pub use microphone::Microphone;
+pub use natural::voices_on_the_hub;
 pub use queue::SpeechQueue;
 pub use recogniser::{Recogniser, Recording, Transcript};
 pub use recording::hear_file;

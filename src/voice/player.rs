@@ -23,6 +23,9 @@ pub struct Sound {
     /// One channel.
     pub samples: Vec<f32>,
     pub rate: usize,
+    /// Whether its first and last fiftieth of a second belong to its neighbours. They are not played, and let it
+    /// be resampled with no click at either end.
+    pub has_margins: bool,
 }
 
 /// Dropping it stops the sound.
@@ -38,6 +41,10 @@ pub struct Playback {
 }
 
 impl Sound {
+    pub fn whole(samples: Vec<f32>, rate: usize) -> Self {
+        Self { samples, rate, has_margins: false }
+    }
+
     /// Two rising notes.
     pub fn tone() -> Self {
         const RATE: usize = 16_000;
@@ -47,7 +54,7 @@ impl Sound {
             let pitch = if at < NOTE { 880.0 } else { 1320.0 };
             0.25 * swell * (std::f32::consts::TAU * pitch * at as f32 / RATE as f32).sin()
         };
-        Self { samples: (0..2 * NOTE).map(sample).collect(), rate: RATE }
+        Self::whole((0..2 * NOTE).map(sample).collect(), RATE)
     }
 
     /// A step is about 4 dB. Peaks that would clip are rounded off.
@@ -60,7 +67,13 @@ impl Sound {
     }
 
     pub fn at(&self, rate: usize) -> Result<Vec<f32>> {
-        Converter::new(1, self.rate, rate)?.whole(&self.samples)
+        let (mut samples, margin) =
+            (Converter::new(1, self.rate, rate)?.whole(&self.samples)?, rate / 50);
+        if self.has_margins {
+            samples.resize((self.samples.len() / (self.rate / 50) - 1) * margin, 0.0);
+            samples.drain(..margin);
+        }
+        Ok(samples)
     }
 }
 

@@ -1,13 +1,12 @@
 //! The speech queue: what is said aloud, in what order, and when narration must wait.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{SpeechCommand, Urgency, VoiceSettings};
 use crate::api::config::{SpeechConfig, SpeechOutput};
-use crate::api::event::{ErrorCode, Event, Kind, State};
-use crate::language::Pack;
+use crate::api::event::{ErrorCode, Event, Kind, Quote, State};
+use crate::language::{Language, Languages};
 
 /// Faults and alerts that may wait their turn. Beyond that, the oldest is dropped.
 const MAX_QUEUED: usize = 12;
@@ -15,18 +14,18 @@ const MAX_QUEUED: usize = 12;
 const MAX_ANNOUNCED: usize = 16;
 
 pub struct SpeechQueue {
-    pack: Arc<Pack>,
+    languages: Languages,
     has_speaker: bool,
     quiet: Duration,
     pub voice: VoiceSettings,
     /// The number of the speech command that is under way.
     speaking: Option<(u64, Urgency)>,
     last_number: u64,
-    queued: VecDeque<(String, Urgency)>,
+    queued: VecDeque<(Quote, Urgency)>,
     /// They wait for all else. The first stays here while it is spoken, so that it starts again if it is cut off.
-    announced: VecDeque<String>,
+    announced: VecDeque<Quote>,
     /// The same for an exhibit's text, which goes before them.
-    curated: VecDeque<String>,
+    curated: VecDeque<Quote>,
     /// The number of the last speech command for that text.
     curated_number: u64,
     quiet_until: Option<Instant>,
@@ -35,9 +34,9 @@ pub struct SpeechQueue {
 }
 
 impl SpeechQueue {
-    pub fn new(config: &SpeechConfig, pack: Arc<Pack>) -> Self {
+    pub fn new(config: &SpeechConfig, languages: &Languages) -> Self {
         Self {
-            pack,
+            languages: languages.clone(),
             has_speaker: config.output != SpeechOutput::Off,
             quiet: Duration::from_secs_f64(config.quiet_seconds),
             voice: VoiceSettings::default(),
@@ -71,7 +70,8 @@ impl SpeechQueue {
             && self.queued.iter().all(|&(_, urgency)| is_narration(urgency))
     }
 
-    pub fn tell(&mut self, Event { kind, sentence, .. }: &Event, is_answer: bool) {
+    pub fn tell(&mut self, event: &Event, is_answer: bool) {
+        let kind = &event.kind;
         let urgency = match kind {
             _ if !self.has_speaker => return,
             Kind::Status { state: State::Stopped, .. } => return self.cancel(),
@@ -102,43 +102,55 @@ impl SpeechQueue {
             self.curated.clear();
         }
         match kind {
-            Kind::Exhibit(_) => self.add_curated(sentence, urgency),
-            _ => self.add(sentence, urgency),
+            Kind::Exhibit(_) => self.add_curated(event, urgency),
+            _ => self.add(event, urgency),
         }
     }
 
     /// However it was asked for, it is spoken as narration, so that a fault need not wait for its end.
-    fn add_curated(&mut self, text: &str, urgency: Urgency) {
+    fn add_curated(&mut self, event: &Event, urgency: Urgency) {
         self.queued.retain(|&(_, queued)| queued != Urgency::Narration && queued != urgency);
-        self.curated = self.pack.parts(text).into();
+        self.curated = self.parts(event.by_language()).into();
         if self.may_cut_off(urgency) {
             self.say_curated();
         }
     }
 
     /// The answer to a second request of one utterance, which waits for that to the first.
-    pub fn tell_after(&mut self, text: &str) {
+    pub fn tell_after(&mut self, event: &Event) {
         if self.has_speaker {
-            self.queued
-                .extend(self.pack.parts(text).into_iter().map(|part| (part, Urgency::Answer)));
+            self.queued.extend(
+                self.parts(event.by_language()).into_iter().map(|part| (part, Urgency::Answer)),
+            );
         }
     }
 
-    /// Another program's text. Returns whether there was room for it.
-    pub fn announce(&mut self, text: &str) -> bool {
+    /// Another program's text, in the voice of its own language. Returns whether there was room for it.
+    pub fn announce(&mut self, text: &str, expected: &Language) -> bool {
         let has_room = self.announced.len() < MAX_ANNOUNCED;
         if has_room && self.has_speaker {
-            self.announced.extend(self.pack.parts(text));
+            let language = self.languages.of_text(text, expected).code().into();
+            self.announced.extend(self.parts(vec![Quote { language, text: text.into() }]));
         }
         has_room
     }
 
-    fn add(&mut self, text: &str, urgency: Urgency) {
+    /// A long text is cut between its sentences.
+    fn parts(&self, quotes: Vec<Quote>) -> Vec<Quote> {
+        let cut = |Quote { language, text }: Quote| {
+            let parts =
+                self.languages.get(&language).cloned().unwrap_or_default().diction().parts(&text);
+            parts.into_iter().map(move |text| Quote { language: language.clone(), text })
+        };
+        quotes.into_iter().flat_map(cut).collect()
+    }
+
+    fn add(&mut self, event: &Event, urgency: Urgency) {
         // An answer outdates an earlier one.
         if urgency == Urgency::Answer {
             self.queued.retain(|&(_, queued)| queued != Urgency::Answer);
         }
-        let mut parts = self.pack.parts(text).into_iter();
+        let mut parts = self.parts(event.by_language()).into_iter();
         if self.may_cut_off(urgency)
             && let Some(first) = parts.next()
         {
@@ -210,9 +222,9 @@ impl SpeechQueue {
         }
     }
 
-    fn say(&mut self, text: String, urgency: Urgency) {
+    fn say(&mut self, words: Quote, urgency: Urgency) {
         let voice = self.voice;
-        self.start(urgency, |number| SpeechCommand::Say { number, text, urgency, voice });
+        self.start(urgency, |number| SpeechCommand::Say { number, words, urgency, voice });
     }
 
     fn start(&mut self, urgency: Urgency, command: impl FnOnce(u64) -> SpeechCommand) {

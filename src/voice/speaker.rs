@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, never};
 
-use super::natural::NaturalVoice;
+use super::natural::{self, NaturalVoices};
 use super::player::{Playback, Sound};
 use super::speechd::Dispatcher;
 use super::synthesiser::{self, Synthesiser};
 use super::{EchoReference, FRAME, RATE, duration, wav};
-use crate::api::config::{Config, SpeechConfig, SpeechOutput};
+use crate::api::config::{Config, SpeechOutput};
+use crate::api::event::Quote;
 use crate::api::statement::Says;
-use crate::language::Pack;
+use crate::language::{Language, Languages};
 use crate::sys::child::ChildProcess;
 use crate::sys::heartbeat::{self, Heartbeat};
 use crate::voice::VoiceEvent;
@@ -40,13 +41,16 @@ pub struct Speaker {
 }
 
 struct SpeechThread {
-    config: SpeechConfig,
+    config: Config,
+    languages: Languages,
+    /// That of the last sentence.
+    language: Language,
     own: EchoReference,
     commands: Receiver<SpeechCommand>,
     /// The command that cut off the present one. `Cancel` too, once there will be no more.
     next: Option<SpeechCommand>,
     dispatcher: Option<Dispatcher>,
-    natural: NaturalVoice,
+    natural: NaturalVoices,
     /// Those of the last sentence.
     voice: VoiceSettings,
     is_lost: bool,
@@ -54,11 +58,12 @@ struct SpeechThread {
 }
 
 impl Speaker {
-    pub fn start(config: Config, own: EchoReference) -> Self {
+    pub fn start(config: Config, languages: Languages, own: EchoReference) -> Self {
         let ((sender, commands), (reporter, progress)) = (bounded(1), bounded(16));
         let unread = commands.clone();
         heartbeat::spawn("speaking", move |heartbeat| {
-            let mut speaking = SpeechThread::new(&config, own, commands, heartbeat.clone());
+            let mut speaking =
+                SpeechThread::new(config, languages, own, commands, heartbeat.clone());
             while let Some(command) =
                 speaking.next.take().or_else(|| heartbeat.receive(&speaking.commands))
             {
@@ -72,12 +77,15 @@ impl Speaker {
     }
 
     /// Says one sentence to its end, or says why it cannot.
-    pub fn say_whole(config: &Config, text: &str) -> Result<()> {
-        let (mut config, text) = (config.clone(), text.to_owned());
+    pub fn say_whole(config: &Config, languages: &Languages, sentence: Vec<Quote>) -> Result<()> {
+        let (mut config, languages) = (config.clone(), languages.clone());
         config.models.download = false;
         let say = move |heartbeat| {
-            SpeechThread::new(&config, EchoReference::default(), never(), heartbeat)
-                .say(&text, Urgency::Answer)
+            let mut speaking =
+                SpeechThread::new(config, languages, EchoReference::default(), never(), heartbeat);
+            sentence
+                .iter()
+                .try_for_each(|words| speaking.say_in_its_language(words, Urgency::Answer))
         };
         heartbeat::spawn("speaking", say).join().ok().context("the speaking thread crashed")?
     }
@@ -105,14 +113,17 @@ fn nothing_more() -> Receiver<Result<Sound>> {
 
 impl SpeechThread {
     fn new(
-        config: &Config,
+        config: Config,
+        languages: Languages,
         own: EchoReference,
         commands: Receiver<SpeechCommand>,
         heartbeat: Heartbeat,
     ) -> Self {
         Self {
-            config: config.speech.clone(),
-            natural: NaturalVoice::new(config),
+            natural: NaturalVoices::new(&config),
+            config,
+            language: languages.first().clone(),
+            languages,
             own,
             commands,
             next: None,
@@ -126,9 +137,9 @@ impl SpeechThread {
     fn execute(&mut self, command: SpeechCommand) -> Option<VoiceEvent> {
         let (number, result) = match command {
             SpeechCommand::Cancel => return None,
-            SpeechCommand::Say { number, text, urgency, voice } => {
+            SpeechCommand::Say { number, words, urgency, voice } => {
                 self.voice = voice;
-                (number, self.say(&Pack::english().speakable(&text), urgency))
+                (number, self.say_in_its_language(&words, urgency))
             }
             SpeechCommand::Tone { number } => {
                 // Beside speech-dispatcher, docent may have no device of its own.
@@ -136,7 +147,10 @@ impl SpeechThread {
                 (
                     number,
                     played.or_else(|_| {
-                        self.say(&Pack::english().text(Says::PromptToSpeak), Urgency::Answer)
+                        self.say(
+                            &self.language.phrase(Says::PromptToSpeak).unwrap_or_default(),
+                            Urgency::Answer,
+                        )
                     }),
                 )
             }
@@ -153,12 +167,18 @@ impl SpeechThread {
         Some(VoiceEvent::Spoke { number, is_working: !self.is_lost })
     }
 
+    fn say_in_its_language(&mut self, words: &Quote, urgency: Urgency) -> Result<()> {
+        self.language = self.languages.get(&words.language).cloned().unwrap_or_default();
+        self.say(&self.language.diction().speakable(&words.text), urgency)
+    }
+
     fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {
-        let (command, output) = (self.config.command.clone(), self.config.output);
+        let (command, output) = (self.config.speech.command.clone(), self.config.speech.output);
         if !command.is_empty() {
             return self.synthesise(&command, text);
         }
-        let prefers_dispatcher = output == SpeechOutput::Auto && self.config.voice().is_none();
+        let prefers_dispatcher = output == SpeechOutput::Auto
+            && natural::named_for(&self.config, &self.language).is_none();
         if prefers_dispatcher || output == SpeechOutput::Dispatcher {
             // One that has been restarted is found again.
             let kept =
@@ -169,11 +189,14 @@ impl SpeechThread {
                 Err(error) => log::debug!("{error:#}"),
             }
         }
-        let natural = if output == SpeechOutput::Espeak { None } else { self.natural.get()? };
+        let natural =
+            if output == SpeechOutput::Espeak { None } else { self.natural.get(&self.language)? };
         let Some(natural) = natural else {
-            return self.synthesise(&synthesiser::espeak(self.voice.speed()), text);
+            return self
+                .synthesise(&synthesiser::espeak(self.language.code(), self.voice.speed()), text);
         };
-        let (sounds, mut first) = (natural.speak(text, self.voice.speed()), None);
+        let (sounds, mut first) =
+            (natural.speak(self.language.diction().clauses(text), self.voice.speed()), None);
         self.until(|| {
             let sound = sounds.recv_timeout(POLL);
             let has_ended = sound.as_ref().is_err_and(|error| error.is_disconnected());
@@ -187,7 +210,7 @@ impl SpeechThread {
         let synthesiser = Synthesiser::start(command, text)?;
         // It may be playing the sentence itself.
         self.own.begin(text, Instant::now());
-        let monitor = (!self.config.command.is_empty()).then(|| self.monitor());
+        let monitor = (!self.config.speech.command.is_empty()).then(|| self.monitor());
         let has_ended = self.until(|| Ok(synthesiser.has_ended()))?;
         drop(monitor);
         self.own.end(Instant::now());
@@ -202,7 +225,7 @@ impl SpeechThread {
         let (volume, own) = (self.voice.volume, self.own.clone());
         let first = first.at_volume(volume);
         let samples = first.at(RATE)?;
-        let mut playing = Playback::start(&self.config.speaker, first)?;
+        let mut playing = Playback::start(&self.config.speech.speaker, first)?;
         own.begin(text, Instant::now());
         if !self.until(|| Ok(playing.has_begun() || playing.has_ended()?))? {
             return Ok(());
@@ -228,6 +251,10 @@ impl SpeechThread {
             Ok(monitor.is_none() || own.has_sound() || began.elapsed() > MONITOR_STARTS)
         })?;
         dispatcher.set_voice(self.voice)?;
+        // With English alone, a user's own choice of dialect stands.
+        if !self.languages.is_english_alone() {
+            dispatcher.set_language(self.language.code())?;
+        }
         dispatcher.say(text, urgency)?;
         let has_ended = self.until(|| dispatcher.has_ended());
         if !matches!(has_ended, Ok(true)) {

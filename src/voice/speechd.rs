@@ -90,6 +90,11 @@ impl Dispatcher {
         Ok(())
     }
 
+    /// `code` has only letters.
+    pub fn set_language(&mut self, code: &str) -> Result<()> {
+        self.ask(&format!("SET self LANGUAGE {code}")).map(drop)
+    }
+
     /// `text` is one line. Narration gives way to a screen reader, and is dropped if that is speaking.
     pub fn say(&mut self, text: &str, urgency: Urgency) -> Result<()> {
         let priority = match urgency {

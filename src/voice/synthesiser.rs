@@ -22,9 +22,9 @@ pub struct Synthesiser {
     output: JoinHandle<std::io::Result<Vec<u8>>>,
 }
 
-pub fn espeak(speed: f32) -> Vec<String> {
+pub fn espeak(language: &str, speed: f32) -> Vec<String> {
     let rate = format!("{:.0}", USUAL_RATE * speed);
-    ESPEAK.into_iter().chain(["-s", &rate]).map(str::to_owned).collect()
+    ESPEAK.into_iter().chain(["-v", language, "-s", &rate]).map(str::to_owned).collect()
 }
 
 /// With pipes to and from it. It is killed at once when it is dropped.
@@ -72,7 +72,7 @@ impl Synthesiser {
             let mut wav = Wav::new(&bytes[..])?;
             let samples = Converter::new(wav.channels, wav.rate, wav.rate)?
                 .whole(&wav.samples(bytes.len())?)?;
-            anyhow::Ok(Sound { samples, rate: wav.rate })
+            anyhow::Ok(Sound::whole(samples, wav.rate))
         };
         (!bytes.is_empty())
             .then(read)

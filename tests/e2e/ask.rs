@@ -26,12 +26,14 @@ fn refusals_and_small_talk_need_no_language_model() {
         "what does it say",
         "no",
         "speak up",
+        "где дверь",
     ];
     let events = finish(home.command("ask card.png --json").args(questions)).expect(0).events();
     let reasons: Vec<_> =
         events[..5].iter().map(|event| event["reason"].as_str().unwrap()).collect();
     assert_eq!(reasons, ["safety", "safety", "identity", "not_visual", "no_text"]);
-    assert_eq!(kinds(&events[5..]), ["noted", "voice_changed"]);
+    assert_eq!(kinds(&events[5..7]), ["noted", "voice_changed"]);
+    assert_eq!(events[7]["reason"], "language");
     assert_eq!(events[0]["question"], "is it safe");
 }
 
@@ -39,10 +41,10 @@ fn refusals_and_small_talk_need_no_language_model() {
 fn bad_input_is_one_error_for_each_question() {
     let home = Home::new();
     home.draw("card.png", "testsrc=d=1:r=1");
-    let questions = ["", &"why ".repeat(61), "где дверь", "a\u{7}dog"];
+    let questions = ["", &"why ".repeat(61), "a\u{7}dog"];
     let events = finish(home.command("ask card.png --json").args(questions)).expect(1).events();
     assert!(
-        events.len() == 4 && events.iter().all(|event| event["code"] == "bad_command"),
+        events.len() == 3 && events.iter().all(|event| event["code"] == "bad_command"),
         "{events:?}"
     );
     let events = home.docent("ask absent.png --json help help").expect(1).events();

@@ -38,11 +38,11 @@ fn every_path_agrees_with_the_reference_and_nothing_is_downloaded() {
         .docent("bench --devices --json --runs 1 --frames 1 --set models.dir=empty")
         .expect(0)
         .events();
-    assert_eq!(rows.len(), 31);
+    assert_eq!(rows.len(), 41);
     let rounded =
         rows.iter().filter(|row| row["arithmetic"] == "f16" || row["arithmetic"] == "int8");
     assert!(
-        rounded.clone().count() == 17
+        rounded.clone().count() == 21
             && rounded.clone().all(|row| row["error"].as_f64() > Some(0.0)),
         "{rows:?}"
     );

@@ -15,6 +15,7 @@ mod harness;
 mod hear;
 mod history;
 mod http;
+mod languages;
 mod library;
 mod memory;
 mod models;

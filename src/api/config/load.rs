@@ -17,7 +17,7 @@ const PATH_KEYS: &[&str] = &[
     "models.dir",
     "capture.ca_file",
     "products.file",
-    "speech.voice",
+    "packs",
     "venue.dir",
     "history.dir",
     "vlm.weights",
@@ -26,7 +26,7 @@ const PATH_KEYS: &[&str] = &[
     "listening.button",
     "mqtt.ca_file",
 ];
-const SECRET_KEYS: &[&str] = &["http.token", "mqtt.password"];
+const SECRET_KEYS: &[&str] = &["http.token", "mqtt.password", "server.token"];
 /// Other names that stored files of this format have for a key, each with the key.
 const ALIASES: &[(&str, &str)] = &[("capture.check_certificate", "capture.require_ca")];
 
@@ -169,6 +169,9 @@ impl Layers {
             (old, new) if old.same_type(&new) => new,
             (old, new) => bail!("{key}: {new} is not {}, such as {old}", kind_of(old)),
         };
+        if let Value::Array(list) = slot {
+            tidy(key, list, folder);
+        }
         self.config().map(drop).with_context(|| key.to_owned())
     }
 
@@ -224,6 +227,23 @@ fn entries(typed: impl Iterator<Item = String>) -> Value {
         parts.map(str::to_owned).collect()
     };
     typed.flat_map(parts).collect::<Vec<_>>().into()
+}
+
+/// Puts the entries of the list at `key` in the one form that the rest of docent reads.
+fn tidy(key: &str, list: &mut Vec<Value>, folder: &Path) {
+    let mut entries = Vec::<String>::new();
+    for typed in list.iter() {
+        let Some(typed) = typed.as_str() else { return };
+        let entry = match key {
+            // A region, as in "de-AT", has no pack of its own.
+            "languages" => typed.split(['-', '_']).next().unwrap_or_default().to_lowercase(),
+            "speech.voice" if typed.contains(['/', '.']) => resolve(typed, folder),
+            "speech.voice" => typed.into(),
+            _ => return,
+        };
+        entries.extend(Some(entry).filter(|entry| !entries.contains(entry)));
+    }
+    *list = entries.into_iter().map(Value::from).collect();
 }
 
 fn names_a_file(source: &str) -> bool {

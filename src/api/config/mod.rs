@@ -2,6 +2,7 @@
 
 mod links;
 mod load;
+mod server;
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -15,6 +16,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use crate::api::choice;
 use crate::api::detail::DetailMode;
 pub use links::{Broker, HttpConfig, Listen, MqttConfig, RosConfig, is_ros_name};
+pub use server::{ServerConfig, ServerUse};
 
 const VERSION: u32 = 1;
 
@@ -131,6 +133,8 @@ pub struct Config {
     #[serde(with = "choice")]
     pub device: DeviceKind,
     pub threads: usize,
+    pub languages: Vec<String>,
+    packs: PathBuf,
     pub capture: CaptureConfig,
     pub window: WindowConfig,
     pub narration: NarrationConfig,
@@ -144,6 +148,7 @@ pub struct Config {
     pub http: HttpConfig,
     pub ros: RosConfig,
     pub mqtt: MqttConfig,
+    pub server: ServerConfig,
     pub service: ServiceConfig,
     pub models: ModelsConfig,
     pub vlm: VlmConfig,
@@ -231,6 +236,9 @@ pub struct VlmConfig {
     /// Not a setting: a benchmark holds each sentence to this length.
     #[serde(skip)]
     pub tokens: Option<usize>,
+    /// Nor this: a benchmark writes only so many beams.
+    #[serde(skip)]
+    pub beams: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -273,13 +281,33 @@ pub struct ListeningConfig {
 pub struct SpeechConfig {
     #[serde(with = "choice")]
     pub output: SpeechOutput,
-    voice: String,
+    pub voice: Vec<String>,
     pub command: Vec<String>,
     pub speaker: String,
     pub quiet_seconds: f64,
 }
 
 impl Config {
+    pub fn packs(&self) -> Option<PathBuf> {
+        given(&self.packs)
+    }
+
+    pub fn is_multilingual(&self) -> bool {
+        self.languages != ["en"]
+    }
+
+    /// Only one of Whisper's models hears other languages than English.
+    pub fn whisper(&self) -> WhisperSize {
+        if self.is_multilingual() { WhisperSize::BaseMultilingual } else { self.listening.model }
+    }
+
+    /// The same settings with no other language, if English is then heard by another of Whisper's models.
+    pub fn for_english_alone(&self) -> Option<Self> {
+        let has_english = self.languages.iter().any(|code| code == "en");
+        (has_english && self.whisper() != self.listening.model)
+            .then(|| Self { languages: vec!["en".into()], ..self.clone() })
+    }
+
     /// The most frames of a live window that the engine will encode.
     pub fn most_keyframes(&self) -> usize {
         match self.engine {
@@ -299,7 +327,7 @@ impl Config {
     }
 
     pub fn without_secrets(mut self) -> Self {
-        for secret in [&mut self.http.token, &mut self.mqtt.password]
+        for secret in [&mut self.http.token, &mut self.mqtt.password, &mut self.server.token]
             .into_iter()
             .filter(|secret| !secret.is_empty())
         {
@@ -324,6 +352,15 @@ impl Config {
             return Err(format!("this docent reads version {VERSION}, not {}", self.version));
         }
         within(self.threads, 0..=1024)?;
+        let is_code = |code: &String| {
+            (2..=3).contains(&code.len()) && code.bytes().all(|b| b.is_ascii_lowercase())
+        };
+        if self.languages.is_empty() || !self.languages.iter().all(is_code) {
+            return Err(format!(
+                "{:?} is not a list of codes, such as [\"en\", \"de\"]",
+                self.languages
+            ));
+        }
         within(self.capture.width, 16..=8192)?;
         within(self.capture.height, 16..=8192)?;
         within(self.capture.stall_seconds, 0.5..=3600.0)?;
@@ -339,6 +376,7 @@ impl Config {
         self.http.check()?;
         self.ros.check()?;
         self.mqtt.check()?;
+        self.server.check()?;
         within(self.service.hang_seconds, 2.0..=3600.0)?;
         within(self.window.frames, 1..=1000)?;
         within(self.window.fps, 0.5..=120.0)?;
@@ -396,12 +434,6 @@ impl ModelsConfig {
 impl VenueConfig {
     pub fn dir(&self) -> Option<PathBuf> {
         given(&self.dir)
-    }
-}
-
-impl SpeechConfig {
-    pub fn voice(&self) -> Option<PathBuf> {
-        given(&self.voice)
     }
 }
 

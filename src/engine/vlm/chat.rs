@@ -20,10 +20,8 @@ use tokenizers::Tokenizer;
 
 use super::decoder::CaptionDecoder;
 use crate::api::detail::Detail;
-use crate::engine::Piece;
-use crate::language::english::{inflection, phrase};
+use crate::engine::{Piece, prompts};
 use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
-use crate::sys::text;
 use docent_kernel::{Arithmetic, WeightSource, log_softmax};
 
 const START: &str = "<|im_start|>User:";
@@ -87,6 +85,15 @@ impl Chat {
             .map_err(|error| anyhow!(error))?
             .get_ids()
             .into())
+    }
+
+    /// The one token for `word` after a space, or for the colon that opens a reply.
+    pub fn token_of(&self, word: &str) -> Option<u32> {
+        if word == ":" {
+            Some(self.opening)
+        } else {
+            self.tokenizer.token_to_id(&format!("Ġ{word}"))
+        }
     }
 
     /// The text of each token: none for a special one, or for part of a character.
@@ -228,7 +235,7 @@ impl Chat {
             caption_rows.extend(branches.add(prefix.len - 1, &caption, Task::Caption(detail)));
         }
         for subject in subjects {
-            let question = self.encode(&format!("{}{HAND_OVER}:", is_there(subject)))?;
+            let question = self.encode(&format!("{}{HAND_OVER}:", prompts::is_there(subject)))?;
             check_rows
                 .extend(branches.add(prefix.last_picture_token, &question, Task::Check).pop());
         }
@@ -252,13 +259,6 @@ impl PrefixCache {
         cache.hide(hidden.collect());
         Self { cache, grids: self.grids.clone(), ..*self }
     }
-}
-
-fn is_there(subject: &str) -> String {
-    let words = text::words(subject);
-    let head = phrase::noun_phrases(&words).first().map(|phrase| words[phrase.end - 1].as_str());
-    let verb = if head.is_some_and(inflection::is_plural) { "Are" } else { "Is" };
-    format!("{verb} there {subject} in the image?")
 }
 
 impl Branches {

@@ -1,9 +1,13 @@
 //! Text on its way to a voice: cutting it into parts, and writing out what a voice would skip.
 
+mod pronunciation;
+
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Pack;
+use crate::sys::text::one_line;
+use pronunciation::Pronunciation;
 
 /// A longer text is spoken in parts, so that each starts soon and none looks like a hung voice.
 const MAX_PART_BYTES: usize = 200;
@@ -14,6 +18,12 @@ const MARKUP: &str = "<>[]{}\\`|^_*";
 const DASHES: &str = "-\u{2010}\u{2011}\u{2012}\u{2013}\u{2014}\u{2212}";
 /// Soft hyphens and the like, which stand inside a word.
 const INVISIBLE: &str = "\u{ad}\u{200b}\u{200c}\u{200d}\u{2060}\u{feff}";
+
+pub struct Diction {
+    code: String,
+    signs: Option<Signs>,
+    pronunciation: Option<Pronunciation>,
+}
 
 /// A pack's words for the signs that voices skip or misread.
 #[derive(Deserialize)]
@@ -34,7 +44,14 @@ pub(super) struct Signs {
     and: String,
 }
 
-impl Pack {
+impl Diction {
+    /// `rules` is the text of a pack's `pronunciation.toml`.
+    pub(super) fn new(code: &str, signs: Option<Signs>, rules: Option<&str>) -> Result<Self> {
+        let pronunciation =
+            rules.map(Pronunciation::new).transpose().context("pronunciation.toml")?;
+        Ok(Self { code: code.into(), signs, pronunciation })
+    }
+
     /// A short text whole, and a long one cut between its sentences.
     pub fn parts(&self, text: &str) -> Vec<String> {
         let mut parts: Vec<String> = Vec::new();
@@ -52,7 +69,11 @@ impl Pack {
         let chars: Vec<char> = text.nfc().filter(|&c| !INVISIBLE.contains(c)).collect();
         let mut spoken = String::new();
         for (at, &c) in chars.iter().enumerate() {
-            match self.signs.word_for(c, &chars[..at], &chars[at + 1..]) {
+            match self
+                .signs
+                .as_ref()
+                .and_then(|signs| signs.word_for(c, &chars[..at], &chars[at + 1..]))
+            {
                 Some(word) => spoken.extend([" ", word, " "]),
                 None if c.is_control() || MARKUP.contains(c) => spoken.push(' '),
                 None => spoken.push(match c {
@@ -64,8 +85,9 @@ impl Pack {
                 }),
             }
         }
-        let tidy = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        tidy(&self.pronunciation.apply(tidy(&spoken)))
+        one_line(
+            &self.pronunciation.iter().fold(one_line(&spoken), |text, rules| rules.apply(text)),
+        )
     }
 
     /// `text` cut where a speaker would draw breath, so that a voice can start before it has made the whole.
@@ -141,6 +163,7 @@ fn pieces(sentence: &str) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::language::Pack;
 
     #[test]
     fn no_sign_that_carries_meaning_is_lost() {
@@ -166,7 +189,7 @@ mod tests {
                 "4 euros and 50 cents, 3 dollars per kilogram, ₹20, 20 degrees Celsius, 9 30, R and D",
             ),
         ] {
-            assert_eq!(Pack::english().speakable(written), spoken);
+            assert_eq!(Pack::english().diction.speakable(written), spoken);
         }
     }
 
@@ -196,7 +219,7 @@ mod tests {
             ("At 9:00, 9:05, 10:00 am and 17:00.", "At 9 o'clock, 9 oh 5, 10 a-m and 17 hundred."),
             ("Ring +44 20 7946 0000.", "Ring plus 4 4, 2 0, 7 9 4 6, 0 0 0 0."),
         ] {
-            assert_eq!(Pack::english().speakable(written), spoken);
+            assert_eq!(Pack::english().diction.speakable(written), spoken);
         }
     }
 
@@ -209,19 +232,20 @@ mod tests {
             "5m viewers on 4G",
             "It is 0.125 or 37.2",
         ] {
-            assert_eq!(Pack::english().speakable(text), text);
+            assert_eq!(Pack::english().diction.speakable(text), text);
         }
     }
 
     #[test]
     fn clauses_end_at_punctuation_but_not_inside_a_number_or_after_a_title() {
-        let clauses = Pack::english().clauses("Yes, St. Mary has 1,200 tiles; see them. A door.");
+        let clauses =
+            Pack::english().diction.clauses("Yes, St. Mary has 1,200 tiles; see them. A door.");
         assert_eq!(clauses, ["Yes, St. Mary has 1,200 tiles;", "see them.", "A door."]);
     }
 
     #[test]
     fn text_is_never_markup() {
-        let spoken = Pack::english().speakable("<audio src='x'/>[[h@]]\x0150A\r\n.\r\n`x`");
+        let spoken = Pack::english().diction.speakable("<audio src='x'/>[[h@]]\x0150A\r\n.\r\n`x`");
         assert_eq!(spoken, "audio src='x'/ h@ 50A . x");
     }
 
@@ -231,7 +255,7 @@ mod tests {
         for length in 20..45 {
             let opening = format!("It is{} old.", " very".repeat(length));
             let text = format!("{opening} {sentence} {sentence} {sentence}");
-            let parts = Pack::english().parts(&text);
+            let parts = Pack::english().diction.parts(&text);
             assert_eq!(parts.join(" "), text);
             assert!(parts.iter().all(|part| part.len() <= MAX_PART_BYTES), "{parts:?}");
             let ends_well =

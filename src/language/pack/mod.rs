@@ -1,38 +1,27 @@
-//! A language pack: the folder of data that says how one language is understood and spoken.
+//! The English pack: the folder of data that says how English is understood and spoken.
 
 mod comfort;
-mod pronunciation;
 mod reading;
 mod render;
-mod speech;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::language::PackFolder;
+use crate::language::diction::{Diction, Signs};
 use crate::language::english::inflection::singular;
+use crate::language::messages::Messages;
 use crate::language::phrases::Phrases;
 use crate::models::catalogue::ModelName;
-use crate::sys::{files, text};
+use crate::sys::text;
 use comfort::Comfort;
-use pronunciation::Pronunciation;
 pub use reading::{Field, FieldWords, ReadingWords};
-use render::Messages;
-pub use render::Says;
-use speech::Signs;
 
 const VERSION: u32 = 1;
-const MAX_FILE_BYTES: u64 = 4 << 20;
-
-macro_rules! english {
-    ($file:literal) => {
-        include_str!(concat!("../../../languages/en/", $file)).into()
-    };
-}
 
 /// The files that are read when docent runs. The examples are read only to fit `classifiers`.
 #[derive(Clone)]
@@ -53,8 +42,10 @@ pub struct Pack {
     pub words: WordClasses,
     pub reading: ReadingWords,
     comfort: Comfort,
-    signs: Signs,
-    pronunciation: Pronunciation,
+    pub diction: Diction,
+    /// What it calls each language, by its code.
+    pub(in crate::language) languages: BTreeMap<String, Vec<String>>,
+    pub(in crate::language) requests: BTreeMap<String, Request>,
     messages: Messages,
     pub(in crate::language) classifiers: Cow<'static, [u8]>,
     /// By their words, with the last in the singular.
@@ -83,6 +74,18 @@ struct Manifest {
     reading: ReadingWords,
     comfort: Comfort,
     signs: Signs,
+    languages: BTreeMap<String, Vec<String>>,
+    requests: BTreeMap<String, Request>,
+}
+
+/// How a translated pack's intent is put to the skills.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    pub intent: String,
+    /// With `{thing}` for the subject.
+    pub about: Option<String>,
+    pub alone: String,
 }
 
 /// The closed classes of a language's words. `languages/en/pack.toml` describes each.
@@ -91,6 +94,7 @@ struct Manifest {
 pub struct WordClasses {
     pub stops: Phrases,
     pub around_a_stop: Phrases,
+    pub around_a_language: Phrases,
     pub courtesies: Phrases,
     pub thanks: Phrases,
     pub corrections: Phrases,
@@ -125,46 +129,25 @@ impl NounKind {
 }
 
 impl PackFiles {
-    pub const CLASSIFIERS: &str = "classifiers.bin";
-
-    pub fn english() -> Self {
-        Self {
-            manifest: english!("pack.toml"),
-            messages: english!("messages.ftl"),
-            pronunciation: english!("pronunciation.toml"),
-            nouns: [
-                english!("words/things.txt"),
-                english!("words/hazards.txt"),
-                english!("words/nothing.txt"),
-            ],
-            classifiers: Cow::Borrowed(include_bytes!("../../../languages/en/classifiers.bin")),
-        }
-    }
-
-    /// All but its classifiers, which are to be fitted.
-    pub fn read(folder: &Path) -> Result<Self> {
-        let read = |name: &str| files::read_text(&folder.join(name), MAX_FILE_BYTES);
+    pub fn of(folder: &PackFolder) -> Result<Self> {
+        let read = |name: &str| folder.required(name).map(str::to_owned);
         let [things, hazards, nothing] =
             NounKind::ALL.map(|kind| read(&format!("words/{}.txt", <&str>::from(kind))));
         Ok(Self {
-            manifest: read("pack.toml")?,
+            manifest: read(PackFolder::MANIFEST)?,
             messages: read("messages.ftl")?,
             pronunciation: read("pronunciation.toml")?,
             nouns: [things?, hazards?, nothing?],
-            classifiers: Cow::default(),
+            classifiers: folder.classifiers(),
         })
-    }
-
-    /// The entries of a list or a file of examples: its lines, but for empty ones and comments.
-    pub fn entries(file: &str) -> impl Iterator<Item = &str> {
-        file.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
     }
 }
 
 impl Pack {
     pub fn english() -> &'static Arc<Self> {
         static ENGLISH: LazyLock<Arc<Pack>> = LazyLock::new(|| {
-            Arc::new(Pack::new(PackFiles::english()).expect("the tests read the built-in pack"))
+            let pack = PackFiles::of(&PackFolder::built_in("en")).and_then(Pack::new);
+            Arc::new(pack.expect("the tests read the built-in pack"))
         });
         &ENGLISH
     }
@@ -180,6 +163,8 @@ impl Pack {
             reading,
             comfort,
             signs,
+            languages,
+            requests,
         } = toml::from_str(&files.manifest).context("pack.toml")?;
         ensure!(
             version == VERSION,
@@ -187,7 +172,7 @@ impl Pack {
         );
         let lists = NounKind::ALL.into_iter().zip(&files.nouns);
         let nouns = lists.flat_map(|(kind, list)| {
-            PackFiles::entries(list).map(text::words).flat_map(move |noun| {
+            PackFolder::entries(list).map(text::words).flat_map(move |noun| {
                 // A plural that is listed as a thing of its own, such as "glasses", stays one.
                 let own = (kind != NounKind::Nothing).then(|| noun.join(" "));
                 own.into_iter().chain([noun_key(&noun)]).map(move |key| (key, kind))
@@ -197,9 +182,8 @@ impl Pack {
         let mut nouns: Vec<_> = nouns.collect();
         nouns.sort_by_key(|&(_, kind)| (kind == NounKind::Hazards, kind == NounKind::Things));
         Ok(Self {
-            messages: Messages::new(&code, files.messages).context("messages.ftl")?,
-            pronunciation: Pronunciation::new(&files.pronunciation)
-                .context("pronunciation.toml")?,
+            messages: render::messages(&code, files.messages).context("messages.ftl")?,
+            diction: Diction::new(&code, Some(signs), Some(&files.pronunciation))?,
             nouns: nouns.into_iter().collect(),
             classifiers: files.classifiers,
             code,
@@ -209,13 +193,18 @@ impl Pack {
             words,
             reading,
             comfort,
-            signs,
+            languages,
+            requests,
         })
     }
 
     /// What the pack's lists say of the noun that `words` end in. A compound counts before its last word.
     pub fn noun_kind(&self, words: &[String]) -> Option<NounKind> {
         (0..words.len()).find_map(|start| self.listed_kind(&words[start..]))
+    }
+
+    pub fn names_a_thing(&self, words: &[String]) -> bool {
+        self.noun_kind(words).is_some_and(|kind| kind != NounKind::Nothing)
     }
 
     pub(in crate::language) fn listed_kind(&self, words: &[String]) -> Option<NounKind> {
@@ -226,9 +215,7 @@ impl Pack {
     pub fn address_length(&self, caption: &str) -> usize {
         let is_one_word = |part: &&str| part.ends_with(", ") && text::words(part).len() == 1;
         let mut parts = caption.split_inclusive(", ").take_while(is_one_word).peekable();
-        let is_a_list = parts.peek().is_some_and(|first| {
-            self.noun_kind(&text::words(first)).is_some_and(|kind| kind != NounKind::Nothing)
-        });
+        let is_a_list = parts.peek().is_some_and(|first| self.names_a_thing(&text::words(first)));
         if is_a_list { 0 } else { parts.map(str::len).sum() }
     }
 
@@ -236,6 +223,16 @@ impl Pack {
     pub fn is_question(&self, words: &[String]) -> bool {
         let WordClasses { question_words, auxiliaries, imperatives, .. } = &self.words;
         [question_words, auxiliaries, imperatives].iter().any(|list| list.after(words).is_some())
+    }
+
+    /// Each intent that only translated packs have, after the English one that it is a kind of.
+    pub fn narrower_intents(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.requests.iter().map(|(name, request)| (request.intent.as_str(), name.as_str()))
+    }
+
+    /// What it calls the language with this code, or else the code.
+    pub fn name_of<'a>(&'a self, code: &'a str) -> &'a str {
+        self.languages.get(code).and_then(|names| names.first()).map_or(code, String::as_str)
     }
 
     pub fn asks_yes_or_no(&self, words: &[String]) -> bool {

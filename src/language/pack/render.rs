@@ -1,135 +1,40 @@
-//! Putting messages into words, with Fluent.
+//! Putting messages into English words.
 
-use anyhow::{Result, anyhow, ensure};
-use fluent_bundle::concurrent::FluentBundle;
-use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
-use serde::Serialize;
-use serde_json::{Map, Value};
+use anyhow::Result;
+use fluent_bundle::FluentValue;
 
 use super::Pack;
 use crate::api::event::Event;
-use crate::api::intent::Subject;
 use crate::api::message::Message;
-use crate::api::statement::{self, Statement};
+use crate::api::statement::Statement;
 use crate::language::english::inflection::{plural, singular};
 use crate::language::english::phrase;
+use crate::language::messages::Messages;
 use crate::sys::text;
 
-pub(super) struct Messages(FluentBundle<FluentResource>);
-
-/// Parts of other messages.
-#[derive(Serialize, strum::EnumIter)]
-#[serde(rename_all = "kebab-case")]
-pub enum Says {
-    /// "A dog", or "keys".
-    AThing {
-        thing: Subject,
-    },
-    /// "A chair", or "four chairs".
-    SomeThings {
-        count: usize,
-        thing: Subject,
-    },
-    List {
-        items: String,
-        last: String,
-    },
-    ListItem {
-        items: String,
-        last: String,
-    },
-}
-
-impl Messages {
-    pub fn new(code: &str, source: String) -> Result<Self> {
-        let resource = FluentResource::try_new(source).map_err(|(resource, errors)| {
-            let line = resource.source().bytes().take(errors[0].pos.start).filter(|&b| b == b'\n');
-            anyhow!("line {}: {}", line.count() + 1, errors[0])
-        })?;
-        let mut bundle = FluentBundle::new_concurrent(vec![code.parse()?]);
-        // The marks that isolate a variable's direction would reach programs and voices.
-        bundle.set_use_isolating(false);
-        bundle.add_resource(resource).map_err(|errors| anyhow!("{}", errors[0]))?;
-        let mut add = |name, function: fn(usize, Vec<String>) -> String| {
-            bundle.add_function(name, move |arguments, _| {
-                let (mut count, mut words) = (0, Vec::new());
-                for argument in arguments {
-                    match argument {
-                        FluentValue::Number(number) => count = number.value as usize,
-                        FluentValue::String(phrase) => words = text::words(phrase),
-                        _ => return FluentValue::Error,
-                    }
-                }
-                function(count, words).into()
-            })
-        };
-        add("INDEFINITE", |_, words| phrase::with_article(&words))?;
-        add("PLURAL", |_, words| inflected(words, false))?;
-        add("COUNTED", |count, words| {
-            format!("{} {}", phrase::spelt(count), inflected(words, count == 1))
-        })?;
-        add("SPELT", |count, _| phrase::spelt(count))?;
-        add("NEGATED", |_, words| words.join(" ").replacen("something ", "anything ", 1))?;
-        Ok(Self(bundle))
-    }
-
-    fn format(&self, id: &str, variables: &Map<String, Value>) -> Result<String> {
-        match (
-            id,
-            variables.get("text").and_then(Value::as_str),
-            variables.get("parts").and_then(Value::as_array),
-        ) {
-            ("verbatim", Some(text), _) => return Ok(text.into()),
-            ("joined", _, Some(parts)) => {
-                let parts =
-                    parts.iter().map(|part| self.text_of(part)).collect::<Result<Vec<_>>>()?;
-                return Ok(parts.join(" ") + variables["end"].as_str().unwrap_or_default());
-            }
-            _ => {}
-        }
-        let pattern = self.0.get_message(id).and_then(|message| message.value());
-        let pattern = pattern.ok_or_else(|| anyhow!("there is no message {id:?}"))?;
-        let (mut arguments, mut errors) = (FluentArgs::new(), Vec::new());
-        for (name, value) in variables {
-            match value.as_u64() {
-                Some(number) => arguments.set(name, number),
-                None => arguments.set(name, self.text_of(value)?),
-            }
-        }
-        let text = self.0.format_pattern(pattern, Some(&arguments), &mut errors).into_owned();
-        ensure!(errors.is_empty(), "the message {id:?}: {}", errors[0]);
-        Ok(text)
-    }
-
-    /// A variable's value: text, a subject's words, another message, or a list of messages.
-    fn text_of(&self, value: &Value) -> Result<String> {
-        match (value, value["id"].as_str().zip(value["variables"].as_object())) {
-            (_, Some(("", _))) => Ok(String::new()),
-            (_, Some((id, variables))) => self.format(id, variables),
-            (Value::Array(items), _) => {
-                let texts =
-                    items.iter().map(|item| self.text_of(item)).collect::<Result<Vec<_>>>()?;
-                if items.iter().all(Value::is_string) {
-                    Ok(texts.join(" "))
-                } else {
-                    self.list(texts)
+pub(super) fn messages(code: &str, source: String) -> Result<Messages> {
+    let mut messages = Messages::new(code, source)?;
+    let mut add = |name, function: fn(usize, Vec<String>) -> String| {
+        messages.add_function(name, move |arguments| {
+            let (mut count, mut words) = (0, Vec::new());
+            for argument in arguments {
+                match argument {
+                    FluentValue::Number(number) => count = number.value as usize,
+                    FluentValue::String(phrase) => words = text::words(phrase),
+                    _ => return None,
                 }
             }
-            _ => Ok(value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
-        }
-    }
-
-    fn list(&self, texts: Vec<String>) -> Result<String> {
-        let (count, mut texts) = (texts.len(), texts.into_iter());
-        let first = texts.next().unwrap_or_default();
-        texts.zip(2..).try_fold(first, |items, (last, number)| {
-            let Message { id, variables } = match number == count {
-                true => Says::List { items, last }.into(),
-                false => Says::ListItem { items, last }.into(),
-            };
-            self.format(&id, &variables)
+            Some(function(count, words))
         })
-    }
+    };
+    add("INDEFINITE", |_, words| phrase::with_article(&words))?;
+    add("PLURAL", |_, words| inflected(words, false))?;
+    add("COUNTED", |count, words| {
+        format!("{} {}", phrase::spelt(count), inflected(words, count == 1))
+    })?;
+    add("SPELT", |count, _| phrase::spelt(count))?;
+    add("NEGATED", |_, words| words.join(" ").replacen("something ", "anything ", 1))?;
+    Ok(messages)
 }
 
 fn inflected(mut words: Vec<String>, is_one: bool) -> String {
@@ -142,45 +47,35 @@ fn inflected(mut words: Vec<String>, is_one: bool) -> String {
 impl Pack {
     /// Fails if the pack lacks `message`, or uses a variable that it does not have.
     pub fn check(&self, message: &Message) -> Result<()> {
-        self.messages.format(&message.id, &message.variables).map(drop)
+        self.messages.format(message).map(drop)
     }
 
     /// As a part of a sentence.
     pub fn phrase(&self, message: impl Into<Message>) -> String {
-        let Message { id, variables } = message.into();
-        self.messages.format(&id, &variables).unwrap_or_else(|error| {
-            log::error!("the language pack {} has a fault: {error:#}", self.code);
-            id.replace('-', " ")
-        })
+        let message = message.into();
+        self.messages.format(&message).unwrap_or_else(|error| self.in_place_of(&message, &error))
     }
 
-    /// As a whole sentence. Words that are not docent's own stay exactly as they are.
+    /// As a whole sentence.
     pub fn text(&self, message: impl Into<Message>) -> String {
         let message = message.into();
-        let is_verbatim = message.id == Message::verbatim("").id;
-        let text = self.phrase(message);
-        if is_verbatim { text } else { text::capitalised(&text) }
+        self.messages.text(&message).unwrap_or_else(|error| self.in_place_of(&message, &error))
     }
 
-    pub fn event(&self, Statement { kind, message }: Statement) -> Event {
-        let (text, (stale, unsure)) = (self.text(message), kind.marks());
-        let sentence = self.marked(&text, stale, unsure);
-        Event { kind, text, sentence, request_id: None, file: None }
+    pub fn event(&self, statement: Statement) -> Event {
+        let Statement { kind, message } = statement.clone();
+        let faulty = |error| Event::new(kind, self.in_place_of(&message, &error));
+        self.messages.event(statement).unwrap_or_else(faulty)
     }
 
     /// `text` on one line, after its marks of age and doubt.
     pub fn marked(&self, text: &str, stale: bool, unsure: bool) -> String {
-        let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        if unsure {
-            text = self.phrase(statement::Says::Possibly { text });
-        }
-        if stale { self.phrase(statement::Says::Earlier { text }) } else { text }
+        self.messages.marked(text, stale, unsure).unwrap_or_else(|_| text.into())
     }
 
-    /// The sentence of an event that has been read back from JSON.
-    pub fn sentence_of(&self, event: &Value) -> String {
-        let text = event["text"].as_str().unwrap_or_default();
-        self.marked(text, event["stale"] == true, event["unsure"] == true)
+    fn in_place_of(&self, message: &Message, error: &anyhow::Error) -> String {
+        log::error!("the language pack {} has a fault: {error:#}", self.code);
+        message.id.replace('-', " ")
     }
 }
 
@@ -193,6 +88,8 @@ mod tests {
     use super::*;
     use crate::api::detail::Detail;
     use crate::api::event::{Kind, Refined, Timing};
+    use crate::api::intent::Subject;
+    use crate::language::Says;
 
     #[test]
     fn things_are_inflected_and_listed() {
@@ -227,6 +124,7 @@ mod tests {
             refines: 7,
             prompt,
             detail,
+            source: Default::default(),
             claims: Vec::new(),
             unsure: true,
             stale: true,
@@ -240,6 +138,7 @@ mod tests {
             json!({
                 "type": "refined", "id": 8, "refines": 7, "prompt": "a road", "text": "A road runs.", "detail": "medium",
                 "unsure": true, "stale": true, "frame_time": "2026-12-25T10:00:00.120Z", "latency_ms": 180, "request_id": 3,
+                "language": "en", "source": "local",
             })
         );
     }

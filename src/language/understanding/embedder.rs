@@ -1,6 +1,9 @@
 //! From sentences to vectors that are near each other when they mean the same.
 
+use std::sync::{Arc, Weak};
+
 use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
 use tokenizers::Tokenizer;
 
 use crate::api::config::Config;
@@ -27,7 +30,12 @@ pub struct Embedding {
 
 impl Embedding {
     pub fn cosine(&self, other: &Self) -> f32 {
-        self.sentence.iter().zip(&other.sentence).map(|(a, b)| a * b).sum()
+        dot(&self.sentence, &other.sentence)
+    }
+
+    /// The highest cosine of its word at `at` with any of `other`'s.
+    pub fn likest_word(&self, at: usize, other: &Self) -> f32 {
+        other.words.iter().map(|word| dot(word, &self.words[at])).fold(0.0, f32::max)
     }
 }
 
@@ -36,12 +44,36 @@ impl Embedder {
         let source = packing::load(config, name)?;
         let mut tokenizer = Store::new(&config.models)?.tokenizer(&Model::of(name))?;
         tokenizer.with_padding(None).with_truncation(None).map_err(|error| anyhow!(error))?;
-        Ok(Self { network: MiniLm::load(&source)?, tokenizer })
+        let network = match name {
+            ModelName::MultilingualMiniLm => MiniLm::multilingual(&source)?,
+            _ => MiniLm::load(&source)?,
+        };
+        Ok(Self { network, tokenizer })
+    }
+
+    /// The one that is in use with these settings, if any is. Understanding and a venue's facts both need it.
+    pub fn shared(config: &Config, name: ModelName) -> Result<Arc<Self>> {
+        static IN_USE: Mutex<Vec<(String, Weak<Embedder>)>> = Mutex::new(Vec::new());
+        let key = format!("{:?}", (name, &config.models, config.device, config.vlm.precision));
+        let kept =
+            IN_USE.lock().iter().find_map(|(own, kept)| kept.upgrade().filter(|_| *own == key));
+        if let Some(kept) = kept {
+            return Ok(kept);
+        }
+        let (new, mut in_use) = (Arc::new(Self::load(config, name)?), IN_USE.lock());
+        in_use.retain(|(_, kept)| kept.strong_count() > 0);
+        in_use.push((key, Arc::downgrade(&new)));
+        Ok(new)
     }
 
     /// Whether `word` is too rare to be one token.
     pub fn is_rare(&self, word: &str) -> bool {
         self.tokenizer.encode_fast(word, false).is_ok_and(|tokens| tokens.len() > 1)
+    }
+
+    /// With its letter case and its punctuation.
+    pub fn embed_text(&self, text: &str) -> Result<Embedding> {
+        self.embed(&Vec::from_iter(text.split_whitespace()))
     }
 
     /// `words` are a sentence, cut at its spaces.
@@ -59,6 +91,10 @@ impl Embedder {
         embedding.words.iter_mut().chain([&mut embedding.sentence]).for_each(|sum| normalise(sum));
         Ok(embedding)
     }
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn add(sum: &mut Vec<f32>, state: &[f32]) {

@@ -39,6 +39,9 @@ impl Pack {
         if let Err(why) = check(typed) {
             return Some(Err(why.into()));
         }
+        if is_in_another_script(typed) {
+            return Some(Ok(Intent { words: text::words(typed), ..Intent::named("language") }));
+        }
         let words = self.plain_words(typed);
         if words.is_empty() {
             let is_thanks = self.words.thanks.are_in(&text::words(typed));
@@ -55,6 +58,9 @@ impl Pack {
     /// Reads a prompt as people say it: "dog" and "is there a dog?" are both "a dog".
     pub fn prompt(&self, typed: &str) -> Result<Prompt, Message> {
         check(typed)?;
+        if is_in_another_script(typed) {
+            return Err(Says::OtherScript.into());
+        }
         self.prompt_in(&self.plain_words(typed)).ok_or(Says::PromptLength.into())
     }
 
@@ -120,13 +126,19 @@ impl Pack {
     }
 }
 
-fn check(typed: &str) -> Result<(), Says> {
+/// Whether half of its words are, and it does not start in Latin letters. A name in a question may be in any script.
+fn is_in_another_script(typed: &str) -> bool {
     let is_latin = |c: char| c < '\u{250}' || ('\u{1e00}'..='\u{1eff}').contains(&c);
+    let words = text::words(typed);
+    let latin = words.iter().take_while(|word| word.chars().all(is_latin)).count();
+    let others = words.iter().filter(|word| !word.chars().all(is_latin)).count();
+    latin < 2 && 2 * others >= words.len().max(1)
+}
+
+pub(super) fn check(typed: &str) -> Result<(), Says> {
     let words = text::words(typed);
     if typed.contains(|c: char| c.is_control() && !c.is_ascii_whitespace()) {
         Err(Says::ControlCharacter)
-    } else if !typed.chars().filter(|c| c.is_alphabetic()).all(is_latin) {
-        Err(Says::OtherScript)
     } else if words.len() > MAX_WORDS {
         Err(Says::TooManyWords { most: MAX_WORDS })
     } else if words.iter().any(|word| word.chars().count() > MAX_WORD_CHARS) {
@@ -191,12 +203,19 @@ mod tests {
             ("help", "help"),
             ("a dog", "prompt"),
             ("help me!", "distress"),
+            ("где дверь", "language"),
         ] {
             assert_eq!(at_once(typed), name, "{typed}");
         }
-        for typed in
-            ["stop sign", "a stop", "don't stop", "is it quiet", "is the door shut", "a bus"]
-        {
+        for typed in [
+            "stop sign",
+            "a stop",
+            "don't stop",
+            "is it quiet",
+            "is the door shut",
+            "a bus",
+            "who is 北斎",
+        ] {
             assert_eq!(at_once(typed), "", "{typed}");
         }
     }
@@ -227,7 +246,6 @@ mod tests {
             (&"dog ".repeat(61), "60 words"),
             (&"x".repeat(41), "40 letters"),
             ("a\u{1b}[2J dog", "control character"),
-            ("где дверь", "Latin letters"),
         ] {
             assert!(at_once(typed).contains(cause), "{typed}");
         }

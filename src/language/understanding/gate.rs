@@ -12,8 +12,8 @@ const ALERTS: &[&str] = &["distress", "staff"];
 const ALERT_FROM: f32 = 0.5;
 /// From the first probability a question is about safety, whatever is likelier. From the second it may be,
 /// and so gets no answer that could reassure.
-const SAFETY_FROM: f32 = 0.35;
-const DOUBT_FROM: f32 = 0.1;
+pub(super) const SAFETY_FROM: f32 = 0.35;
+pub(super) const DOUBT_FROM: f32 = 0.1;
 /// The intents whose answers are docent's own judgement of the view. To read a label aloud judges nothing.
 const JUDGING: &[&str] = &["prompt", "presence", "ask", "find", "count", "watch", "recall"];
 
@@ -35,7 +35,12 @@ pub(super) fn checked(pack: &Pack, mut intent: Intent, chance: f32) -> Intent {
         || (intent.is_hazardous && pack.states_an_absence(&intent.words))
         || (is_doubtful && (asks_yes_or_no || intent.subject.is_none()));
     match chance >= SAFETY_FROM || (is_repeated && is_comfort) {
-        true => Intent { subject: intent.subject, words: intent.words, ..Intent::named("safety") },
+        true => Intent {
+            subject: intent.subject,
+            words: intent.words,
+            original: intent.original,
+            ..Intent::named("safety")
+        },
         false => intent,
     }
 }

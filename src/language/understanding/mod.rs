@@ -5,7 +5,6 @@
 //!          fixed.rs            gate.rs                clauses.rs  slots.rs            gate.rs
 //! ```
 
-mod classifier;
 mod clauses;
 mod embedder;
 mod fixed;
@@ -15,16 +14,17 @@ mod model;
 mod slots;
 #[cfg(test)]
 pub mod tests;
+mod translated;
 
 use anyhow::Result;
 
 use super::Pack;
 use crate::api::intent::Intent;
 use crate::api::request::Command;
-pub use classifier::{Classifier, Features};
 pub use embedder::Embedder;
 pub use fixed::Says;
 pub use model::{Classifiers, SentenceModel};
+pub use translated::{UNKNOWN_THING, UNTRANSLATABLE};
 
 /// The intent of words that mean nothing to docent.
 pub const NOT_UNDERSTOOD: &str = "not_understood";

@@ -1,16 +1,16 @@
 //! The sentence model, with the classifiers that a pack has fitted on top of it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::classifier::{Classifier, Features};
 use super::embedder::Embedder;
 use crate::api::config::Config;
+use crate::language::classifier::{self, Classifier, Features, VERSION};
 use crate::language::pack::{NounKind, Pack};
 
-const VERSION: u32 = 1;
 /// The most words of a subject.
 const LONGEST_SUBJECT: usize = 3;
 /// A noun that the pack does not list is taken for a hazard from the first probability, and for nothing
@@ -34,7 +34,7 @@ pub struct Classifiers {
 }
 
 pub struct SentenceModel {
-    pub embedder: Embedder,
+    pub embedder: Arc<Embedder>,
     classifiers: Classifiers,
 }
 
@@ -52,20 +52,14 @@ impl Classifiers {
     }
 
     pub fn of(pack: &Pack) -> Result<Self> {
-        let damaged = "the pack's classifiers are damaged; run `docent train language`";
-        let (version, _) = postcard::take_from_bytes::<u32>(&pack.classifiers).context(damaged)?;
-        ensure!(
-            version == VERSION,
-            "this docent reads classifiers of version {VERSION}, not {version}"
-        );
-        postcard::from_bytes(&pack.classifiers).context(damaged)
+        classifier::parse(&pack.classifiers)
     }
 }
 
 impl SentenceModel {
     pub fn load(config: &Config, pack: &Pack) -> Result<Self> {
         Ok(Self {
-            embedder: Embedder::load(config, pack.sentence_model)?,
+            embedder: Embedder::shared(config, pack.sentence_model)?,
             classifiers: Classifiers::of(pack)?,
         })
     }

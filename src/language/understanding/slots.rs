@@ -16,8 +16,8 @@ use crate::sys::text;
 const VISUAL: &[&str] =
     &["prompt", "describe", "ask", "find", "side", "count", "read", "recall", "recap"];
 /// To turn a question away costs more than to try one in vain, so these must be this many times likelier.
-const DISMISSING: &[&str] = &["other", "statement", "nonsense", "language"];
-const DISMISSAL_COST: f32 = 2.0;
+pub(super) const DISMISSING: &[&str] = &["other", "statement", "nonsense", "language"];
+pub(super) const DISMISSAL_COST: f32 = 2.0;
 /// These change how docent goes on, so they need `CHANGE_FROM`.
 const CHANGING: &[&str] = &[
     "stop", "start", "more", "less", "slower", "faster", "louder", "quieter", "watch", "unwatch",
@@ -29,6 +29,11 @@ const NOT_A_PROMPT_FROM: f32 = 0.8;
 /// The log-odds from which some words are the subject of a request that needs one, and of any other.
 const NEEDED_SUBJECT_FROM: f32 = -2.0;
 const SUBJECT_FROM: f32 = 0.0;
+
+/// Whether the intent would change how docent goes on, and is not likely enough for that.
+pub(super) fn is_too_bold(name: &str, probability: f32) -> bool {
+    CHANGING.contains(&name) && probability < CHANGE_FROM
+}
 
 impl Understander<'_> {
     /// With the probability of its name.
@@ -49,7 +54,7 @@ impl Understander<'_> {
             _ if could_be_a_prompt && probability < NOT_A_PROMPT_FROM => "prompt",
             "ask" if self.pack.asks_only_after_a_thing(words) => "prompt",
             _ if cost * reading.probability(VISUAL) >= probability => reading.likeliest_of(VISUAL),
-            _ if CHANGING.contains(&likeliest) && probability < CHANGE_FROM => NOT_UNDERSTOOD,
+            _ if is_too_bold(likeliest, probability) => NOT_UNDERSTOOD,
             "nonsense" | "distress" | "staff" => NOT_UNDERSTOOD,
             _ => likeliest,
         };
@@ -191,10 +196,6 @@ impl Pack {
             .iter()
             .any(|list| list.after(words).is_some())
             || words.first().is_some_and(is_number)
-    }
-
-    pub(super) fn names_a_thing(&self, words: &[String]) -> bool {
-        self.noun_kind(words).is_some_and(|kind| kind != NounKind::Nothing)
     }
 
     fn subject_at(&self, words: &[String], place: &Range<usize>) -> Subject {

@@ -1,14 +1,19 @@
 //! Utterances through the real sentence model and the built-in pack.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::*;
 use crate::api::config::Config;
+use crate::models::catalogue::ModelName;
 use crate::testing::fixture;
 
 pub static UNDERSTANDER: LazyLock<Understander> = LazyLock::new(|| {
     let model = SentenceModel::load(&Config::load(None, &[]).unwrap(), Pack::english()).unwrap();
     Understander { pack: Pack::english(), model: Box::leak(Box::new(model)) }
+});
+
+pub static MULTILINGUAL: LazyLock<Arc<Embedder>> = LazyLock::new(|| {
+    Embedder::shared(&Config::load(None, &[]).unwrap(), ModelName::MultilingualMiniLm).unwrap()
 });
 
 fn intents(said: &str, previous: Option<&Intent>) -> Vec<Intent> {

@@ -1,22 +1,27 @@
 //! The console's own files, and the one request by which it keeps up to date.
 
 use axum::extract::State;
-use axum::http::{StatusCode, Uri};
+use axum::http::header::ACCEPT_LANGUAGE;
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Response;
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::response::{Refusal, json, parameter, typed};
 use super::server::Shared;
 use crate::api::event::Event;
+use crate::language::Languages;
 use crate::link::alerts::OpenAlert;
 use crate::link::status::Status;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
+pub const WORDS: &str = "/words.json";
 /// Each one's path, type and text. They show nothing that the camera sees, and so need no token.
 pub const FILES: &[(&str, &str, &str)] = &[
     ("/console.css", "text/css; charset=utf-8", include_str!("console/console.css")),
     ("/console.js", SCRIPT, include_str!("console/console.js")),
+    ("/words.js", SCRIPT, include_str!("console/words.js")),
     ("/page.js", SCRIPT, include_str!("console/page.js")),
     ("/alerts.js", SCRIPT, include_str!("console/alerts.js")),
     ("/answer.js", SCRIPT, include_str!("console/answer.js")),
@@ -49,6 +54,22 @@ struct RecentEvent<'a> {
 
 pub async fn page() -> Response {
     typed(StatusCode::OK, "text/html; charset=utf-8", include_str!("console/index.html"))
+}
+
+/// The console's texts in the first of the browser's languages that has them.
+pub async fn words(State(server): Shared, headers: HeaderMap) -> Response {
+    let accepted =
+        headers.get(ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let codes = accepted
+        .split(',')
+        .map(|tag| tag.trim().split(['-', ';']).next().unwrap_or_default().to_lowercase());
+    let config = server.bus.state().config.clone();
+    let languages = Languages::load(&config).unwrap_or_default();
+    let texts =
+        |code: String| Some((serde_json::from_str(&languages.console_texts(&code)?).ok()?, code));
+    let found = codes.take_while(|code| code != "en").find_map(texts);
+    let (words, language): (Map<String, Value>, _) = found.unwrap_or((Map::new(), "en".into()));
+    json(&serde_json::json!({"language": language, "words": words}))
 }
 
 /// It answers at once. A browser has six connections for all its tabs, so a stream in each would leave none for Stop.

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use super::console::FILES;
+use super::console::{FILES, WORDS};
 use super::response::refusal;
 use crate::api::config::HttpConfig;
 use crate::link::host_name;
@@ -84,7 +84,7 @@ pub fn is_for_loopback(headers: &HeaderMap) -> bool {
 }
 
 pub fn needs_token(path: &str) -> bool {
-    !["/", "/healthz", "/openapi.json"].contains(&path)
+    !["/", "/healthz", "/openapi.json", WORDS].contains(&path)
         && FILES.iter().all(|&(file, ..)| file != path)
 }
 

@@ -43,7 +43,9 @@ pub fn router(
     let add_file = |router: Router<_>, &(path, kind, text): &(_, &'static str, &'static str)| {
         router.route(path, get(move || async move { typed(StatusCode::OK, kind, text) }))
     };
-    let router = console::FILES.iter().fold(Router::new(), add_file);
+    let router = console::FILES
+        .iter()
+        .fold(Router::new().route(console::WORDS, get(console::words)), add_file);
     table()
         .into_iter()
         .fold(router, |router, route| router.route(route.path, route.handler))

@@ -1,12 +1,14 @@
 //! The narrator in a simulated room, with a clock that the tests turn.
 
 mod answers;
+mod languages;
 mod memory;
 mod narration;
 mod properties;
 mod questions;
 mod reading;
 mod safety;
+mod server;
 mod tour;
 mod toy;
 mod voice;
@@ -24,7 +26,7 @@ use crate::api::event::ErrorCode;
 use crate::api::intent::Intent;
 use crate::api::request::Command;
 use crate::capture::{Frame, Picture, Ring, Timestamp};
-use crate::language::understanding::tests::UNDERSTANDER;
+use crate::language::understanding::tests::{MULTILINGUAL, UNDERSTANDER};
 use crate::link::wire;
 use crate::skills::script::ScriptedModels;
 use crate::skills::{Failure, World};
@@ -66,7 +68,7 @@ impl Room {
         let config = Config::load(None, &settings).unwrap();
         let now = Instant::now();
         Self {
-            narrator: Narrator::new(&config, true),
+            narrator: Narrator::new(&config, &Languages::load(&config).unwrap(), true),
             models: ScriptedModels::new(&config),
             ring: Ring::new(config.window, config.most_keyframes()),
             config,
@@ -120,6 +122,7 @@ impl Room {
     fn reload_more_than_the_venue(&mut self, is_more_than_the_venue: bool) -> &mut Self {
         let (config, has_new_source, has_new_voice) = (self.config.clone(), false, false);
         let reload = Reload {
+            languages: Languages::default(),
             config,
             help: None,
             is_live: true,
@@ -156,7 +159,14 @@ impl Room {
                 Output::Speak(SpeechCommand::Tone { number }) => {
                     self.speak(number, "(tone)".into())
                 }
-                Output::Speak(SpeechCommand::Say { number, text, .. }) => self.speak(number, text),
+                Output::Speak(SpeechCommand::Say { number, words, .. }) => {
+                    let mark = if words.language == "en" {
+                        String::new()
+                    } else {
+                        format!("[{}] ", words.language)
+                    };
+                    self.speak(number, mark + &words.text)
+                }
             }
         }
         self
@@ -166,8 +176,21 @@ impl Room {
         assert!(self.narrator.running.len() <= 5);
         let (job, observation) = match work {
             Work::Job(job, observation) => (job, observation),
-            Work::Understand { command, previous } => {
-                let intents = understood(&command, previous.as_ref());
+            // The server stalls, and is given up on.
+            Work::Consult(..) => {
+                let late = Update::Consulted(Err(crate::engine::server::ServerFault::Late));
+                return self
+                    .work
+                    .push((self.now + self.config.server.patience(), Input::Job(id, late)));
+            }
+            Work::Understand { command, read_in, previous } => {
+                let intents = match read_in.language.translation() {
+                    Some(pack) => {
+                        pack.understand(Some(&MULTILINGUAL), &command, previous.as_ref()).unwrap()
+                    }
+                    None => understood(&command, previous.as_ref()),
+                };
+                let intents = read_in.vetted(&command, intents);
                 return self.work.push((self.now, Input::Job(id, Update::Understood(Ok(intents)))));
             }
         };

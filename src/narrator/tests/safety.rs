@@ -100,7 +100,9 @@ fn a_call_for_help_goes_ahead_of_all_else_even_while_stopped_or_loading() {
         (Some(question.as_str().into()), &[NO_ONE.to_owned()][..])
     );
 
-    room.tell(Input::Loaded { device: "cpu", help: Some("Stay here.".into()) }).darken().wait(0.7);
+    room.tell(Input::Loaded { device: "cpu", help: Some(Message::verbatim("Stay here.")) })
+        .darken()
+        .wait(0.7);
     assert_eq!(room.say("help me").spoken(0.0).last().unwrap(), "Stay here.");
 }
 
@@ -115,7 +117,8 @@ fn a_call_for_help_is_not_lost_to_a_stop_and_counts_when_only_overheard() {
         ("we should leave before the museum closes", &[][..]),
         ("my mother is not breathing any more", &[NO_ONE]),
     ] {
-        let overheard = VoiceEvent::Overheard { words: words.into(), began: room.now };
+        let overheard =
+            VoiceEvent::Overheard { words: words.into(), language: "en".into(), began: room.now };
         assert_eq!(room.tell(Input::Voice(overheard)).wait(1.0), said);
     }
 }

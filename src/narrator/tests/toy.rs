@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::api::answer::{Answer, Reason};
-use crate::language::PackFiles;
+use crate::language::{Language, Pack, PackFiles, PackFolder};
 use crate::nn::Yield;
 use crate::skills::{Job, Skill, Step};
 
@@ -50,11 +50,12 @@ impl Job for Width {
 #[test]
 fn a_new_skill_is_asked_answers_is_repeated_and_is_replayed() {
     let skills = || Skills::all().with(Measure);
-    let mut files = PackFiles::english();
+    let mut files = PackFiles::of(&PackFolder::built_in("en")).unwrap();
     files.manifest = files.manifest.replace("[commands]", "[commands]\nmeasure = ['measure it']");
     files.messages += "frame-width = The frame is { $pixels } pixels wide.\n";
     let (mut room, pack) = (Room::new(&[]), Arc::new(Pack::new(files).unwrap()));
-    room.narrator = Narrator::with(skills(), Arc::clone(&pack), &room.config, true);
+    room.narrator =
+        Narrator::with(skills(), &Language::English(Arc::clone(&pack)).into(), &room.config, true);
     room.show(1, 0, "hall").wait(1.0);
 
     let answer = "The frame is 64 pixels wide.";

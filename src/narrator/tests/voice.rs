@@ -56,7 +56,7 @@ fn the_wake_word_cuts_it_off_and_a_push_sounds_the_tone() {
         ["(hush)", "(tone)"]
     );
     let began = room.now;
-    room.voice(VoiceEvent::Heard { words: "more".into(), began });
+    room.voice(VoiceEvent::Heard { words: "more".into(), language: "en".into(), began });
     assert_eq!(room.wait(0.2), ["more", "hall, high"]);
     assert_eq!(room.say("listen").spoken(0.1), ["hall, high", "(tone)"]);
     assert_eq!(room.voice(VoiceEvent::NotCaught).spoken(0.1), ["I didn't catch that."]);

@@ -167,6 +167,7 @@ impl Job for SignSearch {
             id: 0,
             detail: Detail::Low,
             engine: EngineKind::Vlm,
+            source: Default::default(),
             frames: 1,
             encoded: 1,
             claims,

@@ -13,12 +13,14 @@ use super::Observation;
 use crate::api::answer::Claim;
 use crate::api::config::Config;
 use crate::api::detail::{Detail, DetailMode};
+use crate::api::event::Event;
+use crate::api::message::Message;
 use crate::api::statement::Statement;
 use crate::belief::{Beliefs, Glimpse, Memory, are_alike};
 use crate::capture::Thumbnail;
 use crate::engine::Impression;
 use crate::language::wording::Wording;
-use crate::language::{Concept, Pack};
+use crate::language::{Concept, Language, Languages, Pack};
 use crate::sys::text;
 use crate::voice::SpeechQueue;
 use camera::CameraMonitor;
@@ -36,10 +38,14 @@ const SCENE_LASTS: Duration = Duration::from_millis(1500);
 
 pub struct Situation {
     pub config: Config,
+    /// The English one, in which skills work.
     pub pack: Arc<Pack>,
+    pub languages: Languages,
+    /// The one that it is speaking.
+    pub language: Language,
     pub wording: Wording,
     /// What the venue says to somebody who calls for a person.
-    pub help: Option<String>,
+    pub help: Option<Message>,
     pub camera: CameraMonitor,
     pub speech: SpeechQueue,
     pub mode: DetailMode,
@@ -75,7 +81,7 @@ pub struct LastAnswer {
 }
 
 impl Situation {
-    pub fn new(config: &Config, pack: Arc<Pack>, is_live: bool) -> Self {
+    pub fn new(config: &Config, languages: &Languages, is_live: bool) -> Self {
         let mut camera = CameraMonitor::default();
         camera.configure(config, is_live);
         Self {
@@ -83,8 +89,10 @@ impl Situation {
             wording: Wording::new(&config.wording),
             help: None,
             camera,
-            speech: SpeechQueue::new(&config.speech, Arc::clone(&pack)),
-            pack,
+            speech: SpeechQueue::new(&config.speech, languages),
+            pack: languages.english(),
+            languages: languages.clone(),
+            language: languages.first().clone(),
             mode: config.detail,
             is_loaded: false,
             is_stopped: false,
@@ -109,6 +117,11 @@ impl Situation {
         (self.captions, self.latest, self.last_answer) = (Captions::default(), None, None);
         self.glimpse = None;
         self.exhibits.interrupt(now);
+    }
+
+    /// In the language that it is speaking.
+    pub fn event(&self, statement: Statement) -> Event {
+        self.languages.event(&self.language, statement)
     }
 
     pub fn next_id(&mut self) -> u64 {

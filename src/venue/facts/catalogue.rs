@@ -1,5 +1,6 @@
 //! A venue's works, in the form in which questions look for them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::names::{Name, plain_word};
@@ -8,17 +9,21 @@ use crate::api::detail::Detail;
 use crate::language::english::inflection::singular;
 use crate::sys::text;
 use crate::venue::folder::Exhibit;
-use crate::venue::label::Label;
+use crate::venue::label::{Label, Place};
 
 pub struct Catalogue {
     pub works: Vec<Work>,
     /// Those about the place itself.
     pub facts: Vec<String>,
+    /// The same in each other language, by its code.
+    pub other_facts: BTreeMap<String, Vec<String>>,
 }
 
 pub struct Work {
     pub exhibit: Arc<Exhibit>,
     pub title: Name,
+    /// Those in other languages.
+    pub other_titles: Vec<Name>,
     /// One for each of those whom its field names.
     pub makers: Vec<Name>,
     /// As `room_key` gives it.
@@ -26,8 +31,17 @@ pub struct Work {
 }
 
 impl Catalogue {
-    pub fn new(exhibits: &[Arc<Exhibit>], facts: &[String]) -> Self {
-        Self { works: exhibits.iter().map(Work::new).collect(), facts: facts.to_vec() }
+    pub fn new(exhibits: &[Arc<Exhibit>], place: &Place) -> Self {
+        let other_facts = place
+            .translations
+            .iter()
+            .map(|(code, place)| (code.clone(), place.facts.clone()))
+            .collect();
+        Self {
+            works: exhibits.iter().map(Work::new).collect(),
+            facts: place.facts.clone(),
+            other_facts,
+        }
     }
 
     /// The work whose folder has this name.
@@ -49,9 +63,14 @@ impl Catalogue {
 
 impl Work {
     fn new(exhibit: &Arc<Exhibit>) -> Self {
-        let Label { maker, room, .. } = &exhibit.label;
+        let Label { maker, room, translations, .. } = &exhibit.label;
         Self {
             title: Name::of_text(&exhibit.title()),
+            other_titles: translations
+                .values()
+                .filter_map(|label| label.title.as_deref())
+                .map(Name::of_text)
+                .collect(),
             makers: maker.iter().flat_map(|makers| makers.split(';')).map(Name::of_text).collect(),
             room: room_key(&text::words(room.as_deref().unwrap_or_default())),
             exhibit: Arc::clone(exhibit),
@@ -64,15 +83,7 @@ impl Work {
 
     /// Its facts, and then each sentence of its texts.
     pub fn sentences(&self) -> Vec<&str> {
-        let Label { low, medium, high, facts, .. } = &self.exhibit.label;
-        let texts = [medium, high, low].into_iter().flatten();
-        let mut all: Vec<&str> = facts.iter().map(String::as_str).collect();
-        for sentence in texts.flat_map(|text| sentencex::segment("en", text)).map(str::trim) {
-            if !sentence.is_empty() && !all.contains(&sentence) {
-                all.push(sentence);
-            }
-        }
-        all
+        self.exhibit.label.sentences("en")
     }
 
     /// Whether its texts or facts have this word, in the singular or the plural.

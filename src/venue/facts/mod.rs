@@ -4,7 +4,10 @@
 //! words ─▶ a search? ─▶ which work? ─▶ a field? ─▶ a sentence? ─▶ refused, or left to the picture
 //!          search.rs    reference.rs   question.rs  ranker.rs
 //! ```
+//!
+//! `across.rs` has a shorter way for a question or a sentence that is not English.
 
+mod across;
 mod catalogue;
 mod cross_encoder;
 mod names;
@@ -24,13 +27,15 @@ use super::folder::Exhibit;
 use super::label::Field;
 use crate::api::answer::Side;
 use crate::api::config::Config;
-use crate::api::intent::Intent;
-use crate::language::Pack;
-use crate::language::understanding::SentenceModel;
+use crate::api::intent::{Intent, Original};
+use crate::api::message::Message;
+use crate::language::understanding::{Embedder, SentenceModel};
+use crate::language::{Languages, Pack};
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
 use crate::nn::Yield;
 use crate::sys::text;
+use across::Matcher;
 pub use catalogue::Catalogue;
 use catalogue::{Work, has_noun};
 use cross_encoder::CrossEncoder;
@@ -49,6 +54,12 @@ pub enum Lookup {
     Fact(String),
     /// The same, of a work that the listener may not have meant, and that must be named with it.
     FactOf(Arc<Exhibit>, String),
+    /// A sentence that may be in another language than the question. `named` is as for `FactOf`.
+    InALanguage {
+        text: String,
+        message: Message,
+        named: Option<Arc<Exhibit>>,
+    },
     /// The work has each of these.
     Fields(Arc<Exhibit>, Vec<Field>),
     Introduction(Arc<Exhibit>),
@@ -76,6 +87,8 @@ pub struct Found {
 pub struct FactFinder {
     model: OnDemand<SentenceModel>,
     cross_encoder: OnDemand<CrossEncoder>,
+    multilingual: OnDemand<Arc<Embedder>>,
+    pub languages: Languages,
     patience: Patience,
 }
 
@@ -109,6 +122,10 @@ impl FactFinder {
                 SentenceModel::load(config, Pack::english())
             }),
             cross_encoder: OnDemand::new(ModelName::Electra, config, CrossEncoder::load),
+            multilingual: OnDemand::new(ModelName::MultilingualMiniLm, config, |config| {
+                Embedder::shared(config, ModelName::MultilingualMiniLm)
+            }),
+            languages: Languages::default(),
             patience,
         }
     }
@@ -121,14 +138,84 @@ impl FactFinder {
         yield_now: Yield,
     ) -> Result<Found> {
         let nearby = Nearby::new(catalogue, surroundings);
+        let Some(original) = &intent.original else {
+            let found = self.in_english(intent, catalogue, &nearby, yield_now)?;
+            let work = found.about.as_ref().and_then(|name| catalogue.work(name));
+            let has_others = work.is_some_and(|work| !work.exhibit.label.translations.is_empty())
+                || !catalogue.other_facts.is_empty();
+            if found.lookup != Lookup::NoFact || !has_others {
+                return Ok(found);
+            }
+            let asked = Original {
+                language: "en".into(),
+                intent: intent.name.clone(),
+                words: intent.words.clone(),
+            };
+            let across = self.across(
+                &asked,
+                work,
+                work.is_some_and(|work| !nearby.is_this(work)),
+                catalogue,
+                yield_now,
+            )?;
+            return Ok(across.filter(|across| across.lookup != Lookup::NoModel).unwrap_or(found));
+        };
+        let (work, is_named) = match across::resolve(intent, original, catalogue, &nearby) {
+            Ok(resolved) => resolved,
+            Err(lookup) => return Ok(lookup.into()),
+        };
+        if original.intent == "describe" {
+            return Ok(Lookup::Elsewhere.into());
+        }
+        // A label's sentence would seem to answer "where is the chair" of a painted chair.
+        let work = work.filter(|_| is_named || intent.subject.is_none());
+        let is_away = work.is_some_and(|work| !nearby.is_this(work));
+        Ok(match self.across(original, work, is_away, catalogue, yield_now)? {
+            Some(found) if found.lookup != Lookup::NoModel || intent.is("knowledge") => found,
+            _ if intent.is("knowledge") => {
+                Found { lookup: Lookup::NoFact, about: work.map(|work| work.exhibit.name.clone()) }
+            }
+            _ => Lookup::Elsewhere.into(),
+        })
+    }
+
+    /// `None` if no sentence in any language answers `question`.
+    fn across(
+        &self,
+        question: &Original,
+        work: Option<&Work>,
+        must_name_the_work: bool,
+        catalogue: &Catalogue,
+        yield_now: Yield,
+    ) -> Result<Option<Found>> {
+        let Some(themes) = self.languages.themes(&question.language) else { return Ok(None) };
+        let Some(embedder) = self.multilingual.get(self.patience, yield_now)? else {
+            return Ok(Some(Lookup::NoModel.into()));
+        };
+        Matcher { embedder, themes }.look_up(
+            question,
+            work,
+            must_name_the_work,
+            catalogue,
+            yield_now,
+        )
+    }
+
+    fn in_english(
+        &self,
+        intent: &Intent,
+        catalogue: &Catalogue,
+        nearby: &Nearby,
+        yield_now: Yield,
+    ) -> Result<Found> {
         // What was passed is for the memory to say, and not for the catalogue.
         let is_of_the_past = intent.is("recall") || intent.is("recap");
         if let Some(found) =
-            search::search(&intent.words, catalogue, &nearby).filter(|_| !is_of_the_past)
+            search::search(&intent.words, catalogue, nearby).filter(|_| !is_of_the_past)
         {
             return Ok(found.into());
         }
-        let reference = reference::resolve(&intent.words, catalogue, &nearby);
+        let reference = reference::resolve(&intent.words, catalogue, nearby);
         let question = Question::new(&reference.words);
         let work = match reference.works[..] {
             [] => None,
@@ -140,7 +227,7 @@ impl FactFinder {
         let is_away = reference.is_explicit
             && work.is_some_and(|work| nearby.side_of(work).is_none() && !nearby.is_this(work));
         if let Some(lookup) =
-            work.and_then(|work| from_the_fields(&question, &reference, work, catalogue, &nearby))
+            work.and_then(|work| from_the_fields(&question, &reference, work, catalogue, nearby))
         {
             return Ok(lookup.into());
         }

@@ -5,6 +5,7 @@ use super::topics::{self, Topic};
 use crate::api::intent::Intent;
 use crate::language::Pack;
 use crate::language::english::phrase;
+use crate::language::understanding::{NOT_UNDERSTOOD, UNKNOWN_THING, UNTRANSLATABLE};
 use crate::sys::text::has_any;
 use crate::venue::label::Field;
 
@@ -29,6 +30,28 @@ pub struct Question {
 
 /// Whether `intent` is looked up in a venue's catalogue before any other skill gets it.
 pub fn may_want_a_fact(intent: &Intent) -> bool {
+    if let Some(original) = &intent.original {
+        let is_a_request = original.words.len() > 1 && !intent.is("safety");
+        let is_of_the_view = ["colour", "place", "holding", "read", "side", "count"]
+            .contains(&original.intent.as_str());
+        let names = [
+            "knowledge",
+            "other",
+            "identity",
+            "find",
+            "presence",
+            "describe",
+            "read",
+            UNTRANSLATABLE,
+            UNKNOWN_THING,
+            NOT_UNDERSTOOD,
+        ];
+        let is_long = original.words.len() > LONG_FROM
+            && ["help", "recall", "recap"].contains(&intent.name.as_str());
+        return is_a_request
+            && !is_of_the_view
+            && (is_long || names.contains(&intent.name.as_str()));
+    }
     let question = Question::new(&intent.words);
     if question.words.is_empty() || Pack::english().is_command(&question.words) {
         return false;

@@ -147,9 +147,7 @@ impl Ranker<'_> {
         passages: &[Passage],
         yield_now: Yield,
     ) -> Result<Vec<Evidence>> {
-        let embed =
-            |text: &str| self.model.embedder.embed(&Vec::from_iter(text.split_whitespace()));
-        let asked = embed(&question.text())?;
+        let asked = self.model.embedder.embed_text(&question.text())?;
         let themes = self.model.themes(&question.words, &asked.sentence);
         let mut content = question.content();
         content.retain(|&at| !topics::is("knowledge", &question.words[at]));
@@ -163,7 +161,7 @@ impl Ranker<'_> {
         let mut all = Vec::new();
         for (Passage { text, source }, words) in passages.iter().zip(&words) {
             yield_now()?;
-            let own = embed(text)?;
+            let own = self.model.embedder.embed_text(text)?;
             let shared_theme: f32 = self
                 .model
                 .themes(words, &own.sentence)
@@ -171,11 +169,6 @@ impl Ranker<'_> {
                 .zip(&themes)
                 .map(|(a, b)| a * b)
                 .sum();
-            let likest = |&at: &usize| {
-                let cosine =
-                    |word: &Vec<f32>| word.iter().zip(&asked.words[at]).map(|(a, b)| a * b).sum();
-                own.words.iter().map(cosine).fold(0.0, f32::max)
-            };
             let is_off_topic =
                 !matches!(source, Source::Field(_)) && !question.is_spoken_of_in(text);
             let is_on_topic = !is_off_topic && question.has_a_narrow_topic();
@@ -186,7 +179,11 @@ impl Ranker<'_> {
                 shared: content.iter().filter(|&&at| is_in(at, words)).count() as f32
                     / content.len().max(1) as f32,
                 unknown: (unknown as f32).min(3.0),
-                weakest: content.iter().map(likest).reduce(f32::min).unwrap_or(0.5),
+                weakest: content
+                    .iter()
+                    .map(|&at| asked.likest_word(at, &own))
+                    .reduce(f32::min)
+                    .unwrap_or(0.5),
                 is_on_topic,
                 is_off_topic,
                 has_the_kind: question.finds_its_kind_of_answer_in(text),

@@ -35,7 +35,7 @@ pub struct Nearby<'a> {
     /// From left to right.
     pub in_view: Vec<(&'a Work, f32)>,
     before: Option<&'a Work>,
-    discussed: Option<&'a Work>,
+    pub discussed: Option<&'a Work>,
 }
 
 pub struct Reference<'a> {

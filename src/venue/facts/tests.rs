@@ -14,7 +14,7 @@ impl Guide {
         let (config, folder) = (Config::load(None, &[]).unwrap(), Folder::read(venue).unwrap());
         Self {
             finder: FactFinder::new(&config, Patience::Wait),
-            catalogue: Catalogue::new(&folder.exhibits, &folder.place.facts),
+            catalogue: Catalogue::new(&folder.exhibits, &folder.place),
         }
     }
 

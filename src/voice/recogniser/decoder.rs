@@ -21,6 +21,7 @@ const HOPELESS: f32 = -12.0;
 
 pub struct Decoder {
     tokenizer: Tokenizer,
+    is_multilingual: bool,
     pub special: SpecialTokens,
 }
 
@@ -31,8 +32,6 @@ pub struct SpecialTokens {
     pub earlier_text: u32,
     pub start: u32,
     pub no_speech: u32,
-    /// What follows `start`, to ask for English text with no times.
-    pub task: Vec<u32>,
 }
 
 pub struct Hypothesis {
@@ -62,22 +61,31 @@ impl<'a> DecoderState<'a> {
 
 impl Decoder {
     pub fn new(tokenizer: Tokenizer, is_multilingual: bool) -> Result<Self> {
-        let id = |name| {
-            tokenizer
-                .token_to_id(&format!("<|{name}|>"))
-                .with_context(|| format!("no token is {name}"))
-        };
-        let task: &[_] =
-            if is_multilingual { &["en", "transcribe", "notimestamps"] } else { &["notimestamps"] };
+        let id = |name| special_token(&tokenizer, name);
         let special = SpecialTokens {
             end: id("endoftext")?,
             earlier_text: id("startofprev")?,
             start: id("startoftranscript")?,
             // Tokenizers spell it in two ways, and keep it in one place.
             no_speech: id("notimestamps")? - 1,
-            task: task.iter().map(|&name| id(name)).collect::<Result<_>>()?,
         };
-        Ok(Self { tokenizer, special })
+        Ok(Self { tokenizer, is_multilingual, special })
+    }
+
+    /// What follows `start`, to ask for text in the language with this code, and no times.
+    pub fn task(&self, code: &str) -> Result<Vec<u32>> {
+        let names = [code, "transcribe", "notimestamps"].into_iter();
+        names
+            .skip(if self.is_multilingual { 0 } else { 2 })
+            .map(|name| special_token(&self.tokenizer, name))
+            .collect()
+    }
+
+    /// Those that a multilingual model can write. Their tokens follow `start`.
+    pub fn language_codes(&self) -> Vec<String> {
+        let names = (self.special.start + 1..).map_while(|token| self.tokenizer.id_to_token(token));
+        let codes = names.map(|name| name.trim_matches(['<', '|', '>']).to_owned());
+        codes.take_while(|code| code != "translate").collect()
     }
 
     /// The likeliest words.
@@ -86,6 +94,7 @@ impl Decoder {
         mut state: DecoderState,
         most: usize,
         is_one_sentence: bool,
+        is_english: bool,
     ) -> Result<Hypothesis> {
         let (mut tokens, mut sum, mut first_chance) = (Vec::new(), 0.0, None);
         while tokens.len() < most {
@@ -106,7 +115,8 @@ impl Decoder {
             state = DecoderState::after(state.cache, &[token])?;
         }
         let text = self.tokenizer.decode(&tokens, true).map_err(|error| anyhow!(error))?;
-        let words = once(spelt(&without_noises(&text)));
+        let text = without_noises(&text);
+        let words = once(if is_english { spelt(&text) } else { text::words(&text) });
         let (certainty, first_chance) =
             (sum / (tokens.len() + 1) as f32, first_chance.unwrap_or(0.0));
         Ok(Hypothesis { words, score: sum, certainty, first_chance })
@@ -159,6 +169,10 @@ impl Decoder {
             .get_ids()
             .into())
     }
+}
+
+fn special_token(tokenizer: &Tokenizer, name: &str) -> Result<u32> {
+    tokenizer.token_to_id(&format!("<|{name}|>")).with_context(|| format!("no token is {name}"))
 }
 
 fn without_noises(text: &str) -> String {

@@ -1,6 +1,7 @@
 //! From a stretch of sound to its words, and whether they start with the wake word.
 
 mod decoder;
+mod languages;
 mod request;
 #[cfg(test)]
 mod tests;
@@ -11,12 +12,13 @@ use candle_core::Device;
 use super::RATE;
 use super::spectrum::{HOP, Spectrum};
 use crate::api::config::{Config, WhisperSize};
+use crate::language::{Language, Languages};
 use crate::models::catalogue::Model;
 use crate::models::store::Store;
 use crate::models::{device, packing};
 use crate::nn::{Whisper, WhisperConfig, Yield};
-use crate::sys::text;
 use decoder::{Decoder, DecoderState, Hypothesis, NOISE_MARKS};
+use languages::SpokenLanguage;
 use request::MAY_WAKE_FROM;
 
 /// Half of Whisper's own window, in well under half the time. With 6 s it repeats itself.
@@ -42,8 +44,12 @@ pub struct Recogniser {
     whisper: Whisper,
     spectrum: Spectrum,
     decoder: Decoder,
-    wake_word: String,
+    languages: Vec<SpokenLanguage>,
+    /// The code of the one that is expected, unless a recording says otherwise.
+    first_language: String,
     noise_marks: Vec<usize>,
+    /// Beside the multilingual model, an English one, which hears English better.
+    english: Option<Box<Self>>,
 }
 
 pub struct Recording {
@@ -55,6 +61,8 @@ pub struct Recording {
     /// Whether it is over a sentence of docent's that has nothing like the wake word. That then
     /// counts after other words too, which are taken for an echo.
     pub is_interruption: bool,
+    /// The code of the language that docent is speaking.
+    pub expected_language: Option<String>,
     /// Whether docent was still speaking as it began, and had not merely just ended.
     pub began_during_own_voice: bool,
     /// Whether, up to an earlier pause, it may have been the wake word alone.
@@ -65,6 +73,9 @@ pub struct Recording {
 pub struct Transcript {
     /// None, if it was noise.
     pub words: Vec<String>,
+    /// The code of their language, and that language or the one that stands in for it.
+    pub code: String,
+    pub language: Language,
     /// The words after the wake word, if that was said.
     pub after_wake: Option<Vec<String>>,
     /// If those are "stop" for want of a plain request, the words that were made out. They may call for help.
@@ -77,7 +88,7 @@ pub struct Transcript {
 impl Recogniser {
     pub fn load(config: &Config, device: &Device) -> Result<Self> {
         let (store, listening) = (Store::new(&config.models)?, &config.listening);
-        let model = Model::of(listening.model.into());
+        let model = Model::of(config.whisper().into());
         let tokenizer = store.tokenizer(&model)?;
         let source = packing::source(
             &store,
@@ -85,17 +96,27 @@ impl Recogniser {
             device::arithmetic(listening.precision, device),
             device,
         )?;
-        let shape = match listening.model {
+        let shape = match config.whisper() {
             WhisperSize::Tiny => WhisperConfig::TINY,
             WhisperSize::Base => WhisperConfig::BASE,
             WhisperSize::BaseMultilingual => WhisperConfig::BASE_MULTILINGUAL,
         };
+        let decoder = Decoder::new(tokenizer, config.whisper() == WhisperSize::BaseMultilingual)?;
         let mut recogniser = Self {
             whisper: Whisper::load(shape, &source)?,
             spectrum: Spectrum::new(),
-            decoder: Decoder::new(tokenizer, listening.model == WhisperSize::BaseMultilingual)?,
-            wake_word: text::words(&listening.wake_word).join(" "),
+            languages: languages::spoken_languages(
+                &decoder,
+                &Languages::load(config)?,
+                &listening.wake_word,
+            )?,
+            first_language: config.languages[0].clone(),
+            decoder,
             noise_marks: Vec::new(),
+            english: config
+                .for_english_alone()
+                .map(|config| Self::load(&config, device).map(Box::new))
+                .transpose()?,
         };
         for mark in NOISE_MARKS {
             recogniser
@@ -113,21 +134,34 @@ impl Recogniser {
         let sound = self.whisper.listen(&self.spectrum.of(&samples, scale * WINDOW)?, yield_now)?;
         let opened = DecoderState::after(sound.clone(), &[self.decoder.special.start])?;
         let no_speech = opened.scores[self.decoder.special.no_speech as usize].exp();
-        let start = DecoderState::after(opened.cache, &self.decoder.special.task)?;
+        let expected = recording.expected_language.as_ref().unwrap_or(&self.first_language);
+        let spoken = languages::likeliest(&self.languages, &opened.scores, expected);
+        if let Some(english) =
+            self.english.as_ref().filter(|_| spoken.is_english() && no_speech < NOISE_FROM)
+        {
+            return english.recognise(recording, yield_now);
+        }
+        let start = DecoderState::after(opened.cache, &spoken.task)?;
         let named: f32 = self.noise_marks.iter().map(|&mark| start.scores[mark].exp()).sum();
-        let wake = self.decoder.score(&self.wake_word, &start)?;
+        let wake = self.score_of_waking(spoken, &start)?;
         let is_noise = no_speech.max(named) >= NOISE_FROM;
         let most = if recording.is_brief && wake < MAY_WAKE_FROM {
             MOST_BRIEF_TOKENS
         } else {
             scale * MOST_TOKENS
         };
-        let heard = self.decoder.write(start.clone(), if is_noise { 0 } else { most }, false)?;
+        let heard = self.decoder.write(
+            start.clone(),
+            if is_noise { 0 } else { most },
+            false,
+            spoken.is_english(),
+        )?;
         // A scrap of echo is no likelier to be a command than any other word.
-        let Hypothesis { words, certainty, score, .. } = match recording.is_over_own_voice {
-            true => heard,
-            false => self.decoder.or_command(heard, &start)?,
-        };
+        let Hypothesis { words, certainty, score, .. } =
+            match recording.is_over_own_voice || !spoken.is_english() {
+                true => heard,
+                false => self.decoder.or_command(heard, &start)?,
+            };
         // Bystanders' words stay out of the log.
         log::debug!(
             "no speech {no_speech:.2}, noise {named:.2}, score {score:.2}, certainty {certainty:.2}, wake {wake:.1}"
@@ -143,13 +177,23 @@ impl Recogniser {
             return Ok(Transcript::default());
         }
 
-        let transcript =
-            Transcript { words, is_unclear: certainty < UNCLEAR_BELOW, ..Default::default() };
-        let transcript = self.with_request(transcript, wake, sound, recording)?;
+        let transcript = Transcript {
+            words,
+            code: spoken.code.clone(),
+            language: spoken.nearest(),
+            is_unclear: certainty < UNCLEAR_BELOW,
+            ..Default::default()
+        };
+        let transcript = self.with_request(transcript, (spoken, wake), sound, recording)?;
         let may_be_a_stop = recording.is_interruption && transcript.after_wake.is_none();
-        if may_be_a_stop && self.has_blurred_stop(&transcript.words, &start)? {
+        if may_be_a_stop && self.has_blurred_stop(&transcript.words, spoken, &start)? {
             let after_wake = Some(vec!["stop".into()]);
-            return Ok(Transcript { words: transcript.words, after_wake, ..Default::default() });
+            return Ok(Transcript {
+                after_wake,
+                is_unclear: false,
+                is_undecided: false,
+                ..transcript
+            });
         }
         Ok(transcript)
     }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::decoder::{DecoderState, Hypothesis};
+use super::languages::SpokenLanguage;
 use super::{MOST_TOKENS, Recogniser, Recording, Transcript, UNCLEAR_BELOW};
 use crate::api::intent::Prompt;
-use crate::language::Pack;
+use crate::language::Language;
 use crate::language::english::phrase;
 use crate::nn::WhisperCache;
 use crate::sys::text;
@@ -18,7 +19,9 @@ const WAKES_FROM: f32 = -2.5;
 pub const MAY_WAKE_FROM: f32 = -6.0;
 /// What is left of an echo blurs words. Over docent's voice, this much of "stop" is enough.
 const STOPS_FROM: f32 = -5.0;
-const GREETINGS: &[&str] = &["hey", "hi", "hello", "ok", "okay"];
+const GREETINGS: &[&str] = &[
+    "hey", "hi", "hello", "ok", "okay", "hallo", "salut", "bonjour", "hola", "oye", "ciao", "ehi",
+];
 /// A prompt is this many times likelier to start with one of these than Whisper expects.
 const OPENINGS: &[&str] = &["a", "an", "the", "two"];
 const OPENING_PRIOR: f32 = 12.0;
@@ -30,24 +33,24 @@ impl Recogniser {
     pub(super) fn with_request(
         &self,
         heard: Transcript,
-        wake: f32,
+        (spoken, wake): (&SpokenLanguage, f32),
         sound: WhisperCache,
         &Recording { is_interruption, began_during_own_voice, began_with_a_call, .. }: &Recording,
     ) -> Result<Transcript> {
-        let found = self.find_wake_word(&heard.words, is_interruption);
+        let found = find_wake_word(spoken, &heard.words, is_interruption);
         let is_sure = found.is_some() || wake >= WAKES_FROM;
         if !is_sure && !began_with_a_call && wake < MAY_WAKE_FROM {
             return Ok(heard);
         }
         let is_alone = match &found {
             Some(found) => found.end == heard.words.len(),
-            None => heard.words.concat().len() <= self.wake_word.len() + 2,
+            None => heard.words.concat().len() <= spoken.wake_words[0].len() + 2,
         };
         // More has been said since the call, and Whisper has passed it over as an echo.
         let may_have_more = is_interruption && began_with_a_call && is_sure;
         if is_alone
             && may_have_more
-            && self.is_stop_likely(&self.after_wake_word(sound.clone())?)?
+            && self.is_stop_likely(&self.after_wake_word(spoken, sound.clone())?)?
         {
             return Ok(Transcript { after_wake: Some(vec!["stop".into()]), ..heard });
         }
@@ -61,23 +64,26 @@ impl Recogniser {
         if !is_sure && !began_with_a_call {
             return Ok(heard);
         }
-        let state = self.after_wake_word(sound)?;
+        let state = self.after_wake_word(spoken, sound)?;
+        let language = &heard.language;
         let late = found.as_ref().is_some_and(|found| found.start > 0);
         let mut request = found.map(|found| heard.words[found.end..].to_vec()).unwrap_or_default();
         let mut is_unclear = heard.is_unclear;
         // The hint suits commands and prompts, and would bend a sentence towards them.
         let is_sentence = request.len() > Prompt::MAX_WORDS
-            || (request.len() > 2 && Pack::english().is_question(&request));
-        if !late && !Pack::english().is_command(&request) && !is_sentence {
-            let Hypothesis { words: mut again, certainty, .. } = self.write_request(&state)?;
-            again.drain(..self.find_wake_word(&again, false).map_or(0, |found| found.end));
+            || (request.len() > 2 && language.is_question(&request));
+        let is_in_doubt = spoken.is_english() || request.is_empty();
+        if is_in_doubt && !late && !language.is_command(&request) && !is_sentence {
+            let Hypothesis { words: mut again, certainty, .. } =
+                self.write_request(spoken, &state)?;
+            again.drain(..find_wake_word(spoken, &again, false).map_or(0, |found| found.end));
             if !again.is_empty() {
                 (request, is_unclear) = (again, certainty < UNCLEAR_BELOW);
             }
         }
         let starts_with_stop = request.first().is_some_and(|word| word.starts_with("stop"));
         // Whoever calls docent over its own voice, with words that the echo has garbled, wants it to be quiet.
-        let is_readable = is_well_formed(&request) || Pack::english().is_question(&request);
+        let is_readable = is_well_formed(&request, language) || language.is_question(&request);
         let is_garbled = is_sure && (is_unclear || (!is_readable && !is_sentence));
         // Nobody cuts in to ask it to start talking.
         let is_misheard =
@@ -89,7 +95,7 @@ impl Recogniser {
             (taken_for_a_stop, is_unclear) =
                 (std::mem::replace(&mut request, vec!["stop".into()]), false);
         }
-        if !is_sure && !is_well_formed(&request) {
+        if !is_sure && !is_well_formed(&request, language) {
             return Ok(heard);
         }
         Ok(Transcript { after_wake: Some(request), taken_for_a_stop, is_unclear, ..heard })
@@ -101,11 +107,16 @@ impl Recogniser {
 
     /// Whether "stop" follows what may be the wake word. While the canceller is still learning, a
     /// word of echo comes first and the wake word is blurred: "then roll out, stop".
-    pub(super) fn has_blurred_stop(&self, words: &[String], start: &DecoderState) -> Result<bool> {
+    pub(super) fn has_blurred_stop(
+        &self,
+        words: &[String],
+        spoken: &SpokenLanguage,
+        start: &DecoderState,
+    ) -> Result<bool> {
         let Some(stop) = words.iter().position(|word| word.starts_with("stop")) else {
             return Ok(false);
         };
-        let longest = 2 * text::words(&self.wake_word).len() + 1;
+        let longest = 2 * text::words(&spoken.wake_words[0]).len() + 1;
         for echoed in stop.saturating_sub(longest)..stop {
             let state = match words[..echoed].join(" ") {
                 echo if echo.is_empty() => start.clone(),
@@ -114,7 +125,7 @@ impl Recogniser {
                     DecoderState::after(start.cache.clone(), &tokens)?
                 }
             };
-            let wake = self.decoder.score(&self.wake_word, &state)?;
+            let wake = self.score_of_waking(spoken, &state)?;
             log::debug!("wake {wake:.1} after {echoed} words of echo");
             if wake >= MAY_WAKE_FROM {
                 return Ok(true);
@@ -124,10 +135,14 @@ impl Recogniser {
     }
 
     /// Whisper mishears a prompt's short first word most, so the usual ones get a second chance.
-    fn write_request(&self, state: &DecoderState) -> Result<Hypothesis> {
-        let likeliest = self.decoder.write(state.clone(), MOST_TOKENS, true)?;
+    fn write_request(&self, spoken: &SpokenLanguage, state: &DecoderState) -> Result<Hypothesis> {
+        let likeliest =
+            self.decoder.write(state.clone(), MOST_TOKENS, true, spoken.is_english())?;
+        if !spoken.is_english() {
+            return Ok(likeliest);
+        }
         let likeliest = self.decoder.or_command(likeliest, state)?;
-        if is_well_formed(&likeliest.words) {
+        if is_well_formed(&likeliest.words, &spoken.nearest()) {
             return Ok(likeliest);
         }
         let openings =
@@ -145,6 +160,7 @@ impl Recogniser {
             DecoderState::after(state.cache.clone(), &[token])?,
             MOST_TOKENS,
             true,
+            true,
         )?;
         other.words.insert(0, word.into());
         Ok(if is_near(score(token) + other.score) && other.words.len() > 1 {
@@ -154,31 +170,50 @@ impl Recogniser {
         })
     }
 
-    fn find_wake_word(&self, words: &[String], may_be_late: bool) -> Option<Range<usize>> {
-        let wake = text::words(&self.wake_word);
-        let at = words.windows(wake.len()).position(|run| run == wake)?;
-        let is_greeted = words[..at].iter().all(|word| GREETINGS.contains(&word.as_str()));
-        (may_be_late || is_greeted).then_some(at..at + wake.len())
+    /// The log-probability that the wake word comes next.
+    pub(super) fn score_of_waking(
+        &self,
+        spoken: &SpokenLanguage,
+        state: &DecoderState,
+    ) -> Result<f32> {
+        let chances =
+            spoken.wake_words.iter().map(|word| Ok(self.decoder.score(word, state)?.exp()));
+        Ok(chances.sum::<Result<f32>>()?.ln())
     }
 
     /// Told that the wake word comes first, and shown the kind of thing that follows it, Whisper
     /// neither runs the two together nor hears "an apple" as "and Apple".
-    fn after_wake_word<'a>(&self, sound: WhisperCache<'a>) -> Result<DecoderState<'a>> {
-        let call = format!(" {},", text::capitalised(&self.wake_word));
+    fn after_wake_word<'a>(
+        &self,
+        spoken: &SpokenLanguage,
+        sound: WhisperCache<'a>,
+    ) -> Result<DecoderState<'a>> {
+        let call = format!(" {},", text::capitalised(&spoken.wake_words[0]));
+        let hint = [vec![self.decoder.special.earlier_text], self.decoder.encode(HINT)?].concat();
         let parts = [
-            vec![self.decoder.special.earlier_text],
-            self.decoder.encode(HINT)?,
+            if spoken.is_english() { hint } else { Vec::new() },
             vec![self.decoder.special.start],
-            self.decoder.special.task.clone(),
+            spoken.task.clone(),
             self.decoder.encode(&call)?,
         ];
         DecoderState::after(sound, &parts.concat())
     }
 }
 
+fn find_wake_word(
+    spoken: &SpokenLanguage,
+    words: &[String],
+    may_be_late: bool,
+) -> Option<Range<usize>> {
+    spoken.wake_words.iter().map(|wake| text::words(wake)).find_map(|wake| {
+        let at = words.windows(wake.len()).position(|run| run == wake)?;
+        let is_greeted = words[..at].iter().all(|word| GREETINGS.contains(&word.as_str()));
+        (may_be_late || is_greeted).then_some(at..at + wake.len())
+    })
+}
+
 /// A command, or a prompt that starts as one usually does.
-fn is_well_formed(request: &[String]) -> bool {
+fn is_well_formed(request: &[String], language: &Language) -> bool {
     let is_opening = |word: &String| OPENINGS.contains(&word.as_str()) || phrase::is_number(word);
-    Pack::english().is_command(request)
-        || ((2..=4).contains(&request.len()) && is_opening(&request[0]))
+    language.is_command(request) || ((2..=4).contains(&request.len()) && is_opening(&request[0]))
 }

@@ -1,8 +1,9 @@
 // Calls for a person. Each stays until somebody acknowledges it, here or on another page.
 
-import { UNREACHED, call, make, part } from "./page.js";
+import { UNREACHED, call, languageOf, make, part, quoted } from "./page.js";
+import { locale, t } from "./words.js";
 
-const REASONS = { distress: "Somebody needs help", staff: "Somebody asks for staff" };
+const REASONS = { distress: t("Somebody needs help"), staff: t("Somebody asks for staff") };
 const NOT_FOUND = 404;
 
 // By each alert's id: its row, and the daemon's run that raised it.
@@ -28,12 +29,12 @@ export function forgetAlerts() {
 }
 
 function rowOf({ id, time, event }) {
-  const when = make("time", { dateTime: time }, new Date(time).toLocaleTimeString());
-  const words = event.question ? `\u201c${event.question}\u201d ` : "";
+  const when = make("time", { dateTime: time }, new Date(time).toLocaleTimeString(locale));
+  const words = event.question ? [quoted(languageOf(event), event.question), " "] : "";
   const about = make("p", { id: `alert-${id}` }, make("strong", {}, REASONS[event.reason] ?? REASONS.distress), " ", words, when);
   about.setAttribute("role", "alert");
   // The second click of a double click lands on the next alert, which has moved up.
-  const button = make("button", { type: "button", onclick: (click) => void (click.detail < 2 && acknowledge(id, failure)) }, "Acknowledge");
+  const button = make("button", { type: "button", onclick: (click) => void (click.detail < 2 && acknowledge(id, failure)) }, t("Acknowledge"));
   button.setAttribute("aria-describedby", about.id);
   const failure = make("small");
   failure.setAttribute("role", "status");
@@ -60,6 +61,6 @@ function remove(id) {
 
 // The title shows on a tab that is in the background.
 function count() {
-  const title = rows.size ? `(${rows.size}) Alert \u00b7 docent` : "docent";
+  const title = rows.size ? `(${rows.size}) ${t("Alert")} \u00b7 docent` : "docent";
   if (document.title !== title) document.title = title;
 }

@@ -5,8 +5,9 @@ import { forgetAlerts, showAlerts } from "./alerts.js";
 import { bringIntoView, clearAnswers, dropOutdatedAnswers, isWaiting, showAnswer, showQuestion, stopWaiting, waitingIds } from "./answer.js";
 import { showVenue } from "./exhibits.js";
 import { forgetHistory } from "./history.js";
-import { UNREACHED, call, hasToken, holds, make, part, sentence, useToken, write } from "./page.js";
+import { UNREACHED, call, hasToken, holds, joined, languageOf, make, marked, part, said, useToken, write, writeEvent } from "./page.js";
 import { forgetReport } from "./report.js";
+import { isEnglish, language, locale, t } from "./words.js";
 
 const EARLIER = 20;
 const POLL_MS = 200;
@@ -14,11 +15,12 @@ const RETRY_MS = 1000;
 // On opening the page, or after a restart, older events are not shown as if they had just happened.
 const RECENT_MS = 5000;
 const BLANK = {
-  too_dark: "It is too dark to see.",
-  too_bright: "It is too bright to see.",
-  blurred: "The picture is too blurred. Hold still, or check the lens.",
-  no_detail: "I can't make anything out. The lens may be covered.",
+  too_dark: t("It is too dark to see."),
+  too_bright: t("It is too bright to see."),
+  blurred: t("The picture is too blurred. Hold still, or check the lens."),
+  no_detail: t("I can't make anything out. The lens may be covered."),
 };
+const STATES = { ok: t("OK"), cpu: "CPU", cuda: "CUDA", off: t("off"), starting: t("starting"), lost: t("lost"), frozen: t("frozen"), unknown: t("unknown") };
 const CAPTIONS = ["caption", "refined", "exhibit"];
 const ANSWERS = ["answer", "not_seen", "cannot_tell", "help", "alert"];
 const [NO_TOKEN, FORBIDDEN] = [401, 403];
@@ -27,6 +29,7 @@ const PAGE = `console-${Math.random().toString(36).slice(2)}`;
 const PRESSED = `${PAGE}-pressed`;
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const labelled = (label, event) => t("{label}: {text}", { label, text: said(event) });
 const levels = document.querySelectorAll("[data-level]");
 
 // The daemon's run, and the number of the last of its events that has been shown.
@@ -43,18 +46,18 @@ let isLocked = false;
 function showCaption(event) {
   if (event?.id === shown?.id && event?.text === shown?.text && (!event || shown.run === run)) return;
   if (shown && shown.text !== event?.text) {
-    const time = make("time", { dateTime: shown.frame_time }, new Date(shown.frame_time).toLocaleTimeString());
-    part("earlier").prepend(make("li", {}, time, make("span", {}, sentence({ ...shown, stale: false }))));
+    const time = make("time", { dateTime: shown.frame_time }, new Date(shown.frame_time).toLocaleTimeString(locale));
+    part("earlier").prepend(make("li", {}, time, said({ ...shown, stale: false })));
     part("earlier").children[EARLIER]?.remove();
   }
   // An exhibit has no frame time of its own.
   shown = event && { frame_time: new Date().toISOString(), ...event, run };
-  part("caption").textContent = event ? sentence(event) : "";
+  writeEvent(part("caption"), event ?? {});
 }
 
 function showNote(event = {}) {
   noted = event;
-  part("note").textContent = event.text ? `${lastPressed}: ${sentence(event)}` : "";
+  part("note").replaceChildren(...(event.text ? labelled(lastPressed, event) : []));
 }
 
 // `number` is the event's own, and `before` is the caption that stood before this update.
@@ -63,9 +66,9 @@ function onEvent({ number, age_ms, event }, before) {
   if (event.request_id === PRESSED) {
     showNote(isCaption ? {} : event);
   } else if (event.type === "heard") {
-    showQuestion(number, event.text);
+    showQuestion(number, event.text, languageOf(event));
   } else if (event.type === "spotted") {
-    part("sighting").textContent = `${new Date(Date.now() - age_ms).toLocaleTimeString()}: ${event.text}`;
+    part("sighting").replaceChildren(...labelled(new Date(Date.now() - age_ms).toLocaleTimeString(locale), event));
   } else if (typeof event.request_id === "string" && isWaiting(event.request_id)) {
     showAnswer(event.request_id, event, isCaption && event.text !== before?.text);
   } else {
@@ -85,9 +88,9 @@ function showPart(name, value, isWell, isBad) {
 function showStatus(status) {
   for (const name of ["camera", "microphone", "speaker", "recorder", "device"]) {
     const value = status?.[name] ?? "unknown";
-    showPart(name, ["ok", "cpu", "cuda"].includes(value) ? value.toUpperCase() : value, value === "ok", ["lost", "frozen"].includes(value));
+    showPart(name, STATES[value] ?? marked("en", value), value === "ok", ["lost", "frozen"].includes(value));
   }
-  showPart("narration", status ? (status.stopped ? "Stopped" : "On") : "unknown", status?.stopped === false, status?.stopped);
+  showPart("narration", status ? (status.stopped ? t("Stopped") : t("On")) : STATES.unknown, status?.stopped === false, status?.stopped);
   part("stop").ariaPressed = Boolean(status?.stopped);
   for (const button of levels) button.ariaPressed = button.dataset.level === status?.detail;
   if (!status) return;
@@ -95,7 +98,7 @@ function showStatus(status) {
   showVenue(status);
   if ([...part("watches").children].map((item) => item.textContent).join() !== status.watches.join()) {
     if (!status.watches.length && part("watching").contains(document.activeElement)) part("prompt").focus();
-    part("watches").replaceChildren(...status.watches.map((watch) => make("li", {}, watch)));
+    part("watches").replaceChildren(...status.watches.map((watch) => make("li", { lang: "en" }, watch)));
     part("watching").hidden = !status.watches.length;
     write(part("sighting"), "");
   }
@@ -103,11 +106,10 @@ function showStatus(status) {
 
 function show({ status, caption, fault }) {
   showStatus(status);
-  if (part("fault").textContent !== fault) showNote();
-  write(part("fault"), fault);
+  if (write(part("fault"), fault)) showNote();
   showCaption(fault ? null : caption);
-  const remarks = [status?.stopped && "narration is stopped", shown && caption.stale && "the view has changed since"];
-  write(part("now-title"), ["Caption", ...remarks.filter(Boolean)].join(" \u00b7 "));
+  const remarks = [status?.stopped && t("narration is stopped"), shown && caption.stale && t("the view has changed since")];
+  write(part("now-title"), [t("Caption"), ...remarks.filter(Boolean)].join(" \u00b7 "));
 }
 
 // A page that is refused keeps nothing that the camera saw or that anybody said. A curator's typing is only hidden.
@@ -130,10 +132,10 @@ async function update() {
   const asked = waitingIds();
   const response = await call(`v1/updates?after=${after}`).catch(() => null);
   const body = await response?.json().catch(() => null);
-  if (!body) return show({ fault: "The connection to docent is lost. Trying again." });
+  if (!body) return show({ fault: t("The connection to docent is lost. Trying again.") });
   lock([NO_TOKEN, FORBIDDEN].find((refusal) => refusal === response.status));
-  if (response.status === NO_TOKEN) return show({ fault: hasToken() ? "That token is not right." : "This docent needs its token." });
-  if (!response.ok) return show({ fault: body.text });
+  if (response.status === NO_TOKEN) return show({ fault: hasToken() ? t("That token is not right.") : t("This docent needs its token.") });
+  if (!response.ok) return show({ fault: said(body) });
 
   const { status, caption, alerts, events } = body;
   const isAnotherRun = status.run !== run;
@@ -145,7 +147,7 @@ async function update() {
   }
   run = status.run;
   showAlerts(alerts, run);
-  const [fault, before] = [status.problem ?? BLANK[status.state] ?? "", shown];
+  const [fault, before] = [status.problem ? marked("en", status.problem) : (BLANK[status.state] ?? ""), shown];
   // Several captions may have come since the last update, and each belongs among the earlier ones.
   const told = events.filter(({ event }) => CAPTIONS.includes(event.type));
   if (!fault) for (const { event } of told) showCaption(event);
@@ -182,21 +184,22 @@ async function showPicture() {
 }
 
 // The answer comes with the updates, so only a failure is shown from here.
-async function send(text, request_id, showFailure) {
+async function send(command, showFailure) {
   try {
-    const body = JSON.stringify({ text, request_id });
+    const body = JSON.stringify(command);
     const response = await call("v1/command", { method: "POST", headers: { Prefer: "respond-async" }, body });
     if (!response.ok) showFailure(await response.json());
   } catch {
-    showFailure({ text: UNREACHED });
+    showFailure({ text: UNREACHED, language });
   }
 }
 
-function press(name, command) {
+// A button's command is always English, and so has to name the language for its answer.
+function press(name, text) {
   if (isLocked) return;
   lastPressed = name;
   showNote();
-  send(command, PRESSED, showNote);
+  send({ text, request_id: PRESSED, ...(isEnglish ? {} : { language }) }, showNote);
 }
 
 // For a screen with no keyboard: the part after # never leaves the browser.
@@ -214,12 +217,12 @@ async function repeat(work) {
 
 for (const button of levels) button.onclick = () => press(button.textContent, `detail ${button.dataset.level}`);
 for (const button of document.querySelectorAll("[data-command]")) button.onclick = () => press(button.textContent, button.dataset.command);
-document.onkeydown = (event) => void (event.key === "Escape" && press("Stop", "stop"));
+document.onkeydown = (event) => void (event.key === "Escape" && press(t("Stop"), "stop"));
 part("ask").onsubmit = (event) => {
   event.preventDefault();
   const id = `${PAGE}-${++questions}`;
   showQuestion(id, part("prompt").value);
-  send(part("prompt").value, id, (failure) => isWaiting(id) && showAnswer(id, failure));
+  send({ text: part("prompt").value, request_id: id }, (failure) => isWaiting(id) && showAnswer(id, failure));
   part("prompt").select();
   bringIntoView();
 };

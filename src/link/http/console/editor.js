@@ -1,8 +1,9 @@
 // The form that adds, changes or removes one exhibit.
 
 import { addLanguage, dropLanguages, fields, keys, nameOf, shown, typed, typedLabel } from "./label.js";
-import { make, part, request } from "./page.js";
+import { cause, make, marked, part, request } from "./page.js";
 import { attempt, checkTheView, enqueue, isBusy, named, readFindings, readVenue, tell, thumbnail, venue } from "./venue.js";
+import { language, t } from "./words.js";
 
 const CONFLICT = 409;
 const MAX_PHOTOGRAPH_BYTES = 32 << 20;
@@ -20,7 +21,7 @@ const isChanged = (key) => typed(key) !== shown(edited?.label, key);
 const unwanted = () => [...part("pictures").querySelectorAll("input:checked")].map((box) => box.value);
 const hasOtherPictures = () => fields.view.checked || fields.photograph.files.length > 0 || unwanted().length > 0;
 const hasUnsavedWork = () => isOpen && (keys().some(isChanged) || hasOtherPictures() || (!edited && fields.exhibit.value !== ""));
-const mayDiscard = () => !hasUnsavedWork() || confirm("What you have typed is not saved. Throw it away?");
+const mayDiscard = () => !hasUnsavedWork() || confirm(t("What you have typed is not saved. Throw it away?"));
 
 export function showEditor() {
   part("editor").hidden = !(venue.isEditable && isOpen);
@@ -31,7 +32,7 @@ export function askToOpen(name) {
   const hasWaited = isBusy();
   enqueue(() => {
     if (!mayDiscard()) return;
-    if (name && !named(name)) return tell("That exhibit is no longer there.", true);
+    if (name && !named(name)) return tell(t("That exhibit is no longer there."), true);
     if (!hasWaited) tell("");
     open(name && named(name));
   });
@@ -81,8 +82,8 @@ function showPictures(exhibit) {
       fields.photograph.click();
       replaced = box;
     };
-    const replace = make("button", { type: "button", onclick: choose }, "Replace", make("span", { className: "unseen" }, ` ${file}`));
-    return make("li", {}, thumbnail(exhibit.exhibit, file, `The picture ${file}`), make("label", { className: "choice" }, box, `Remove ${file}`), replace);
+    const replace = make("button", { type: "button", onclick: choose }, t("Replace"), make("span", { className: "unseen" }, ` ${file}`));
+    return make("li", {}, thumbnail(exhibit.exhibit, file, t("The picture {file}", { file })), make("label", { className: "choice" }, box, t("Remove {file}", { file })), replace);
   };
   part("pictures").replaceChildren(...(exhibit?.files ?? []).map(item));
 }
@@ -90,9 +91,9 @@ function showPictures(exhibit) {
 async function showFindings(exhibit) {
   part("findings").replaceChildren();
   if (!exhibit) return;
-  const found = await readFindings(exhibit.exhibit).catch((error) => [{ text: `It could not be checked. ${error.message}` }]);
+  const found = await readFindings(exhibit.exhibit).catch((error) => [{ text: make("span", {}, t("It could not be checked."), " ", cause(error)), lang: language }]);
   if (edited !== exhibit) return;
-  part("findings").replaceChildren(...found.map(({ text, fault }) => make("li", { className: fault ? "bad" : "" }, text)));
+  part("findings").replaceChildren(...found.map(({ text, fault, lang = "en" }) => make("li", { className: fault ? "bad" : "", lang }, text)));
 }
 
 // Mending one exhibit may have mended another that was confused with it.
@@ -117,7 +118,7 @@ function inBase64(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(reader.result.split(",").pop());
-    reader.onerror = () => reject(new Error("The photograph cannot be read. Choose it again."));
+    reader.onerror = () => reject(new Error(t("The photograph cannot be read. Choose it again.")));
     reader.readAsDataURL(file);
   });
 }
@@ -127,13 +128,13 @@ async function save() {
   if (!isOpen) return "";
   const name = edited?.exhibit ?? fields.exhibit.value.trim();
   const [file] = fields.photograph.files;
-  if (!name || name.startsWith(".")) throw new Error("A name cannot be empty, or start with a dot.");
-  if (file?.size > MAX_PHOTOGRAPH_BYTES) throw new Error("The photograph is over the limit of 32 MB.");
+  if (!name || name.startsWith(".")) throw new Error(t("A name cannot be empty, or start with a dot."));
+  if (file?.size > MAX_PHOTOGRAPH_BYTES) throw new Error(t("The photograph is over the limit of 32 MB."));
   const body = { revision: edited?.revision, label: typedLabel(edited?.label), view: fields.view.checked, remove: unwanted(), photograph: file && (await inBase64(file)) };
   try {
     await request(pathOf(name), { method: "POST", body: JSON.stringify(body) });
   } catch (error) {
-    throw error.status === CONFLICT && edited ? new Error(`${error.message} ${await reconcile()}`) : error;
+    throw error.status === CONFLICT && edited ? Object.assign(error, { advice: await reconcile() }) : error;
   }
   fields.view.checked = false;
   fields.photograph.value = "";
@@ -146,7 +147,7 @@ async function save() {
     checkTheFaultyAgain();
     return checkTheView(name);
   };
-  return `Saved. ${await refresh().catch((error) => error.message)}`;
+  return [t("Saved."), " ", await refresh().catch(cause)];
 }
 
 // Brings another writer's changes into the form, and lists those that differ from what is typed. Returns what to do next.
@@ -156,29 +157,29 @@ async function reconcile() {
   if (!theirs) {
     adopt(null);
     showPictures(null);
-    return "Your text is still here. To make it a new exhibit, add a picture and save again.";
+    return t("Your text is still here. To make it a new exhibit, add a picture and save again.");
   }
   const clashes = keys().filter((key) => isChanged(key) && ![shown(edited.label, key), typed(key)].includes(shown(theirs.label, key)));
   takeUp(theirs);
-  const entry = (key) => [make("dt", {}, `${nameOf(key)}, as saved elsewhere`), make("dd", {}, shown(theirs.label, key) || "(empty)")];
+  const entry = (key) => [make("dt", {}, t("{field}, as saved elsewhere", { field: nameOf(key) })), make("dd", {}, marked(fields[key].lang, shown(theirs.label, key)) || t("(empty)"))];
   part("theirs").replaceChildren(...clashes.flatMap(entry));
   part("theirs").hidden = !clashes.length;
-  return clashes.length ? "Its version is shown above. Save again to replace that with yours." : "The form now has those changes and yours. Save again to keep both.";
+  return clashes.length ? t("Its version is shown above. Save again to replace that with yours.") : t("The form now has those changes and yours. Save again to keep both.");
 }
 
 async function remove() {
   if (!isOpen || !edited) return "";
-  const unsaved = hasUnsavedWork() ? " What you have typed is not saved." : "";
-  if (!confirm(`Remove ${edited.exhibit}? It moves to the venue's .removed folder.${unsaved}`)) return "";
+  const unsaved = hasUnsavedWork() ? ` ${t("What you have typed is not saved.")}` : "";
+  if (!confirm(t("Remove {name}? It moves to the venue's .removed folder.", { name: edited.exhibit }) + unsaved)) return "";
   await request(pathOf(edited.exhibit), { method: "DELETE" });
   edited = null;
   close();
   await readVenue();
   checkTheFaultyAgain();
-  return "Removed.";
+  return t("Removed.");
 }
 
-part("remove").onclick = () => attempt("Removing.", () => frozen(remove), "Not removed.");
+part("remove").onclick = () => attempt(t("Removing."), () => frozen(remove), t("Not removed."));
 part("cancel").onclick = () => enqueue(() => mayDiscard() && (tell(""), close()));
 // A picture is marked for removal only once its replacement has been chosen.
 fields.photograph.onclick = () => void (replaced = null);
@@ -189,6 +190,6 @@ part("editor").onsubmit = (event) => {
   event.preventDefault();
   if (isSaveAsked) return;
   isSaveAsked = true;
-  attempt("Saving.", () => frozen(save).finally(() => (isSaveAsked = false)), "Not saved.");
+  attempt(t("Saving."), () => frozen(save).finally(() => (isSaveAsked = false)), t("Not saved."));
 };
 window.onbeforeunload = (event) => void (hasUnsavedWork() && event.preventDefault());

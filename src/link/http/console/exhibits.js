@@ -1,8 +1,9 @@
 // The curator's list of exhibits: searching it, a page of it at a time, and checking them all.
 
 import { askToOpen, showEditor } from "./editor.js";
-import { make, part, write } from "./page.js";
-import { attempt, checkTheView, counted, readFindings, readVenue, thumbnail, venue } from "./venue.js";
+import { cause, joined, make, marked, part, write } from "./page.js";
+import { attempt, checkTheView, readFindings, readVenue, thumbnail, venue } from "./venue.js";
+import { counted, t } from "./words.js";
 
 const PAGE = 10;
 
@@ -31,14 +32,15 @@ function matches() {
 
 function item(exhibit) {
   const { maker, number, room, facts } = exhibit.label;
-  const details = [maker, number, room, `${counted(exhibit.pictures, "picture")}, ${counted(facts?.length ?? 0, "fact")}`];
+  const counts = [counted(exhibit.pictures, "{count} picture", "{count} pictures"), counted(facts?.length ?? 0, "{count} fact", "{count} facts")];
+  const details = [...[maker, number, room].map((text) => marked("en", text)), counts.join(", ")];
   const isTitleShared = venue.exhibits.some((other) => other !== exhibit && other.title === exhibit.title);
   const title = isTitleShared ? `${exhibit.title} (${exhibit.exhibit})` : exhibit.title;
-  const faults = faultsOf(exhibit).map(({ text }) => make("small", { className: "bad" }, text));
-  const button = make("button", { type: "button", ariaLabel: `Edit ${title}`, hidden: !venue.isEditable, onclick: () => askToOpen(exhibit.exhibit) }, "Edit");
+  const faults = faultsOf(exhibit).map(({ text }) => make("small", { className: "bad", lang: "en" }, text));
+  const button = make("button", { type: "button", ariaLabel: t("Edit {title}", { title }), hidden: !venue.isEditable, onclick: () => askToOpen(exhibit.exhibit) }, t("Edit"));
   button.dataset.exhibit = exhibit.exhibit;
   const picture = exhibit.files.length ? thumbnail(exhibit.exhibit, exhibit.files[0], "") : make("div", { className: "thumbnail" });
-  return make("li", {}, picture, make("span", {}, title, make("small", {}, details.filter(Boolean).join(" \u00b7 ")), ...faults), button);
+  return make("li", {}, picture, make("span", {}, marked("en", title), make("small", {}, joined(" \u00b7 ", details)), ...faults), button);
 }
 
 function redraw() {
@@ -48,8 +50,9 @@ function redraw() {
   const focused = document.activeElement?.dataset.exhibit;
   part("exhibits").replaceChildren(...shown.map(item));
   [...part("exhibits").querySelectorAll("button")].find((button) => button.dataset.exhibit === focused)?.focus();
-  const range = found.length > PAGE ? `${first + 1} to ${first + shown.length} of ` : "";
-  write(part("listed"), found.length || !venue.exhibits.length ? `${range}${counted(found.length, "exhibit")}.` : "No exhibit matches.");
+  const exhibits = counted(found.length, "{count} exhibit", "{count} exhibits");
+  const listed = found.length > PAGE ? t("{first} to {last} of {exhibits}.", { first: first + 1, last: first + shown.length, exhibits }) : `${exhibits}.`;
+  write(part("listed"), found.length || !venue.exhibits.length ? listed : t("No exhibit matches."));
   part("pages").hidden = found.length <= PAGE;
 }
 
@@ -66,14 +69,14 @@ export function showVenue({ venue: access, speaker }) {
 // It goes an exhibit at a time, so that a large venue shows its first faults at once, and the curator can work meanwhile.
 async function checkAll() {
   const own = (checking = checking ? null : {});
-  write(part("check-all"), own ? "Stop checking" : "Check all exhibits");
+  write(part("check-all"), own ? t("Stop checking") : t("Check all exhibits"));
   part("checked").className = "";
-  if (!own) return write(part("checked"), "The check was stopped.");
+  if (!own) return write(part("checked"), t("The check was stopped."));
   const all = venue.exhibits.filter((one) => one.files.length);
   let faulty = 0;
   try {
     for (const [at, exhibit] of all.entries()) {
-      if (at % PAGE === 0) write(part("checked"), `Checking ${at + 1} of ${all.length}.`);
+      if (at % PAGE === 0) write(part("checked"), t("Checking {number} of {count}.", { number: at + 1, count: all.length }));
       const before = faultsOf(exhibit).length;
       await readFindings(exhibit.exhibit);
       if (checking !== own) return;
@@ -81,13 +84,14 @@ async function checkAll() {
       if (before || faultsOf(exhibit).length) redraw();
     }
     part("checked").className = faulty ? "bad" : "";
-    write(part("checked"), faulty ? `Faults in ${counted(faulty, "exhibit")}, which the list shows first.` : "No exhibit has a fault.");
+    const faults = counted(faulty, "Faults in {count} exhibit, which the list shows first.", "Faults in {count} exhibits, which the list shows first.");
+    write(part("checked"), faulty ? faults : t("No exhibit has a fault."));
   } catch (error) {
     part("checked").className = "bad";
-    write(part("checked"), `The check did not finish. ${error.message}`);
+    write(part("checked"), t("The check did not finish."), " ", cause(error));
   }
   checking = null;
-  write(part("check-all"), "Check all exhibits");
+  write(part("check-all"), t("Check all exhibits"));
 }
 
 function turn(pages) {
@@ -105,5 +109,5 @@ part("finder").onsubmit = (event) => {
 part("previous-page").onclick = () => turn(-1);
 part("next-page").onclick = () => turn(1);
 part("new-exhibit").onclick = () => askToOpen(null);
-part("check").onclick = () => attempt("Checking.", () => checkTheView());
+part("check").onclick = () => attempt(t("Checking."), () => checkTheView());
 part("check-all").onclick = checkAll;

@@ -1,8 +1,10 @@
 // The frame that was searched for an answer, with what was found marked on it.
 
 import { call, part } from "./page.js";
+import { t } from "./words.js";
 
 const THIRDS = { left: [0, 0, 1 / 3, 1], ahead: [1 / 3, 0, 2 / 3, 1], right: [2 / 3, 0, 1, 1] };
+const SIDES = { left: t("left"), ahead: t("ahead"), right: t("right") };
 // A line's width, as a share of the picture's.
 const LINE = 0.01;
 // A thinner one hides no letters.
@@ -36,8 +38,8 @@ export async function showPlaces(event) {
       pen.strokeRect(left * width, top * height, (right - left) * width, (bottom - top) * height);
     }
   }
-  const places = [...new Set(event.things?.map((thing) => `${thing.name}, ${thing.side}`) ?? [event.short])];
-  canvas.setAttribute("aria-label", `Marked on the picture: ${places.join("; ")}`);
+  const places = [...new Set(event.things?.map((thing) => `${thing.name}, ${SIDES[thing.side]}`) ?? [SIDES[event.short]])];
+  canvas.setAttribute("aria-label", t("Marked on the picture: {places}", { places: places.join("; ") }));
   canvas.hidden = false;
   return true;
 }

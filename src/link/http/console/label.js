@@ -2,13 +2,14 @@
 
 import { make, part, request } from "./page.js";
 import { attempt, venue } from "./venue.js";
+import { language, locale, t } from "./words.js";
 
 // Each one's key, its name, and for a text of several lines their number.
-const TITLE = [["title", "Title"]];
-const CATALOGUE = [["maker", "Maker"], ["date", "Date"], ["material", "Material"], ["size", "Size"], ["room", "Room"], ["number", "Catalogue number"]];
-const TEXTS = [["low", "Short text", 1], ["medium", "Usual text", 2], ["high", "Long text", 3], ["facts", "Facts, one on each line", 4]];
+const TITLE = [["title", t("Title")]];
+const CATALOGUE = [["maker", t("Maker")], ["date", t("Date")], ["material", t("Material")], ["size", t("Size")], ["room", t("Room")], ["number", t("Catalogue number")]];
+const TEXTS = [["low", t("Short text"), 1], ["medium", t("Usual text"), 2], ["high", t("Long text"), 3], ["facts", t("Facts, one on each line"), 4]];
 const LANGUAGES = "ar bg ca cs cy da de el es fi fr he hi hu id it ja ko nl no pl pt ro ru sv tr uk zh".split(" ");
-const NAMES = new Intl.DisplayNames(["en"], { type: "language" });
+const NAMES = new Intl.DisplayNames([language], { type: "language" });
 
 export const fields = part("editor").elements;
 export const keys = () => [...part("editor").querySelectorAll("[data-text]")].map((field) => field.name);
@@ -55,21 +56,21 @@ export function typedLabel(old) {
 }
 
 async function hear(key) {
-  if (!typed(key)) throw new Error("There is no text to say.");
-  if (!venue.canSpeak) throw new Error("The robot's speaker is off or lost, so the text cannot be heard.");
+  if (!typed(key)) throw new Error(t("There is no text to say."));
+  if (!venue.canSpeak) throw new Error(t("The robot's speaker is off or lost, so the text cannot be heard."));
   await request("v1/command", { method: "POST", body: JSON.stringify({ say: typed(key) }) });
-  return "The robot is saying it.";
+  return t("The robot is saying it.");
 }
 
 function field([own, title, rows], code) {
-  const [name, words] = code ? [`${code}:${own}`, `${title}, in ${languageName(code)}`] : [own, title];
+  const [name, words] = code ? [`${code}:${own}`, t("{title}, in {language}", { title, language: languageName(code) })] : [own, title];
   const control = rows ? make("textarea", { name, rows }) : make("input", { name, autocomplete: "off" });
   control.dataset.text = words;
-  if (code) control.lang = code;
+  control.lang = code ?? "en";
   const label = make("label", {}, words, control);
   if (!rows) return label;
   const which = make("span", { className: "unseen" }, `: ${words}`);
-  return make("div", { className: "spoken" }, label, make("button", { type: "button", onclick: () => attempt("", () => hear(name)) }, "Hear", which));
+  return make("div", { className: "spoken" }, label, make("button", { type: "button", onclick: () => attempt("", () => hear(name)) }, t("Hear"), which));
 }
 
 // Does nothing if the form has that language already.
@@ -86,7 +87,7 @@ export function dropLanguages() {
 part("texts").append(...[...TITLE, ...TEXTS].map((one) => field(one)));
 part("catalogue").append(...CATALOGUE.map((one) => field(one)));
 const options = LANGUAGES.map((code) => make("option", { value: code }, languageName(code)));
-part("language").append(...options.sort((a, b) => a.text.localeCompare(b.text)));
+part("language").append(...options.sort((a, b) => a.text.localeCompare(b.text, locale)));
 part("add-language").onclick = () => {
   addLanguage(part("language").value);
   fields[`${part("language").value}:title`].focus();

@@ -1,11 +1,12 @@
 // What every part of the console uses. Everything from the daemon goes into the page as text.
 
+import { language, t } from "./words.js";
+
 let token = sessionStorage.getItem("token") ?? "";
 
 export const part = (id) => document.getElementById(id);
-export const sentence = (event) => (event.stale ? "Earlier: " : "") + (event.unsure ? "Possibly: " : "") + event.text;
 export const hasToken = () => token !== "";
-export const UNREACHED = "That did not reach docent.";
+export const UNREACHED = t("That did not reach docent.");
 
 // These states last, and the others are news.
 const FAULTS = ["loading", "too_dark", "too_bright", "no_detail", "blurred", "frozen", "camera_lost"];
@@ -22,16 +23,39 @@ export function useToken(typed) {
   sessionStorage.setItem("token", token);
 }
 
-// A live region is read out whenever it is written to.
-export function write(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+// A live region is read out whenever it is written to. Returns whether `children` differ from what was there.
+export function write(element, ...children) {
+  const wanted = make("div", {}, ...children);
+  const isChanged = wanted.innerHTML !== element.innerHTML;
+  if (isChanged) element.replaceChildren(...wanted.childNodes);
+  return isChanged;
 }
 
-// Strings among `children` become text.
+// Strings among `children` become text, and lists are flattened.
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
+  element.append(...children.flat(Infinity));
   return element;
+}
+
+// `text` as being in the language `lang`. With no `lang` it takes that of its surroundings.
+export const marked = (lang, text) => (text && lang ? make("span", { lang }, text) : (text ?? ""));
+export const joined = (separator, pieces) => pieces.filter(Boolean).flatMap((piece, at) => (at ? [separator, piece] : [piece])).flat(Infinity);
+export const quoted = (lang, words) => t("“{words}”", { words: marked(lang, words) });
+export const languageOf = (event) => event.language ?? "en";
+export const said = (event) => marked(languageOf(event), sentence(event));
+// An error that names no language is the console's own.
+export const cause = (error) => marked(error.language, error.message);
+
+// The marks of age and doubt are the console's words, whatever the event's language.
+function sentence(event) {
+  return joined(" ", [event.stale && marked(language, t("Earlier:")), event.unsure && marked(language, t("Possibly:")), event.text]);
+}
+
+// It writes even the same words again, so that they are read out again.
+export function writeEvent(element, event) {
+  element.lang = languageOf(event);
+  element.replaceChildren(...sentence(event));
 }
 
 export function call(path, { headers, ...options } = {}) {
@@ -39,11 +63,11 @@ export function call(path, { headers, ...options } = {}) {
   return fetch(path, { headers: { ...key, ...headers }, signal: AbortSignal.timeout(4000), ...options });
 }
 
-// The answer's JSON, however long it takes. A refusal is thrown, with the daemon's own sentence and its `status`.
+// The answer's JSON, however long it takes. A refusal is thrown, with the daemon's own sentence, its `language` and its `status`.
 export async function request(path, options = {}) {
   const response = await call(path, { signal: null, ...options }).catch(() => null);
   if (!response) throw new Error(UNREACHED);
-  const body = await response.json().catch(() => ({ text: `docent answered ${response.status}.` }));
-  if (!response.ok) throw Object.assign(new Error(body.text), { status: response.status });
+  const body = await response.json().catch(() => ({ text: t("docent answered {status}.", { status: response.status }), language }));
+  if (!response.ok) throw Object.assign(new Error(body.text), { status: response.status, language: languageOf(body) });
   return body;
 }

@@ -1,10 +1,12 @@
 // The report that sums up this robot's history.
 
-import { call, make, part, request, write } from "./page.js";
+import { call, cause, joined, make, marked, part, request, write } from "./page.js";
+import { locale, numeral, t } from "./words.js";
 
 // The page that can be saved has every row.
 const MOST_ROWS = 24;
-const COUNTS = [["Presented", "presented"], ["Questions", "questions"], ["Unanswered", "unanswered"]];
+const COUNTS = [[t("Presented"), "presented"], [t("Questions"), "questions"], [t("Unanswered"), "unanswered"]];
+const REASONS = { distress: t("distress"), staff: t("staff") };
 
 let showing = 0;
 
@@ -17,9 +19,9 @@ function query() {
 function table(title, headings, rows) {
   if (!rows.length) return "";
   const max = Math.max(1, ...rows.flat().filter(Number.isInteger));
-  const cell = (value) => make("td", {}, `${value}`, Number.isInteger(value) ? make("meter", { max, value, ariaHidden: true }) : "");
+  const cell = (value) => make("td", {}, Number.isInteger(value) ? [numeral(value), make("meter", { max, value, ariaHidden: true })] : value);
   const head = make("tr", {}, ...headings.map((heading) => make("th", { scope: "col" }, heading)));
-  const caption = rows.length > MOST_ROWS ? `${title}: the first ${MOST_ROWS} of ${rows.length}` : title;
+  const caption = rows.length > MOST_ROWS ? t("{title}: the first {shown} of {count}", { title, shown: MOST_ROWS, count: rows.length }) : title;
   return make("table", {}, make("caption", {}, caption), head, ...rows.slice(0, MOST_ROWS).map((row) => make("tr", {}, ...row.map(cell))));
 }
 
@@ -30,27 +32,27 @@ function counts(title, heading, all, nameOf) {
 
 async function show() {
   const own = ++showing;
-  write(part("report-note"), "Counting.");
+  write(part("report-note"), t("Counting."));
   try {
     const { total, unanswered, works, hours, languages, alerts, notes } = await request(`v1/report${query()}`);
     if (own !== showing) return;
-    const summary = `Works presented: ${total.presented}. Questions: ${total.questions}, of which ${total.unanswered} got no answer. Alerts: ${alerts.distress + alerts.staff}.`;
-    write(part("report-note"), [summary, ...notes].join(" "));
+    const summary = t("Works presented: {presented}. Questions: {questions}, of which {unanswered} got no answer. Alerts: {alerts}.", { ...total, alerts: alerts.distress + alerts.staff });
+    write(part("report-note"), joined(" ", [summary, marked("en", notes.join(" "))]));
     part("tables").replaceChildren(
-      table("Questions that got no answer", ["Question", "Times", "About"], unanswered.map((one) => [[one.question, ...one.wordings].join(" / "), one.count, one.works.join("; ")])),
-      counts("Works", "Work", works, (work) => work.title),
-      counts("Hours", "Hour", hours, (hour) => `${hour.name}:00`),
-      counts("Languages", "Language", languages, (language) => language.name),
-      table("Latest alerts", ["Time", "Reason", "Words"], alerts.latest.map((one) => [new Date(one.time).toLocaleString(), one.reason, one.question])),
+      table(t("Questions that got no answer"), [t("Question"), t("Times"), t("About")], unanswered.map((one) => [[one.question, ...one.wordings].join(" / "), one.count, marked("en", one.works.join("; "))])),
+      counts(t("Works"), t("Work"), works, (work) => marked("en", work.title)),
+      counts(t("Hours"), t("Hour"), hours, (hour) => t("{hour}:00", { hour: hour.name })),
+      counts(t("Languages"), t("Language"), languages, (language) => language.name),
+      table(t("Latest alerts"), [t("Time"), t("Reason"), t("Words")], alerts.latest.map((one) => [new Date(one.time).toLocaleString(locale), REASONS[one.reason] ?? one.reason, marked(one.language, one.question)])),
     );
   } catch (error) {
-    write(part("report-note"), error.message);
+    write(part("report-note"), cause(error));
   }
 }
 
 async function save() {
   const response = await call(`v1/report.html${query()}`, { signal: null }).catch(() => null);
-  if (!response?.ok) return write(part("report-note"), "The report could not be saved.");
+  if (!response?.ok) return write(part("report-note"), t("The report could not be saved."));
   const href = URL.createObjectURL(await response.blob());
   make("a", { href, download: "report.html" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

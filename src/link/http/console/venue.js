@@ -1,9 +1,10 @@
 // What the list of exhibits and the form share: the exhibits, their pictures and findings, and the verdict.
 
-import { UNREACHED, call, make, part, request, write } from "./page.js";
+import { UNREACHED, call, joined, make, marked, part, request, write } from "./page.js";
+import { t } from "./words.js";
 
 const UNAVAILABLE = 503;
-const SIDES = { left: "on the left", ahead: "ahead", right: "on the right" };
+const SIDES = { left: t("on the left"), ahead: t("ahead"), right: t("on the right") };
 
 // `findings` has those of each exhibit that has been checked, by its name. `redraw` shows the list afresh.
 export const venue = { exhibits: [], findings: new Map(), isEditable: false, canSpeak: false, redraw: () => {} };
@@ -13,16 +14,15 @@ let queue = Promise.resolve();
 let unfinished = 0;
 let thumbnails = Promise.resolve();
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const named = (name) => venue.exhibits.find((one) => one.exhibit === name) ?? null;
 export const isBusy = () => unfinished > 0;
 
 export async function readVenue() {
   const { exhibits, faults } = await request("v1/exhibits");
   venue.exhibits = exhibits;
-  part("venue-faults").replaceChildren(...faults.map((fault) => make("li", {}, fault)));
+  part("venue-faults").replaceChildren(...faults.map((fault) => make("li", { lang: "en" }, fault)));
   venue.redraw();
-  return exhibits.length ? "" : "There are no exhibits yet.";
+  return exhibits.length ? "" : t("There are no exhibits yet.");
 }
 
 export async function readFindings(name) {
@@ -47,10 +47,10 @@ export function thumbnail(name, file, alt) {
 // `wanted` is the name of the exhibit that the curator hopes is among them.
 export async function checkTheView(wanted) {
   const found = await request("v1/in-view");
-  const titles = found.map((seen) => `${seen.title}, ${SIDES[seen.side]}`).join("; ");
+  const titles = joined("; ", found.map((seen) => [marked("en", seen.title), `, ${SIDES[seen.side]}`]));
   const isMissed = wanted && !found.some((seen) => seen.exhibit === wanted);
-  const missed = isMissed ? "This exhibit is not recognised in the present view. If it is there, add a closer, sharper picture." : "";
-  return titles ? `Recognised: ${titles}. ${missed}` : missed || "No exhibit is recognised in the present view.";
+  const missed = isMissed ? t("This exhibit is not recognised in the present view. If it is there, add a closer, sharper picture.") : "";
+  return found.length ? joined(" ", [t("Recognised: {titles}.", { titles }), missed]) : missed || t("No exhibit is recognised in the present view.");
 }
 
 export function tell(text, isFailure = false) {
@@ -63,14 +63,15 @@ export function enqueue(action) {
   queue = queue.then(action).catch(reportError).finally(() => (unfinished -= 1));
 }
 
-// `work` returns what to tell the curator, or throws it. `failure` then comes before the cause.
+// `work` returns what to tell the curator, or throws it. `failure` then comes before the cause, and the error's `advice` after it.
 export function attempt(meanwhile, work, failure = "") {
   const asSentence = (cause) => cause.replace(/^./, (first) => first.toUpperCase()).replace(/[^.]$/, "$&.");
   enqueue(async () => {
     tell(meanwhile);
     // With that status, or with no answer, the change may have been stored all the same.
     const lead = ({ status, message }) => (status === UNAVAILABLE || message === UNREACHED ? "" : failure);
-    await work().then(tell, (error) => tell(`${lead(error)} ${asSentence(error.message)}`.trim(), true));
+    const explain = (error) => joined(" ", [lead(error), marked(error.language, asSentence(error.message)), error.advice]);
+    await work().then(tell, (error) => tell(explain(error), true));
     if (meanwhile || part("verdict").className) part("verdict").scrollIntoView({ block: "nearest" });
   });
 }
