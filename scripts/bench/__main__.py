@@ -57,14 +57,18 @@ def vlm(docent: Docent, size: str, pictures: list[Path], work: Path, threads: in
     from llama_peer import Llama
 
     llama = Llama(docent.model(f"smolvlm2-{size}"), work, threads)
-    ours, theirs = [], []
+    flags = ("--caption", f"--tokens={TOKENS}", f"--set=vlm.model={size}")
+    ours, equal, theirs = [], [], []
     for picture in pictures:
-        ours.append(docent.bench(picture, RUNS, f"--tokens={TOKENS}", f"--set=vlm.model={size}"))
+        ours.append(docent.bench(picture, RUNS, *flags))
         theirs.append(of_runs(partial(llama.time, picture, TOKENS)))
+        plain = docent.bench(picture, RUNS, *flags, "--beams=1", "--set=vlm.side=512")
+        equal.append(plain["encode"] + plain["scene"] + plain["writing"])
         print(f"llama.cpp on {picture.name}:{llama.said}", file=sys.stderr)
     heading("llama.cpp", "docent")
     for stage in theirs[0]:
         row(f"`{size}`, {stage}", column(theirs, stage), column(ours, stage))
+    row(f"`{size}`, equal work", column(theirs, "frame to caption"), equal)
 
 
 def tower(docent: Docent, pictures: list[Path], threads: int) -> None:

@@ -89,7 +89,7 @@ class Llama:
         seconds = {
             "encode": encoded - began,
             "scene": read - encoded,
-            "caption": ended - read,
+            "writing": ended - read,
             "frame to caption": ended - began,
         }
         return {stage: 1000 * value for stage, value in seconds.items()}

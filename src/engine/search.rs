@@ -52,8 +52,9 @@ impl<D: Decoding> BeamDecoder for OnDevice<'_, D> {
 pub struct Search<'a> {
     pub grammar: &'a dyn Grammar,
     pub beams: usize,
-    /// Whether to stop once no draft could beat a finished one, even with a next word that is certain.
-    pub stops_early: bool,
+    /// With this, a draft is dropped once its log-probability is so far below the best of its length. The search then
+    /// also stops once no draft could beat a finished one, even with a next word that is certain.
+    pub margin: Option<f32>,
     pub device: &'a Device,
 }
 
@@ -128,7 +129,7 @@ impl Search<'_> {
                 room[beam.sentence] = left;
                 if word == closing {
                     finished[beam.sentence].push(beam);
-                } else {
+                } else if !self.trails(&beam, &longer) {
                     beam.words.push(word);
                     longer.push(beam);
                     parents.push(parent as u32);
@@ -138,7 +139,7 @@ impl Search<'_> {
                 let hope = beam.merit(start.len(), 1);
                 finished[beam.sentence].iter().any(|done| done.merit(start.len(), 0) > hope)
             };
-            if longer.iter().all(|beam| self.stops_early && is_beaten(beam)) {
+            if longer.iter().all(|beam| self.margin.is_some() && is_beaten(beam)) {
                 break;
             }
             let words: Vec<u32> =
@@ -151,6 +152,13 @@ impl Search<'_> {
         let sentences: Option<_> =
             finished.into_iter().map(|done| Some(best(done)?.words)).collect();
         sentences.context("no sentence can be made of the words that are known and allowed")
+    }
+
+    /// `others` are in order, the best first.
+    fn trails(&self, beam: &Beam, others: &[Beam]) -> bool {
+        let best = others.iter().find(|other| other.sentence == beam.sentence);
+        best.zip(self.margin)
+            .is_some_and(|(best, margin)| beam.log_probability < best.log_probability - margin)
     }
 
     /// A draft at a dead end, cut where it could last have ended.

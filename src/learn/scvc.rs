@@ -83,7 +83,7 @@ fn tune_specificity(
     let parameters = parameters.only(Scvc::FILM);
     let network = load(corpus, &parameters, recipe)?;
     let frozen = load(corpus, &parameters.frozen(), recipe)?;
-    let search = Search { grammar: &corpus.grammar(), beams: 1, stops_early: false, device };
+    let search = Search { grammar: &corpus.grammar(), beams: 1, margin: None, device };
     let loss = |samples: &[Sample], rng: &mut Rng| {
         let clips = Batch::new(
             &samples[..samples.len().min(FREE_CLIPS)],

@@ -153,7 +153,7 @@ fn given_initial_captions(
     );
     let captioner = Scvc::load(*dimensions, weights.builder(&corpus.device))?;
     let grammar = WordGrammar::new(vocabulary.clone(), Wording::default());
-    let search = Search { grammar: &grammar, beams: 1, stops_early: false, device: &corpus.device };
+    let search = Search { grammar: &grammar, beams: 1, margin: None, device: &corpus.device };
     let caption = |examples| -> Result<Vec<Initial>> {
         let translate = |ids: &Vec<u32>| {
             corpus
@@ -211,7 +211,7 @@ fn initial_captions(
     };
     let captioners = [train(0)?, train(1)?];
     let search =
-        Search { grammar: &corpus.grammar(), beams: 1, stops_early: false, device: &corpus.device };
+        Search { grammar: &corpus.grammar(), beams: 1, margin: None, device: &corpus.device };
     let caption = |captioner, examples| caption_all(captioner, recipe.segments, examples, &search);
     let by_half = [caption(&captioners[1], &halves[0])?, caption(&captioners[0], &halves[1])?];
     let train = (0..corpus.train.len()).map(|index| by_half[index % 2][index / 2].clone());

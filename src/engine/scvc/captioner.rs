@@ -181,7 +181,7 @@ impl<N> Trained<N> {
         let search = Search {
             grammar: &self.grammar,
             beams: self.beams,
-            stops_early: false,
+            margin: None,
             device: &self.device,
         };
         Ok(text::sentence(&self.header.vocabulary.decode(&search.run(decoding, 1, start)?[0])))

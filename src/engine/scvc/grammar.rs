@@ -91,7 +91,7 @@ mod tests {
         }
         let model = Bigrams(Tensor::new(logits, &Device::Cpu).unwrap());
         let grammar = WordGrammar::new(vocabulary.clone(), wording);
-        let search = Search { grammar: &grammar, beams, stops_early: false, device: &Device::Cpu };
+        let search = Search { grammar: &grammar, beams, margin: None, device: &Device::Cpu };
         let found = search.run(model, 2, &vocabulary.encode(&text::words(start))).unwrap();
         assert_eq!(found[0], found[1]);
         vocabulary.decode(&found[0]).join(" ")

@@ -4,6 +4,7 @@ mod adapter;
 mod chat;
 mod decoder;
 mod grammar;
+mod guesses;
 mod scene;
 #[cfg(test)]
 mod tests;

@@ -12,6 +12,7 @@ use super::Adapter;
 use super::chat::{Chat, PrefixCache};
 use super::decoder::CaptionDecoder;
 use super::grammar::{MAX_TOKENS, TokenGrammar};
+use super::guesses::Guesses;
 use crate::api::config::Config;
 use crate::engine::search::{self, Search};
 use crate::engine::{CaptionRequest, Captioner, Scene, Vlm, Writer};
@@ -20,6 +21,8 @@ use crate::nn::{Clip, Film, Task, Yield};
 use crate::sys::text;
 
 const BEAMS: usize = 3;
+/// A beam that is less likely than the best by this log-probability is dropped.
+const MARGIN: f32 = 0.6;
 /// Scenes whose key-value cache is kept, at up to 21 MB each. That of any other is made again if it is asked about.
 const KEPT_CACHES: usize = 2;
 
@@ -30,6 +33,8 @@ pub struct VlmCaptioner {
     no_film: Film,
     pieces: Vec<String>,
     stand_ins: Vec<(u32, u32)>,
+    guesses: Guesses,
+    beams: usize,
     lettering: bool,
     length: RangeInclusive<usize>,
     /// Those last used, oldest first.
@@ -64,6 +69,7 @@ impl VlmCaptioner {
             let is_capital = word.starts_with(char::is_uppercase);
             Some(format!(" {}", if is_capital { text::capitalised(other) } else { other.into() }))
         });
+        let guesses = Guesses::new(|word| chat.token_of(word));
         let length = config.vlm.tokens.map_or(1..=MAX_TOKENS, |tokens| tokens - 1..=tokens - 1);
         Ok(Self {
             chat,
@@ -71,6 +77,8 @@ impl VlmCaptioner {
             no_film,
             pieces,
             stand_ins,
+            guesses,
+            beams: config.vlm.beams.unwrap_or(BEAMS),
             lettering,
             length,
             caches: Mutex::default(),
@@ -123,8 +131,12 @@ impl VlmScene {
             TokenGrammar { pieces, opening, closing, stand_ins, wording, lettering, length };
         let prompt = text::capitalised(&prompt.join(" "));
         let start = chat.encode(format!(" {prompt}").trim_end())?;
-        let search =
-            Search { grammar: &grammar, beams: BEAMS, stops_early: true, device: &chat.device };
+        let search = Search {
+            grammar: &grammar,
+            beams: self.captioner.beams,
+            margin: Some(MARGIN),
+            device: &chat.device,
+        };
         let found = search.write(&mut decoder.beams(yield_now), 1, &start)?;
         Ok(text::sentence(&[(prompt + &grammar.text(&found[0][start.len()..])).trim()]))
     }
@@ -140,8 +152,9 @@ impl Scene for VlmScene {
     }
 
     fn writer<'a>(&'a self, request: CaptionRequest<'a>, yield_now: Yield) -> Result<Writer<'a>> {
-        let VlmCaptioner { chat, film, .. } = self.captioner.as_ref();
-        let mut decoder = chat.decoder(&*self.prefix(yield_now)?, film, request.detail);
+        let VlmCaptioner { chat, film, guesses, .. } = self.captioner.as_ref();
+        let mut decoder =
+            chat.decoder(&*self.prefix(yield_now)?, film, request.detail).guessing(guesses);
         Ok(Box::new(move |wording, yield_now| {
             self.write(&mut decoder, request.opening, wording, yield_now)
         }))
