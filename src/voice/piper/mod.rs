@@ -12,6 +12,9 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender, bounded};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use half::vec::HalfFloatVecExt;
 use parking_lot::Mutex;
 use rten_tensor::Tensor;
 use serde::Deserialize;
@@ -26,7 +29,7 @@ const TRIAL: &str = "1, 2, 3, 4.";
 const PEAK: f32 = 0.7;
 /// The silence after a clause and after a sentence, in seconds.
 const PAUSES: [f32; 2] = [0.08, 0.25];
-/// The clauses that were last spoken are kept in RAM, up to this many samples: three minutes, or 16 MB.
+/// The clauses that were last spoken are kept in RAM, up to this many samples: three minutes, or 8 MB.
 const CACHED_SAMPLES: usize = 4_000_000;
 /// At most this many pieces are made ahead of the one that is playing.
 const AHEAD: usize = 2;
@@ -36,7 +39,7 @@ pub struct Piper {
     gain: f32,
     settings: Settings,
     /// The least lately used first.
-    cache: Mutex<VecDeque<(String, Arc<[f32]>)>>,
+    cache: Mutex<VecDeque<(String, Vec<f16>)>>,
 }
 
 /// The parts of a voice's `.onnx.json` that are used.
@@ -131,20 +134,22 @@ impl Piper {
         let mut take = |piece: &[f32]| {
             if is_streamed { outlet.send(piece) } else { ControlFlow::Continue(()) }
         };
-        let made = kept
-            .map_or_else(|| self.synthesise(clause, &mut take), |(_, samples)| Ok(Some(samples)))?;
+        let made = kept.map_or_else(
+            || self.synthesise(clause, &mut take),
+            |(_, samples)| Ok(Some(samples.to_f32_vec())),
+        )?;
         let Some(samples) = made else { return Ok(ControlFlow::Break(())) };
         let mut rest =
             if is_streamed { Vec::new() } else { tempo::changed(&samples, outlet.rate, speed) };
         let pause = PAUSES[usize::from(clause.ends_with(['.', '!', '?']))] / speed;
         rest.resize(rest.len() + (pause * outlet.rate as f32) as usize, 0.0);
-        self.remember(clause, samples);
+        self.remember(clause, &samples);
         Ok(outlet.send(&rest))
     }
 
-    fn remember(&self, clause: &str, samples: Arc<[f32]>) {
+    fn remember(&self, clause: &str, samples: &[f32]) {
         let mut cache = self.cache.lock();
-        cache.push_back((clause.into(), samples));
+        cache.push_back((clause.into(), Vec::from_f32_slice(samples)));
         while cache.iter().map(|(_, samples)| samples.len().max(256)).sum::<usize>()
             > CACHED_SAMPLES
         {
@@ -157,7 +162,7 @@ impl Piper {
         &self,
         clause: &str,
         take: &mut dyn FnMut(&[f32]) -> ControlFlow<()>,
-    ) -> Result<Option<Arc<[f32]>>> {
+    ) -> Result<Option<Vec<f32>>> {
         let Settings { espeak, inference, num_speakers, phoneme_id_map, .. } = &self.settings;
         let mut all = Vec::new();
         for run in phonemes::runs(&phonemes::of(clause, &espeak.voice)?) {
@@ -176,7 +181,7 @@ impl Piper {
                 return Ok(None);
             }
         }
-        Ok(Some(all.into()))
+        Ok(Some(all))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::nn::Onnx;
 const LATENT: &str = "/Mul_7_output_0";
 /// Frames, of 12 ms each: in the first piece, in the others, and on each side of a piece for context.
 const FIRST: usize = 36;
-const LATER: usize = 64;
+const LATER: usize = 44;
 const CONTEXT: usize = 10;
 
 pub struct Network {
