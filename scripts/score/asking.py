@@ -30,7 +30,8 @@ class Run:
 
     def call(self, *arguments: str) -> tuple[list[Row], str]:
         """The events and the debug log. One thread each, since several run at once."""
-        settings = ["--config", str(ROOT / "config/docent.toml"), "--set", "threads=1"]
+        config = os.environ.get("CONFIG", str(ROOT / "config/docent.toml"))
+        settings = ["--config", config, "--set", "threads=1"]
         done = subprocess.run(
             [self.docent, arguments[0], "--json", *settings, *arguments[1:]],
             capture_output=True,
