@@ -1,5 +1,5 @@
 ### Everything that docent says in German, in Fluent's syntax: https://projectfluent.org/fluent/guide/
-### It is model-written. docs/languages.md lists the functions, and pack.toml has the forms of a noun.
+### It is model-written. docs/packs.md lists the functions, and pack.toml has the forms of a noun.
 
 ## Shared
 

@@ -1,5 +1,5 @@
 ### Everything that docent says in Spanish, in Fluent's syntax: https://projectfluent.org/fluent/guide/
-### It is model-written. docs/languages.md lists the functions, and pack.toml the forms of a noun.
+### It is model-written. docs/packs.md lists the functions, and pack.toml the forms of a noun.
 
 ## Shared
 

@@ -1,5 +1,5 @@
 ### This is everything that docent says in French, in Fluent's syntax: https://projectfluent.org/fluent/guide/
-### It is model-written. docs/languages.md lists the functions.
+### It is model-written. docs/packs.md lists the functions.
 ### No wording gives docent a gender, and "de" never comes before a variable, since it might have to be elided.
 
 ## Shared

@@ -124,6 +124,11 @@ impl Side {
     pub fn at(x: f32) -> Self {
         Self::ALL[((3.0 * x) as usize).min(2)]
     }
+
+    /// How far `x` is from the nearest line between two sides.
+    pub fn clearance(x: f32) -> f32 {
+        [1.0, 2.0].map(|line: f32| (x - line / 3.0).abs()).into_iter().fold(1.0, f32::min)
+    }
 }
 
 pub(super) fn milliseconds<S: serde::Serializer>(

@@ -109,7 +109,6 @@ pub fn side_supports(
 }
 
 pub fn box_support(thing: &Detection) -> Support {
-    let middle = (thing.bounds[0] + thing.bounds[2]) / 2.0;
-    let clearance = ((middle - 0.5).abs() - 1.0 / 6.0).abs();
+    let clearance = Side::clearance((thing.bounds[0] + thing.bounds[2]) / 2.0);
     Support::InBox { probability: thing.probability, area: area(thing.bounds), clearance }
 }

@@ -104,10 +104,10 @@ pub fn compare(
         // The copy to the CPU waits for the device.
         let run = || Ok(work()?.to_device(cpu)?);
         let (result, first) = timed(run)?;
-        // The reference is slow, and its time is of no use, so it runs once.
-        let times = match reference {
-            None => vec![first],
-            Some(_) => (0..runs).map(|_| Ok(timed(run)?.1)).collect::<Result<_>>()?,
+        // The reference and a CPU's f16 are slow, and their times are of no use, so they run once.
+        let times = match reference.is_none() || (device.is_cpu() && name == "f16") {
+            true => vec![first],
+            false => (0..runs).map(|_| Ok(timed(run)?.1)).collect::<Result<_>>()?,
         };
         let reference = reference.get_or_insert(result.clone());
         let length = |x: &Tensor| x.sqr()?.sum_all()?.sqrt()?.to_scalar::<f32>();
@@ -167,12 +167,8 @@ fn prepare(
         Network::Electra => {
             let (network, tokens) =
                 (Electra::load(&source)?, Vec::from_iter(1000..1000 + 3 * WORDS));
-            // One score could be near 0 by chance, which would make any error look large.
-            let score = move |end| network.forward(&tokens[..end], &vec![0; end]);
-            Box::new(move || {
-                let scores = [1, 2, 3].map(|part| score(part * WORDS as usize));
-                Ok(Tensor::new(scores.into_iter().collect::<Result<Vec<_>, _>>()?, &Device::Cpu)?)
-            })
+            // Its one score is near 0 with random weights, which would make any error look large.
+            Box::new(move || Ok(network.features(&tokens, &vec![0; tokens.len()])?))
         }
         Network::Detr => {
             let (detr, image) = (Detr::load(&source)?, images(480)?.narrow(0, 0, 1)?);

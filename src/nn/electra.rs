@@ -1,6 +1,6 @@
 //! ELECTRA-base (Clark et al., 2020) as a cross-encoder: it reads a pair of sentences, and gives one score.
 
-use candle_core::{IndexOp, Module, Result};
+use candle_core::{IndexOp, Module, Result, Tensor};
 
 use super::bert::Bert;
 use docent_kernel::{Linear, WeightSource};
@@ -29,7 +29,12 @@ impl Electra {
 
     /// The logit of one pair. `types` is 0 for each token of the first sentence, and 1 for the second.
     pub fn forward(&self, tokens: &[u32], types: &[u32]) -> Result<f32> {
+        self.output.forward(&self.features(tokens, types)?)?.sum_all()?.to_scalar()
+    }
+
+    /// What that logit is a weighted sum of.
+    pub fn features(&self, tokens: &[u32], types: &[u32]) -> Result<Tensor> {
         let first = self.encoder.forward(tokens, types)?.i((.., 0))?.contiguous()?;
-        self.output.forward(&self.dense.forward(&first)?.gelu_erf()?)?.sum_all()?.to_scalar()
+        self.dense.forward(&first)?.gelu_erf()
     }
 }

@@ -1,8 +1,8 @@
 //! Other languages than English, from the ear and the files that users write.
 
-use std::process::Command;
+use serde_json::Value;
 
-use crate::harness::{Home, finish, text};
+use crate::harness::{Home, data, finish, text};
 
 const TINY_PACK: &str = r#"
 version = 1
@@ -19,7 +19,7 @@ fn a_tiny_pack_in_a_users_folder_works_with_no_rebuild() {
     home.draw("card.png", "smptebars=d=1:r=1");
     home.write("config/docent/packs/nl/pack.toml", TINY_PACK);
     let ask = || finish(home.command("ask card.png --json uitleg").args(["is het veilig", "help"]));
-    ask().expect(2).says("the pack has no messages.ftl");
+    ask().expect(1).says("the pack has no messages.ftl");
 
     let messages = "help = Vraag wat ik zie.\ncannot-tell = Dat kan ik niet zeggen.\n";
     home.write("config/docent/packs/nl/messages.ftl", messages);
@@ -33,25 +33,32 @@ fn a_tiny_pack_in_a_users_folder_works_with_no_rebuild() {
 }
 
 #[test]
-fn the_wake_word_is_heard_in_each_language() {
-    let home = Home::scvc();
-    let mut hear = home.command("hear --wake --json --set languages=en,de,fr,es,it");
-    let said = [
-        ("de", "Roboter, was kannst du hier sehen?"),
-        ("fr", "Robot, combien de personnes est-ce que tu vois ?"),
-        ("es", "Robot, ¿dónde está la puerta de la casa?"),
-        ("it", "Robot, quante persone ci sono nella stanza?"),
-    ];
-    for (code, words) in said {
-        let path = home.path(&format!("{code}.wav"));
-        finish(
-            Command::new("espeak-ng").args(["-v", code, "-s", "140", "-w"]).arg(&path).arg(words),
-        )
-        .expect(0);
-        hear.arg(path);
+#[ignore = "needs DOCENT_TEST_DATA"]
+fn a_wake_word_is_heard_in_each_language_and_other_talk_is_not() {
+    let table = std::fs::read_to_string(data("languages/transcripts.tsv")).unwrap();
+    let rows = Vec::from_iter(table.lines().map(|line| Vec::from_iter(line.split('\t'))));
+    let (mut said, mut heard) = (0, 0);
+    // No recording has "robot" in these languages, so a word that starts several stands for it.
+    for (code, first) in [("de", "schalte"), ("fr", "allume"), ("es", "apagar"), ("it", "accendi")]
+    {
+        let home = Home::scvc();
+        home.configure(&format!("languages = ['en', '{code}']\nlistening.wake_word = '{first}'"));
+        let (calls, talk): (Vec<_>, Vec<_>) = rows
+            .iter()
+            .filter(|row| row[1] == code)
+            .partition(|row| row[3].starts_with(&format!("{first} ")));
+        let files =
+            calls.iter().chain(talk.last()).map(|row| data(&format!("languages/{}", row[0])));
+        let events = finish(home.command("hear --wake --json").args(files)).expect(0).events();
+        let is_a_call = |event: &Value| {
+            calls.iter().any(|row| event["file"].as_str().unwrap().ends_with(row[0]))
+        };
+        assert!(
+            !events.is_empty()
+                && events.iter().all(|event| is_a_call(event) && event["language"] == code),
+            "{events:?}"
+        );
+        (said, heard) = (said + calls.len(), heard + events.len());
     }
-    let events = finish(&mut hear).expect(0).events();
-    let languages = Vec::from_iter(events.iter().map(|event| &event["language"]));
-    assert_eq!(languages, said.map(|(code, _)| code), "{events:?}");
-    assert!(events.iter().all(|event| !text(event).contains("robot")), "{events:?}");
+    assert!(4 * heard >= 3 * said, "{heard} of {said}");
 }

@@ -168,7 +168,8 @@ fn the_8_bit_copy_is_made_once_and_again_when_it_is_damaged() {
     );
 
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let [copy] = &files.filter(|path| !path.is_symlink()).collect::<Vec<_>>()[..] else { panic!() };
+    let mut copies = files.filter(|path| path.to_string_lossy().contains("model.int8"));
+    let (Some(copy), None) = (&copies.next(), copies.next()) else { panic!() };
     File::options().write(true).open(copy).unwrap().write_all_at(b"damage", 10_000_000).unwrap();
     assert_eq!(hear().says("cut short or damaged").says("rounding").stdout, first.stdout);
 

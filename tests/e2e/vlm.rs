@@ -37,7 +37,7 @@ fn a_prompt_is_checked_unless_it_names_nothing_with_smolvlm() {
     assert!(text(&plain).starts_with("There is ") && length(&plain) > 3, "{plain}");
     docent.say(r#"{"prompt":"the sign says","request_id":"sign"}"#);
     assert_eq!(docent.until("request_id", "sign")["code"], "bad_command");
-    assert_eq!(docent.ask("犬 ψ")["code"], "bad_command");
+    assert_eq!(docent.ask("犬 ψ")["reason"], "language");
 }
 
 #[test]

@@ -83,7 +83,7 @@ struct Manifest {
     classes: BTreeMap<String, BTreeMap<String, String>>,
 }
 
-/// `docs/languages.md` describes each.
+/// The built-in packs' comments describe each.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct WordClasses {
