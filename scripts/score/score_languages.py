@@ -113,7 +113,7 @@ def hearing(run: Run) -> None:
         for row, one in pairs
         if row["language"] in CODES
     ]
-    print(f"letters wrong, without Dutch: {jiwer.cer(*map(list, zip(*held, strict=True))):.1%}")
+    print(f"letters wrong, without Dutch: {jiwer.cer(*map(list, zip(*held, strict=True))):.2%}")
 
     rows = run.half(table(run.data / "speech/transcripts.tsv"))
     for languages in ("languages=en", ALL_FIVE):
