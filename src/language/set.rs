@@ -131,12 +131,17 @@ impl Languages {
             return found(self.first(), false);
         }
         let (words, english) = (identifier::words(typed), Language::default());
-        let mut commanded =
-            [expected].into_iter().chain(self.all()).chain([&english]).filter(|language| {
-                matches!(command, Command::Words(_)) && language.is_command(&text::words(typed))
-            });
-        if let Some(language) = commanded.next().or(words.is_empty().then_some(expected)) {
-            return found(language, false);
+        let knows = |language: &&Language| {
+            matches!(command, Command::Words(_)) && language.is_command(&text::words(typed))
+        };
+        match [expected].into_iter().chain(self.all()).chain([&english]).find(knows) {
+            // English has other languages' cries for help, and their own packs answer them better.
+            Some(Language::English(_)) if knows(&self.of_text(typed, expected)) => {
+                return found(self.of_text(typed, expected), false);
+            }
+            Some(language) => return found(language, false),
+            None if words.is_empty() => return found(expected, false),
+            None => {}
         }
         let lacked = PackFolder::built_in_codes().filter(|code| self.get(code).is_none());
         let lacked = Vec::from_iter(lacked.filter_map(Language::built_in));

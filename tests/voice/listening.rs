@@ -12,7 +12,10 @@ fn spoken_prompts_and_questions_are_answered_aloud_with_smolvlm() {
     let _recording = room.record();
     room.say("We should leave before the museum closes.");
     room.say("Robot, a woman.");
-    assert_eq!(docent.next(), serde_json::json!({"type": "heard", "text": "a woman"}));
+    assert_eq!(
+        docent.next(),
+        serde_json::json!({"type": "heard", "text": "a woman", "language": "en"})
+    );
     assert_eq!(text(&docent.next()), "I don't see a woman.");
     let spoken = room.spoken();
     assert!(spoken.contains("woman"), "{spoken}");

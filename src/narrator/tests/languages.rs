@@ -63,17 +63,19 @@ fn narration_and_a_watch_follow_the_visitor() {
 
 #[test]
 fn a_call_for_help_is_an_alert_in_every_language() {
-    for words in [
-        "Hilfe!",
-        "au secours",
-        "socorro",
-        "aiuto",
-        "help, mijn man is gevallen en ademt niet meer",
+    let dutch = "help, mijn man is gevallen en ademt niet meer";
+    for (words, code) in [
+        ("Hilfe!", "de"),
+        ("au secours", "fr"),
+        ("socorro", "es"),
+        ("aiuto", "it"),
+        ("help me", "en"),
+        (dutch, "en"),
     ] {
-        let events = polyglot("hall", &[]).say(words).listen(1.0);
+        let event = polyglot("hall", &[]).say(words).listen(1.0).remove(0);
         assert!(
-            events.iter().any(|event| matches!(event.kind, Kind::Alert { .. })),
-            "{words}: {events:?}"
+            matches!(event.kind, Kind::Alert { .. }) && event.language == code,
+            "{words}: {event:?}"
         );
     }
 }
