@@ -134,10 +134,19 @@ impl Languages {
         let knows = |language: &&Language| {
             matches!(command, Command::Words(_)) && language.is_command(&text::words(typed))
         };
-        match [expected].into_iter().chain(self.all()).chain([&english]).find(knows) {
-            // English has other languages' cries for help, and their own packs answer them better.
-            Some(Language::English(_)) if knows(&self.of_text(typed, expected)) => {
-                return found(self.of_text(typed, expected), false);
+        let knowing = Vec::from_iter(
+            [expected].into_iter().chain(self.all()).chain([&english]).filter(knows),
+        );
+        let is_a_cry =
+            || matches!(english.understand_at_once(command), Some(Ok(one)) if one.is_alert());
+        match knowing.first() {
+            // Packs have each other's cries for help, so only its spelling tells whose one is.
+            Some(&first @ Language::English(_)) if is_a_cry() => {
+                let profiles = Vec::from_iter(knowing.iter().map(|one| one.profile()));
+                let scored =
+                    identifier::scores(&words, &profiles, |_| 1.0).into_iter().zip(&knowing);
+                let likest = scored.max_by(|a, b| a.0.total_cmp(&b.0));
+                return found(likest.map_or(first, |(_, language)| language), false);
             }
             Some(language) => return found(language, false),
             None if words.is_empty() => return found(expected, false),

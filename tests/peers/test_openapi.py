@@ -133,8 +133,9 @@ def test_alerts_answers_and_their_frames_are_as_described(docent, cat):
 def test_a_schema_refuses_what_its_type_could_not_be(docent, still):
     docent(still, "engine=scvc")
     description = Description()
-    alert = {"type": "alert", "reason": "staff", "question": "", "text": ""}
-    refusal = {"type": "cannot_tell", "question": "", "text": ""}
+    said = {"text": "", "language": "en"}
+    alert = said | {"type": "alert", "reason": "staff", "question": ""}
+    refusal = said | {"type": "cannot_tell", "question": ""}
     for name, value, is_valid in [
         ("Event", alert, True),
         ("Alert", alert, True),
@@ -142,7 +143,7 @@ def test_a_schema_refuses_what_its_type_could_not_be(docent, still):
         ("Event", {"type": "help"}, False),
         ("Event", refusal | {"reason": "not_understood"}, True),
         ("Event", refusal | {"reason": "loading"}, True),
-        ("Event", {"type": "error", "code": "failed", "text": ""}, True),
+        ("Event", said | {"type": "error", "code": "failed"}, True),
         ("Command", {"prompt": "a dog", "request_id": [1]}, True),
         ("Command", {"prompt": "a dog", "text": "more"}, False),
         ("Label", {"maker": "Ada Byrne"}, True),
