@@ -11,7 +11,7 @@ use crate::harness::{Home, Peer, Running, eventually, finish, text};
 use crate::server::metric;
 
 const TOKEN: &str = "sesame";
-const QUESTION: &str = "is there a cat";
+const QUESTION: &str = "what animal is this";
 
 struct Server {
     process: Peer,
@@ -110,7 +110,7 @@ impl Server {
         let client = Client::new();
         let own = format!("--set server.url={} --set server.token={TOKEN}", self.client.address);
         let flags = format!(
-            "--listen {} {own} --set server.use=always --set server.seconds=120 {settings}",
+            "--listen {} {own} --set vlm.model=500m --set server.use=always --set server.seconds=120 {settings}",
             client.address
         );
         let mut running = home.run(&given("CAT"), &flags);
@@ -145,7 +145,7 @@ impl Robot {
         let answer = self.answer();
         assert_eq!(
             (&answer["short"], &answer["source"]),
-            (&json!("yes"), &json!("local")),
+            (&json!("cat"), &json!("local")),
             "{answer}"
         );
         assert_eq!(self.count(outcome), 1);
@@ -162,7 +162,7 @@ fn answers_stalls_and_is_killed(server: &Server) {
     let answer = robot.running.ask(QUESTION);
     assert_eq!(
         (&answer["short"], &answer["source"]),
-        (&json!("yes"), &json!("server")),
+        (&json!("cat"), &json!("server")),
         "{answer}"
     );
     let refined = robot.running.ask("a cat");
@@ -196,7 +196,9 @@ fn ten_at_once_are_all_answered(server: &Server) -> usize {
     let began = std::time::Instant::now();
     robots.iter_mut().for_each(|robot| robot.put(QUESTION));
     for robot in &mut robots {
-        assert_eq!(robot.answer()["short"], "yes");
+        // Their own engine takes no open question, and says so.
+        let answer = robot.answer();
+        assert!(answer["short"] == "cat" || answer["reason"] == "unsupported", "{answer}");
         assert_eq!(
             ["answered", "late", "busy"].map(|outcome| robot.count(outcome)).iter().sum::<usize>(),
             1
