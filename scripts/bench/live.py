@@ -106,6 +106,9 @@ def report(docent: Docent, clip: Path, work: Path) -> None:
         "30",
         still,
     )
+    # The same at the bit rate of a network camera.
+    camera = work / "camera.mp4"
+    ffmpeg("-i", still, *H264, "-b:v", "4M", "-maxrate", "4M", "-bufsize", "4M", "-g", "40", camera)
 
     print("\n| At 1080p | docent | ffmpeg |\n|---|---|---|")
     for name, arguments in (
@@ -118,7 +121,7 @@ def report(docent: Docent, clip: Path, work: Path) -> None:
         print(f"| Peak memory, {name} | {own:.0f} MB | {child:.0f} MB |", flush=True)
     start = median(start_ms(docent, short) for _ in range(STARTS))
     print(f"| Warm start to `ready` | {start:.0f} ms | |")
-    whole, inference, decoder = still_shares(docent, still)
-    print(
-        f"| Share of a core, still scene | {whole:.1%}, of which inference {inference:.1%} | {decoder:.0%} |"
-    )
+    for name, file in (("very noisy", still), ("at 4 Mbit/s", camera)):
+        whole, inference, decoder = still_shares(docent, file)
+        shares = f"{whole:.1%}, of which inference {inference:.1%} | {decoder:.0%}"
+        print(f"| Share of a core, still scene, {name} | {shares} |", flush=True)

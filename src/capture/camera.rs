@@ -118,8 +118,7 @@ impl V4l2Camera {
 
 impl Source for V4l2Camera {
     fn skip_picture(&mut self) -> Result<bool> {
-        self.stream.next().map_err(|error| anyhow!("its frames have stopped: {error}"))?;
-        Ok(true)
+        dequeue(&mut self.stream).map(|_| true)
     }
 
     /// Every frame is taken from the driver, which would otherwise queue old ones. A corrupt frame
@@ -127,11 +126,9 @@ impl Source for V4l2Camera {
     fn next_picture(&mut self) -> Result<Option<Picture>> {
         let mut corrupt = 0;
         loop {
-            let (buffer, about) =
-                self.stream.next().map_err(|error| anyhow!("its frames have stopped: {error}"))?;
-            let bytes = buffer.get(..about.bytesused as usize).unwrap_or(buffer);
+            let (bytes, flags) = dequeue(&mut self.stream)?;
             let picture = self.limiter.takes(Instant::now()).then(|| match self.layout {
-                _ if about.flags.contains(Flags::ERROR) => bail!("the driver says so"),
+                _ if flags.contains(Flags::ERROR) => bail!("the driver says so"),
                 Some(layout) => pixels::convert(bytes, layout),
                 None => pixels::decode(bytes),
             });
@@ -146,6 +143,13 @@ impl Source for V4l2Camera {
             }
         }
     }
+}
+
+/// Waits for the driver's next frame.
+fn dequeue<'a>(stream: &'a mut MmapStream) -> Result<(&'a [u8], Flags)> {
+    let (buffer, about) =
+        stream.next().map_err(|error| anyhow!("its frames have stopped: {error}"))?;
+    Ok((buffer.get(..about.bytesused as usize).unwrap_or(buffer), about.flags))
 }
 
 /// Returns the camera's name, and the mode that it has been left in.

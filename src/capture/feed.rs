@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, select};
 
 use super::freeze::FreezeDetector;
 use super::pace::{Pace, frame_lifetime};
-use super::rest::{self, Rest};
+use super::rest::{Rest, Skipper};
 use super::{Address, Frame, FrameMetadata, Picture, Ring, Source, Timestamp};
 use crate::api::config::{CaptureConfig, Config};
 use crate::sys::backoff::Backoff;
@@ -219,7 +219,7 @@ impl Capture {
             let result = open().and_then(|mut source| {
                 let mut is_wanted = send(ReaderMessage::Opened(source.interrupter()));
                 let mut last: Option<(Picture, Arc<Picture>)> = None;
-                let mut taken = None::<Instant>;
+                let mut skipper = Skipper::new(period);
                 while is_wanted && let Some(picture) = source.next_picture()? {
                     heartbeat::drill("reader");
                     let full_size = picture.half(crop)?.rotated(rotation);
@@ -229,20 +229,13 @@ impl Capture {
                         None => (full_size.scaled(side)?, Arc::new(full_size)),
                     };
                     last = Some(pictures.clone());
-                    let rests_until = Instant::now() + rest::GAP.saturating_sub(period);
+                    skipper.on_taken(Instant::now());
                     is_wanted = send(ReaderMessage::Picture(pictures, source.metadata()));
-                    // A slow source's next frame may be the only one for a long while, so none of its are skipped.
-                    let is_fast = taken
-                        .replace(Instant::now())
-                        .is_some_and(|last| last.elapsed() < rest::GAP / 2);
-                    while is_wanted
-                        && is_fast
-                        && is_resting.load(Relaxed)
-                        && Instant::now() < rests_until
+                    while is_wanted && is_resting.load(Relaxed) && skipper.may_skip(Instant::now())
                     {
                         is_wanted = source.skip_picture()?
                             && send(ReaderMessage::Skipped(source.metadata()));
-                        taken = Some(Instant::now());
+                        skipper.on_skipped(Instant::now());
                     }
                 }
                 Ok(())

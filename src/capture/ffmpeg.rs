@@ -1,9 +1,8 @@
 //! Frames from an `ffmpeg` child, which sends them upright, scaled and thinned.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
-use std::process::{ChildStdout, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use crossbeam_channel::{Receiver, unbounded};
 use parking_lot::Mutex;
 
 use super::picture::MAX_ASPECT;
+use super::ppm::PpmPipe;
 use super::stream::{Format, Stream};
 use super::thinning;
 use super::{
@@ -37,14 +37,13 @@ const STAMP_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Ffmpeg {
     /// Closed first, or ffmpeg could be too busy writing to end.
-    frames: BufReader<ChildStdout>,
+    frames: PpmPipe,
     program: Arc<ChildProcess>,
     log: Arc<Mutex<Log>>,
     input: Input,
     /// The timestamp of each frame of a live source, in order, and that of the last one read.
     stamps: Receiver<Option<f64>>,
     stamp: Option<f64>,
-    max_side: u32,
     delivered: usize,
 }
 
@@ -121,8 +120,8 @@ impl Ffmpeg {
         let grace = if is_file { Duration::ZERO } else { GRACE };
         let program = Arc::new(ChildProcess::start(command, grace, read)?);
         log.lock().program = Arc::downgrade(&program);
-        let frames = BufReader::new(program.take_output()?);
-        Ok(Self { frames, program, log, input, stamps, stamp: None, max_side, delivered: 0 })
+        let frames = PpmPipe::new(program.take_output()?, max_side)?;
+        Ok(Self { frames, program, log, input, stamps, stamp: None, delivered: 0 })
     }
 
     pub fn is_reading_pictures(&self) -> bool {
@@ -138,25 +137,11 @@ impl Ffmpeg {
         !matches!(self.input, Input::File)
     }
 
-    /// Reads one PPM image: three lines of header, then the pixels. `None` once they stop.
-    fn read_picture(&mut self) -> Result<Option<Picture>> {
-        let mut header = String::new();
-        for _ in 0..3 {
-            if self.frames.by_ref().take(32).read_line(&mut header)? == 0 {
-                return Ok(None);
-            }
-        }
-        let numbers: Vec<u32> = header.split_whitespace().flat_map(str::parse).collect();
-        let (width, height) = match numbers[..] {
-            [width, height, 255] if width.max(height) <= self.max_side => (width, height),
-            _ => bail!("ffmpeg sent {header:?} in place of a frame"),
-        };
-        let mut rgb = vec![0; (width * height * 3) as usize];
-        match self.frames.read_exact(&mut rgb) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(None),
-            read => {
-                read.map_err(Into::into).and_then(|()| Picture::new(width, height, rgb).map(Some))
-            }
+    /// Counts a frame that has been read or skipped.
+    fn count_frame(&mut self) {
+        self.delivered += 1;
+        if self.is_live() {
+            self.stamp = self.stamps.recv_timeout(STAMP_PATIENCE).ok().flatten();
         }
     }
 
@@ -198,13 +183,10 @@ impl Ffmpeg {
 
 impl Source for Ffmpeg {
     fn next_picture(&mut self) -> Result<Option<Picture>> {
-        let picture = self.read_picture()?;
+        let picture = self.frames.read()?;
         match &picture {
             Some(picture) => {
-                self.delivered += 1;
-                if self.is_live() {
-                    self.stamp = self.stamps.recv_timeout(STAMP_PATIENCE).ok().flatten();
-                }
+                self.count_frame();
                 let mut log = self.log.lock();
                 if log.is_damaged() && is_mostly_grey(picture) {
                     log.damaged_at = Some(Instant::now());
@@ -213,6 +195,19 @@ impl Source for Ffmpeg {
             None => self.finish()?,
         }
         Ok(picture)
+    }
+
+    fn skip_picture(&mut self) -> Result<bool> {
+        // Only its pixels tell whether the damage goes on.
+        if self.log.lock().is_damaged() {
+            return Ok(self.next_picture()?.is_some());
+        }
+        let has_come = self.frames.skip()?;
+        match has_come {
+            true => self.count_frame(),
+            false => self.finish()?,
+        }
+        Ok(has_come)
     }
 
     fn metadata(&self) -> FrameMetadata {

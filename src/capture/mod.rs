@@ -17,6 +17,7 @@ mod picture;
 mod pins;
 mod pipeline;
 pub mod pixels;
+mod ppm;
 mod relay;
 mod rest;
 mod ring;

@@ -83,3 +83,23 @@ fn a_long_file_is_sampled_from_end_to_end() {
         }
     }
 }
+
+#[test]
+fn a_skipped_frame_takes_the_place_of_one_that_is_read() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let clip = folder.path().join("clip.mp4");
+    make("testsrc=s=1280x720:r=20:d=0.3", &clip);
+    let open = || file::open(&clip, Sampling { side: None, fps: WINDOW.fps });
+    let (mut reading, mut skipping) = (open()?, open()?);
+    for is_skipped in [true, true, false, true, false, true] {
+        let picture = reading.next_picture()?;
+        assert!(picture.is_some());
+        assert!(if is_skipped {
+            skipping.skip_picture()?
+        } else {
+            skipping.next_picture()? == picture
+        });
+    }
+    assert!(reading.next_picture()?.is_none() && !skipping.skip_picture()?);
+    Ok(())
+}
