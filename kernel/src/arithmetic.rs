@@ -10,7 +10,7 @@ pub enum Arithmetic {
     F16,
     /// The same, with no fused operation that would stop a gradient.
     F16WithGradients,
-    /// The CPU's kernels: linear layers and VGG16's convolutions in 8 bits, and the rest in f32.
+    /// The CPU's kernels: linear layers, the tower's attention and VGG16's convolutions in 8 bits, and the rest in f32.
     Tuned,
     /// Keeps each transposed matrix too, so that a gradient can pass through.
     TunedWithGradients,

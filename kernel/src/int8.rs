@@ -45,18 +45,7 @@ impl Int8Matrix {
         let strip_bytes = Self::strip_bytes(inputs);
         let mut packed = vec![0; weight.len().div_ceil(STRIP * inputs) * strip_bytes];
         let strips = weight.par_chunks(STRIP * inputs).zip(packed.par_chunks_mut(strip_bytes));
-        strips.for_each(|(rows, strip)| {
-            let (lines, mut steps) = (cast_slice_mut::<u8, Line>(strip), vec![0; inputs]);
-            for (column, row) in rows.chunks_exact(inputs).enumerate() {
-                let mut row = row.as_chunks().0.to_vec();
-                let scale = quantise(&mut row, 0, |row| Isa::chosen().weight_step(row), &mut steps);
-                let sum: i32 = steps.iter().map(|&step| i32::from(step as i8)).sum();
-                let head = [cast(scale / STRIP as f32), cast(sum)];
-                for (line, &word) in lines.iter_mut().zip(head.iter().chain(cast_slice(&steps))) {
-                    line[column] = word;
-                }
-            }
-        });
+        strips.for_each(|(rows, strip)| pack_strip(rows, inputs, cast_slice_mut(strip)));
         packed
     }
 
@@ -139,10 +128,7 @@ impl Int8Rows {
     /// On this thread, and leaving `rows` scrambled.
     pub fn round(&mut self, rows: &mut [f32], width: usize) {
         self.resize(rows.len() / width, width);
-        let rows = rows.chunks_exact_mut(width).zip(self.steps.chunks_exact_mut(width));
-        for ((row, steps), scale) in rows.zip(&mut self.scales) {
-            *scale = quantise(row.as_chunks_mut().0, ZERO, full_range_step, steps);
-        }
+        round_rows(rows.as_chunks_mut().0, &mut self.steps, &mut self.scales);
     }
 
     /// On every thread. `write` is given the number of each row, and where to put it.
@@ -155,9 +141,14 @@ impl Int8Rows {
         rows.zip(&mut self.scales).enumerate().with_min_len(ROWS_FOR_A_THREAD).for_each(
             |(index, ((row, steps), scale))| {
                 write(index, row);
-                *scale = quantise(row, ZERO, full_range_step, steps);
+                round_rows(row, steps, std::slice::from_mut(scale));
             },
         );
+    }
+
+    /// Multiplies each row by its factor.
+    pub(crate) fn scale(&mut self, factors: impl Iterator<Item = f32>) {
+        self.scales.iter_mut().zip(factors).for_each(|(scale, factor)| *scale *= factor);
     }
 
     fn resize(&mut self, count: usize, width: usize) {
@@ -165,6 +156,45 @@ impl Int8Rows {
         self.steps.resize(count * width, 0);
         self.scales.resize(count, 0.0);
     }
+}
+
+/// As many rows as there are `scales`.
+fn round_rows(rows: &mut [Group], steps: &mut [u8], scales: &mut [f32]) {
+    let groups = rows.len().checked_div(scales.len()).unwrap_or(1);
+    let rows = rows.chunks_exact_mut(groups).zip(steps.chunks_exact_mut(groups * STRIP));
+    vectorised(
+        #[inline(always)]
+        || {
+            for ((row, steps), scale) in rows.zip(scales) {
+                *scale = quantise(row, ZERO, full_range_step, steps);
+            }
+        },
+    );
+}
+
+/// `weight` has the rows of up to 64 outputs.
+fn pack_strip(weight: &[f32], inputs: usize, lines: &mut [Line]) {
+    let (isa, mut rows, mut steps) =
+        (Isa::chosen(), weight.as_chunks().0.to_vec(), vec![0; inputs]);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (column, row) in rows.chunks_exact_mut(inputs / STRIP).enumerate() {
+                let scale = quantise(
+                    row,
+                    0,
+                    #[inline(always)]
+                    |row| isa.weight_step(row),
+                    &mut steps,
+                );
+                let sum: i32 = steps.iter().map(|&step| i32::from(step as i8)).sum();
+                [lines[0][column], lines[1][column]] = [cast(scale / STRIP as f32), cast(sum)];
+                for (line, &word) in lines[HEAD_LINES..].iter_mut().zip(cast_slice(&steps)) {
+                    line[column] = word;
+                }
+            }
+        },
+    );
 }
 
 /// Copies one row of a product that is (strips, rows).

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod attention;
+mod attention_int8;
 mod conv;
 mod conv_int8;
 mod frozen;
@@ -30,6 +31,7 @@ use rten_simd::SimdOp;
 
 pub use arithmetic::Arithmetic;
 pub use attention::{KeyValues, self_attention};
+pub use attention_int8::self_attention_int8;
 pub use conv::Conv;
 pub use conv_int8::ReluConv;
 pub use gpu::open_gpu;
@@ -41,7 +43,7 @@ pub use packed::{Encoding, Encodings, Packed};
 pub use page::Page;
 pub use pool::{Pool, max_pool};
 pub use random::Random;
-pub use reduce::log_softmax;
+pub use reduce::{log_softmax, near_the_largest};
 pub use rows::{RowOp, inverse_root_mean_square, rms_norm, swiglu};
 pub use source::{GRADIENT_SCALE, Table, WeightSource};
 pub use tile::{Isa, STRIP};

@@ -4,16 +4,20 @@
 //! whole range. Both sides of a product are therefore first turned by one Hadamard rotation, which
 //! spreads each channel over 64 and leaves the product as it was, times 64.
 
-use super::{Group, STRIP, vectorised};
+use std::hint::black_box;
+
+use super::{Group, STRIP};
 
 /// Bits with no pattern. Without them a constant offset would gather in one channel.
 const FLIPS: u64 = 0x9e37_79b9_7f4a_7c15;
-const LANES: usize = 8;
-/// The flips, and the signs of the three stages that work within a vector.
-static SIGNS: [Group; 4] = [signs(FLIPS), signs(0xaa), signs(0xcc), signs(0xf0)];
+const LANES: usize = 16;
+/// The flips, and the signs of the four stages that work within a vector.
+static SIGNS: [Group; 5] =
+    [signs(FLIPS), signs(0xaaaa), signs(0xcccc), signs(0xf0f0), signs(0xff00)];
 
 /// Rotates `row` where it is, and rounds it to steps from `zero`. Returns the size of a step, which
-/// `step_for` chooses for the rotated row.
+/// `step_for` chooses for the rotated row. It is for use within `vectorised`.
+#[inline(always)]
 pub fn quantise(
     row: &mut [Group],
     zero: i32,
@@ -23,25 +27,24 @@ pub fn quantise(
     // Adding this leaves the nearest whole number in a float's lowest bits.
     let round = ((3 << 22) + zero) as f32;
     // Knowing the signs, the compiler would add and subtract one number at a time.
-    let signs = std::hint::black_box(&SIGNS);
-    vectorised(
-        #[inline(always)]
-        || {
-            for group in row.iter_mut() {
-                rotate(group, signs);
-            }
-            let gain = step_for(row.as_flattened()).recip();
-            for (step, value) in steps.iter_mut().zip(row.as_flattened()) {
-                *step = (value * gain + round).to_bits() as u8;
-            }
-            1.0 / gain
-        },
-    )
+    let signs = black_box(&SIGNS);
+    for group in row.iter_mut() {
+        // And knowing where each group is, it would work across 16 of them, gathering each number.
+        rotate(black_box(group), signs);
+    }
+    let gain = step_for(row.as_flattened()).recip();
+    for (steps, group) in steps.as_chunks_mut::<STRIP>().0.iter_mut().zip(row) {
+        let group = black_box(group);
+        for at in 0..STRIP {
+            steps[at] = (group[at] * gain + round).to_bits() as u8;
+        }
+    }
+    1.0 / gain
 }
 
 /// One stage for each bit of a channel's number, lowest first.
 #[inline(always)]
-fn rotate(group: &mut Group, [flips, signs @ ..]: &[Group; 4]) {
+fn rotate(group: &mut Group, [flips, signs @ ..]: &[Group; 5]) {
     let (vectors, _) = group.as_chunks_mut::<LANES>();
     for (vector, flips) in vectors.iter_mut().zip(flips.as_chunks::<LANES>().0) {
         let mut values = *vector;
@@ -49,9 +52,9 @@ fn rotate(group: &mut Group, [flips, signs @ ..]: &[Group; 4]) {
             values[at] *= flips[at];
         }
         let values = butterflies::<2>(butterflies::<1>(values, &signs[0]), &signs[1]);
-        *vector = butterflies::<4>(values, &signs[2]);
+        *vector = butterflies::<8>(butterflies::<4>(values, &signs[2]), &signs[3]);
     }
-    for apart in [1, 2, 4] {
+    for apart in [1, 2] {
         for pair in 0..STRIP / LANES / 2 {
             let low = pair / apart * 2 * apart + pair % apart;
             let (first, second) = (vectors[low], vectors[low + apart]);
@@ -68,7 +71,7 @@ fn rotate(group: &mut Group, [flips, signs @ ..]: &[Group; 4]) {
 fn butterflies<const APART: usize>(values: [f32; LANES], signs: &Group) -> [f32; LANES] {
     let mut result = values;
     for at in 0..LANES {
-        result[at] = values[at ^ APART] + values[at] * signs[at];
+        result[at] = values[at].mul_add(signs[at], values[at ^ APART]);
     }
     result
 }

@@ -42,22 +42,37 @@ fn fold(
 }
 
 /// The step with which `values` fill the range of a byte.
+#[inline(always)]
 pub fn full_range_step(values: &[f32]) -> f32 {
-    peak(values) / f32::from(i8::MAX)
+    largest_size(values) / f32::from(i8::MAX)
 }
 
 /// The largest size, and never zero.
 pub fn peak(values: &[f32]) -> f32 {
-    let least = f32::MIN_POSITIVE.sqrt().to_bits();
-    f32::from_bits(vectorised(
+    vectorised(
         #[inline(always)]
-        || values.iter().fold(least, |peak, value| peak.max(value.abs().to_bits())),
-    ))
+        || largest_size(values),
+    )
+}
+
+#[inline(always)]
+fn largest_size(values: &[f32]) -> f32 {
+    let least = f32::MIN_POSITIVE.sqrt().to_bits();
+    f32::from_bits(values.iter().fold(least, |peak, value| peak.max(value.abs().to_bits())))
 }
 
 #[inline(always)]
 fn largest(row: &[f32]) -> f32 {
     fold(row, row, f32::MIN, |a, _| a, |a, b| if a > b { a } else { b })
+}
+
+/// The place of each number that is within `margin` of the largest, with its difference from that.
+pub fn near_the_largest(row: &[f32], margin: f32) -> impl Iterator<Item = (usize, f32)> {
+    let largest = vectorised(
+        #[inline(always)]
+        || largest(row),
+    );
+    row.iter().map(move |value| value - largest).enumerate().filter(move |(_, gap)| *gap >= -margin)
 }
 
 /// For `x` up to 0, to 4 parts in a million. It stops at 2^-100, since smaller floats are slow.
@@ -69,10 +84,10 @@ fn exp(x: f32) -> f32 {
     let power = if power < -100.0 { -100.0 } else { power };
     let rounded = power + ROUND;
     let rest = (power - (rounded - ROUND)) * std::f32::consts::LN_2;
-    let series = 1.0
-        + rest
-            * (1.0
-                + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
+    let mut series: f32 = 1.0 / 120.0;
+    for coefficient in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series.mul_add(rest, coefficient);
+    }
     series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
 }
 

@@ -4,6 +4,7 @@ use super::{Accumulate, STRIP};
 
 /// Lines of the strip that stay in the first-level cache while every row passes over them.
 const DEPTH: usize = 96;
+/// In words.
 const CACHE_LINE: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -50,28 +51,28 @@ pub unsafe fn run<L: Lanes, const IS_FLOAT: bool, const ROWS: usize, const VECTO
     gemm: Gemm,
 ) {
     let block = gemm.depth.div_ceil(gemm.depth.div_ceil(DEPTH).max(1)).next_multiple_of(2);
+    // The passes over one block share out the fetching of the next, so that memory is busy evenly.
+    let passes = gemm.rows.len().div_ceil(ROWS) * (STRIP / (VECTORS * L::WORDS));
+    let stride = STRIP.div_ceil(passes.max(1));
     for first in (0..gemm.depth).step_by(block.max(1)) {
         let depth = block.min(gemm.depth - first);
         let (strip, mut pass) = (gemm.strip.wrapping_add(first * STRIP), 0);
         let sums = if first == 0 { gemm.sums } else { Accumulate::AddTo };
         for rows in gemm.rows.chunks(ROWS) {
             for column in (0..STRIP).step_by(VECTORS * L::WORDS) {
-                // Each pass fetches a quarter of what follows this block. A last tile that is short
-                // and as wide as the strip may be the only pass, and fetches all of it.
-                let is_alone = rows.len() < ROWS && VECTORS * L::WORDS == STRIP;
-                let part = if is_alone { 0 } else { pass % 4 * depth * CACHE_LINE };
-                let ahead = strip.wrapping_add(depth * STRIP + part);
-                let tile = Tile { gemm: Gemm { rows, strip, depth, sums }, first, column, ahead };
+                let ahead = strip.wrapping_add(depth * (STRIP + pass * stride));
+                let gemm = Gemm { rows, strip, depth, sums };
+                let tile = Tile { gemm, first, column, ahead, stride };
                 pass += 1;
                 // SAFETY: the tile lies within the job.
                 unsafe {
                     match rows.len() {
-                        count if count == ROWS => tile.run::<L, IS_FLOAT, ROWS, VECTORS>(false),
-                        1 => tile.run::<L, IS_FLOAT, 1, VECTORS>(is_alone),
-                        2 => tile.run::<L, IS_FLOAT, 2, VECTORS>(is_alone),
-                        3 => tile.run::<L, IS_FLOAT, 3, VECTORS>(is_alone),
-                        4 => tile.run::<L, IS_FLOAT, 4, VECTORS>(is_alone),
-                        _ => tile.run::<L, IS_FLOAT, 5, VECTORS>(is_alone),
+                        count if count == ROWS => tile.run::<L, IS_FLOAT, ROWS, VECTORS>(),
+                        1 => tile.run::<L, IS_FLOAT, 1, VECTORS>(),
+                        2 => tile.run::<L, IS_FLOAT, 2, VECTORS>(),
+                        3 => tile.run::<L, IS_FLOAT, 3, VECTORS>(),
+                        4 => tile.run::<L, IS_FLOAT, 4, VECTORS>(),
+                        _ => tile.run::<L, IS_FLOAT, 5, VECTORS>(),
                     }
                 }
             }
@@ -84,17 +85,16 @@ struct Tile<'a> {
     /// The word of each row that meets the first line of the strip.
     first: usize,
     column: usize,
+    /// What it fetches for a later tile: from here on, `stride` words for each line.
     ahead: *const u32,
+    stride: usize,
 }
 
 impl Tile<'_> {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "plain indices keep the sums in registers")]
-    unsafe fn run<L: Lanes, const IS_FLOAT: bool, const ROWS: usize, const VECTORS: usize>(
-        self,
-        fetches_all: bool,
-    ) {
-        let Self { gemm, first, column, ahead } = self;
+    unsafe fn run<L: Lanes, const IS_FLOAT: bool, const ROWS: usize, const VECTORS: usize>(self) {
+        let Self { gemm, first, column, ahead, stride } = self;
         let rows: [Row; ROWS] = std::array::from_fn(|row| gemm.rows[row]);
         // SAFETY: by the caller's word. No access assumes an alignment.
         unsafe {
@@ -108,8 +108,10 @@ impl Tile<'_> {
                 }
             }
             let fetch = |at: usize| {
-                for quarter in 0..if fetches_all { 4 } else { 1 } {
-                    L::prefetch(ahead.wrapping_add((quarter * gemm.depth + at) * CACHE_LINE));
+                for word in [0, CACHE_LINE, 2 * CACHE_LINE, 3 * CACHE_LINE] {
+                    if word == 0 || word < stride {
+                        L::prefetch(ahead.wrapping_add(at * stride + word));
+                    }
                 }
             };
             let load = |at: usize, vector| {

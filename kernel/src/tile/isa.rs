@@ -21,6 +21,8 @@ pub struct Isa {
     bytes: Kernel,
     /// Whether its 8-bit products are summed in 16 bits, which limits the weights.
     pub has_narrow_sums: bool,
+    /// About how many rows take little longer than one, since a large matrix has to come from memory anyway.
+    pub cheap_rows: usize,
 }
 
 impl Isa {
@@ -41,9 +43,10 @@ impl Isa {
     /// Best first.
     pub(super) fn present() -> Vec<Self> {
         let mut present = Vec::new();
-        let mut offer = |is_present, name, floats: Kernel, bytes: Kernel, has_narrow_sums| {
+        let mut offer = |is_present, name, kernels: [Kernel; 2], has_narrow_sums, cheap_rows| {
             if is_present {
-                present.push(Self { name, floats, bytes, has_narrow_sums });
+                let [floats, bytes] = kernels;
+                present.push(Self { name, floats, bytes, has_narrow_sums, cheap_rows });
             }
         };
         #[cfg(target_arch = "x86_64")]
@@ -51,23 +54,24 @@ impl Isa {
             let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
             let has_avx512 = has_avx2 && is_x86_feature_detected!("avx512f");
             let has_vnni = has_avx512 && is_x86_feature_detected!("avx512vnni");
-            offer(has_vnni, "avx512-vnni", avx512::floats, avx512::bytes, false);
-            offer(has_avx512, "avx512", avx512::floats, avx2::bytes, true);
-            offer(has_avx2, "avx2", avx2::floats, avx2::bytes, true);
+            offer(has_vnni, "avx512-vnni", [avx512::floats, avx512::bytes], false, 12);
+            offer(has_avx512, "avx512", [avx512::floats, avx2::bytes], true, 6);
+            offer(has_avx2, "avx2", [avx2::floats, avx2::bytes], true, 6);
         }
         #[cfg(target_arch = "aarch64")]
         {
             use super::neon;
             let has_dotprod = std::arch::is_aarch64_feature_detected!("dotprod");
-            offer(has_dotprod, "neon-dotprod", neon::floats, neon::bytes_by_dotprod, false);
-            offer(true, "neon", neon::floats, neon::bytes, false);
+            offer(has_dotprod, "neon-dotprod", [neon::floats, neon::bytes_by_dotprod], false, 6);
+            offer(true, "neon", [neon::floats, neon::bytes], false, 1);
         }
-        offer(true, "portable", portable::floats, portable::bytes, false);
+        offer(true, "portable", [portable::floats, portable::bytes], false, 1);
         present
     }
 
     /// The size of a step in which to round one output's weights, from the first line of a strip on.
     /// With a smaller one they could overflow. It is never zero.
+    #[inline(always)]
     pub(crate) fn weight_step(self, weights: &[f32]) -> f32 {
         #[cfg(target_arch = "x86_64")]
         if self.has_narrow_sums {

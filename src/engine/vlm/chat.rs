@@ -15,10 +15,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use candle_core::{Device, Tensor};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use tokenizers::Tokenizer;
 
 use super::decoder::CaptionDecoder;
+use super::guesses::Guesses;
 use crate::api::detail::Detail;
 use crate::engine::{Piece, prompts};
 use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
@@ -45,6 +47,8 @@ pub struct Chat {
     pub opening: u32,
     pub closing: u32,
     yes_and_no: [u32; 2],
+    /// What comes before the first picture, once it has been read.
+    start: Mutex<Option<Box<dyn KvCache>>>,
 }
 
 /// The trunk, read.
@@ -70,6 +74,7 @@ impl Chat {
             opening: id(":")?,
             closing: id(".")?,
             yes_and_no: [id("ĠYes")?, id("ĠNo")?],
+            start: Mutex::default(),
             llama: shape.load(source)?,
             shape,
             tokenizer,
@@ -87,13 +92,8 @@ impl Chat {
             .into())
     }
 
-    /// The one token for `word` after a space, or for the colon that opens a reply.
-    pub fn token_of(&self, word: &str) -> Option<u32> {
-        if word == ":" {
-            Some(self.opening)
-        } else {
-            self.tokenizer.token_to_id(&format!("Ġ{word}"))
-        }
+    pub fn guesses(&self) -> Guesses {
+        Guesses::new(|token| self.tokenizer.token_to_id(token))
     }
 
     /// The text of each token: none for a special one, or for part of a character.
@@ -109,28 +109,42 @@ impl Chat {
     /// `frames` holds each one's image tokens in a row, oldest first.
     pub fn prefill(&self, frames: &Tensor, yield_now: Yield) -> Result<PrefixCache> {
         let embed = |text: &str| -> Result<Tensor> { Ok(self.llama.embed(&self.encode(text)?)?) };
-        let (mut parts, mut grids) = (vec![embed(START)?], Vec::new());
+        let (mut parts, mut grids) =
+            (vec![embed(&format!("{START}{BEFORE_PICTURE}"))?], Vec::new());
+        let length = |parts: &[Tensor]| parts.iter().map(|part| part.dims()[0]).sum::<usize>();
         for index in 0..frames.dim(0)? {
             let picture =
                 frames.get(index)?.reshape((Siglip::TOKENS, ()))?.to_device(&self.device)?;
-            parts.push(embed(BEFORE_PICTURE)?);
-            grids.push(parts.iter().map(|part| part.dims()[0]).sum());
+            if index > 0 {
+                parts.push(embed(BEFORE_PICTURE)?);
+            }
+            grids.push(length(&parts));
             parts.extend([picture, embed(AFTER_PICTURE)?]);
         }
-        let pictures = Tensor::cat(&parts, 0)?;
-        let trunk = Tensor::cat(&[&pictures, &embed(&format!("{DESCRIBE}{HAND_OVER}"))?], 0)?;
-        let cache = Arc::clone(&self.llama).begin(&trunk, yield_now)?;
-        let last_picture_token = pictures.dim(0)? - 1;
-        Ok(PrefixCache { cache, len: trunk.dim(0)?, last_picture_token, grids })
+        let last_picture_token = length(&parts) - 1;
+        parts.push(embed(&format!("{DESCRIBE}{HAND_OVER}"))?);
+        let mut cache = self.after_start(&parts[0])?;
+        cache.lengthen(&Tensor::cat(&parts[1..], 0)?, yield_now)?;
+        Ok(PrefixCache { cache, len: length(&parts), last_picture_token, grids })
+    }
+
+    /// A cache that has read `start`, which is the same for every scene.
+    fn after_start(&self, start: &Tensor) -> Result<Box<dyn KvCache>> {
+        let kept = self.start.lock().as_ref().map(|cache| cache.fork());
+        if let Some(cache) = kept {
+            return Ok(cache);
+        }
+        let cache = Arc::clone(&self.llama).begin(start, &mut || Ok(()))?;
+        Ok(self.start.lock().insert(cache).fork())
     }
 
     pub fn decoder<'a>(
         &self,
         prefix: &PrefixCache,
-        film: &'a Film,
-        detail: Detail,
+        level: (&'a Film, Detail),
+        guesses: &'a Guesses,
     ) -> CaptionDecoder<'a> {
-        CaptionDecoder::new(prefix.cache.fork(), prefix.len, film, detail)
+        CaptionDecoder::new((prefix.cache.fork(), prefix.len), level, guesses, self.closing)
     }
 
     /// Greedy decoding, as `Vlm::reply` describes.

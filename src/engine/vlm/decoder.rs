@@ -1,7 +1,7 @@
 //! The language model as a beam search sees it. It remembers what it has read, so a caption that is
-//! written again costs only the words from where it differs.
+//! written again costs only the words from where it differs, and a word that was guessed costs nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
@@ -9,41 +9,66 @@ use super::guesses::Guesses;
 use crate::api::detail::Detail;
 use crate::engine::search::BeamDecoder;
 use crate::nn::{Film, KvCache, Task, Token, Yield};
+use docent_kernel::{Isa, near_the_largest};
 
-/// A guess is read if it is this likely to be right, shared among the beams, since only a step at which all of them
-/// have been guessed needs no pass.
-const GUESSED_FROM: f32 = 0.12;
+/// A guess is read only if it is this likely to be wanted.
+const GUESSED_FROM: f32 = 0.01;
+/// Each beam is this much less likely to last than the one ahead of it.
+const BEHIND: f32 = 0.7;
+/// A word whose logit is further than this below the best is seldom written.
+const NEAR: f32 = 0.8;
 
 /// A token is named by its place in the cache.
 pub struct CaptionDecoder<'a> {
     cache: Box<dyn KvCache>,
     film: &'a Film,
-    guesses: Option<&'a Guesses>,
+    guesses: &'a Guesses,
     task: Task,
+    closing: u32,
+    /// Guesses fill a pass up to this many tokens.
+    rows: usize,
     trunk: usize,
+    /// Those after the trunk, in order.
+    tokens: Vec<Token>,
     /// The token for each parent and word.
     children: HashMap<(usize, u32), usize>,
-    /// The logits after each token that a beam has ended in or that was guessed, at 0.2 MB each.
+    /// The logits after each token that a beam has ended in or may yet end in, at 0.2 MB each.
     logits: HashMap<usize, Vec<f32>>,
+    /// The tokens that were guessed, and that no beam has reached.
+    unreached: HashSet<usize>,
 }
 
 /// One search.
 struct Beams<'a, 'b, 'c> {
     decoder: &'b mut CaptionDecoder<'a>,
-    /// The last token of each.
+    /// The last token of each, the likeliest first.
     ends: Vec<usize>,
     yield_now: Yield<'c>,
 }
 
 impl<'a> CaptionDecoder<'a> {
-    /// `cache` holds a trunk of `trunk` tokens.
-    pub fn new(cache: Box<dyn KvCache>, trunk: usize, film: &'a Film, detail: Detail) -> Self {
-        let (children, logits) = Default::default();
-        Self { cache, film, guesses: None, task: Task::Caption(detail), trunk, children, logits }
-    }
-
-    pub fn guessing(self, guesses: &'a Guesses) -> Self {
-        Self { guesses: Some(guesses), ..self }
+    /// `cache` holds a trunk of `trunk` tokens. Nothing is written after `closing`.
+    pub fn new(
+        (cache, trunk): (Box<dyn KvCache>, usize),
+        (film, detail): (&'a Film, Detail),
+        guesses: &'a Guesses,
+        closing: u32,
+    ) -> Self {
+        let (tokens, children, logits, unreached) = Default::default();
+        let (task, rows) = (Task::Caption(detail), Isa::chosen().cheap_rows);
+        Self {
+            cache,
+            film,
+            guesses,
+            task,
+            closing,
+            rows,
+            trunk,
+            tokens,
+            children,
+            logits,
+            unreached,
+        }
     }
 
     /// Every search of one decoder must start with the same words.
@@ -51,44 +76,94 @@ impl<'a> CaptionDecoder<'a> {
         Beams { decoder: self, ends: Vec::new(), yield_now }
     }
 
-    /// The token for `word` after `parent`. A new one is added to `unread`.
-    fn child(&mut self, parent: usize, word: u32, unread: &mut Vec<Token>) -> usize {
-        let next = self.trunk + self.children.len();
+    /// How many tokens the cache has, with any that are about to be read.
+    fn len(&self) -> usize {
+        self.trunk + self.tokens.len()
+    }
+
+    /// The token for `word` after `parent`, which is added if it is new.
+    fn child(&mut self, parent: usize, word: u32) -> usize {
+        let next = self.len();
         *self.children.entry((parent, word)).or_insert_with(|| {
-            unread.push(Token { word, parent, task: self.task });
+            self.tokens.push(Token { word, parent, task: self.task });
             next
         })
     }
 
-    /// Adds to `unread` the likely words after `parent`, which is `word` and has this `chance` of being wanted.
-    fn guess(&mut self, (parent, word): (usize, u32), chance: f32, unread: &mut Vec<Token>) {
-        for &(next, share) in self.guesses.map_or(&[][..], |guesses| guesses.after(word)) {
-            if chance * share >= GUESSED_FROM {
-                let child = self.child(parent, next, unread);
-                self.guess((child, next), chance * share, unread);
+    /// `token` and those before it, as far back as the trunk.
+    fn ancestry(&self, token: usize) -> impl Iterator<Item = (usize, Token)> {
+        let at = |place: usize| Some((place, self.tokens[place.checked_sub(self.trunk)?]));
+        std::iter::successors(at(token), move |(_, token)| at(token.parent))
+    }
+
+    /// Reads the tokens from `first` on, and as many guesses as the pass has room for. `logits` is only working room.
+    fn read(&mut self, first: usize, ends: &[usize], logits: &mut Vec<f32>) -> Result<()> {
+        self.forget_wrong_guesses(ends);
+        let first_guess = self.len();
+        self.guess(ends, first + self.rows);
+        self.unreached.extend(first_guess..self.len());
+        let is_wanted = |token: &usize| *token >= first_guess || ends.contains(token);
+        let wanted = Vec::from_iter((first..self.len()).filter(is_wanted));
+        log::trace!("a pass of {} tokens", self.len() - first);
+        self.cache.read(&self.tokens[first - self.trunk..], self.film)?;
+        let rows = Vec::from_iter(wanted.iter().map(|token| (token - first) as u32));
+        self.cache.write_logits(&rows, logits)?;
+        let each = logits.chunks_exact(logits.len() / rows.len()).map(<[f32]>::to_vec);
+        self.logits.extend(wanted.into_iter().zip(each));
+        Ok(())
+    }
+
+    /// Adds the likeliest tokens after `ends`, and after those, until there are `most` in all.
+    fn guess(&mut self, ends: &[usize], most: usize) {
+        let mut offers = Vec::new();
+        for (rank, &end) in (0..).zip(ends) {
+            offers.extend(self.offers(end, BEHIND.powi(rank)));
+        }
+        while self.len() < most {
+            offers.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let Some((chance, parent, word)) = offers.pop() else { return };
+            let token = self.child(parent, word);
+            offers.extend(self.offers(token, chance));
+        }
+    }
+
+    /// Words for after `token`, which has this `chance` of being wanted. Each comes after its own chance and `token`.
+    fn offers(&self, token: usize, chance: f32) -> Vec<(f32, usize, u32)> {
+        let shares = match self.logits.get(&token) {
+            // The search favours the likeliest word more than the model does, so the ratio to it is squared.
+            Some(logits) => near_the_largest(logits, NEAR)
+                .map(|(word, gap)| (word as u32, (2.0 * gap).exp()))
+                .collect(),
+            None => {
+                let mut last =
+                    Vec::from_iter(self.ancestry(token).take(2).map(|(_, one)| one.word));
+                last.reverse();
+                self.guesses.after(&last).to_vec()
             }
+        };
+        let offers = shares.into_iter().map(|(word, share)| (chance * share, token, word));
+        offers.filter(|&(chance, _, word)| chance >= GUESSED_FROM && word != self.closing).collect()
+    }
+
+    /// Frees the logits of the guesses that none of `ends` leads to.
+    fn forget_wrong_guesses(&mut self, ends: &[usize]) {
+        let is_wrong = |&guess: &usize| !self.ancestry(guess).any(|(at, _)| ends.contains(&at));
+        for guess in Vec::from_iter(self.unreached.iter().copied().filter(is_wrong)) {
+            let Token { parent, word, .. } = self.tokens[guess - self.trunk];
+            self.children.remove(&(parent, word));
+            self.logits.remove(&guess);
+            self.unreached.remove(&guess);
         }
     }
 }
 
 impl Beams<'_, '_, '_> {
-    /// `words` are those of the ends.
-    fn read(&mut self, mut unread: Vec<Token>, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
-        (self.yield_now)()?;
+    /// The tokens from `first` on have not been read.
+    fn write_logits(&mut self, first: usize, logits: &mut Vec<f32>) -> Result<()> {
         let decoder = &mut *self.decoder;
-        let first = decoder.trunk + decoder.children.len() - unread.len();
-        let mut new: Vec<usize> = self.ends.iter().copied().filter(|&end| end >= first).collect();
-        if !new.is_empty() {
-            let known = unread.len();
-            for end in self.ends.iter().copied().zip(words.iter().copied()) {
-                decoder.guess(end, 1.0 / words.len() as f32, &mut unread);
-            }
-            new.extend(first + known..first + unread.len());
-            let rows: Vec<u32> = new.iter().map(|end| (end - first) as u32).collect();
-            decoder.cache.read(&unread, decoder.film)?;
-            decoder.cache.write_logits(&rows, logits)?;
-            let each = logits.chunks_exact(logits.len() / rows.len()).map(<[f32]>::to_vec);
-            decoder.logits.extend(new.into_iter().zip(each));
+        decoder.unreached.retain(|guess| !self.ends.contains(guess));
+        if decoder.len() > first {
+            decoder.read(first, &self.ends, logits)?;
         }
         logits.clear();
         for end in &self.ends {
@@ -100,18 +175,69 @@ impl Beams<'_, '_, '_> {
 
 impl BeamDecoder for Beams<'_, '_, '_> {
     fn start(&mut self, count: usize, words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
-        let (trunk, mut unread) = (self.decoder.trunk, Vec::new());
-        let follow = |parent, &word| self.decoder.child(parent, word, &mut unread);
+        (self.yield_now)()?;
+        let (trunk, first) = (self.decoder.trunk, self.decoder.len());
+        let follow = |parent, &word| self.decoder.child(parent, word);
         self.ends = vec![words.iter().fold(trunk - 1, follow); count];
-        self.read(unread, &words[words.len() - 1..], logits)
+        self.write_logits(first, logits)
     }
 
     fn step(&mut self, parents: &[u32], words: &[u32], logits: &mut Vec<f32>) -> Result<()> {
-        let mut unread = Vec::new();
-        let follow = |(&parent, &word): (&u32, &u32)| {
-            self.decoder.child(self.ends[parent as usize], word, &mut unread)
-        };
+        (self.yield_now)()?;
+        let first = self.decoder.len();
+        let follow =
+            |(&parent, &word): (&u32, &u32)| self.decoder.child(self.ends[parent as usize], word);
         self.ends = parents.iter().zip(words).map(follow).collect();
-        self.read(unread, words, logits)
+        self.write_logits(first, logits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use candle_core::{Device, Tensor};
+    use docent_kernel::Arithmetic;
+
+    use super::*;
+    use crate::nn::LlamaConfig;
+    use crate::testing::{noise, relative_error, source};
+
+    const SMALL: LlamaConfig =
+        LlamaConfig { layers: 2, width: 128, hidden: 128, kv_heads: 1, tokens: 64 };
+
+    #[test]
+    fn a_right_guess_saves_a_pass_and_no_guess_changes_the_logits() -> Result<()> {
+        let llama = SMALL.load(&source(Arithmetic::F32))?;
+        let trunk = llama.begin(&noise(1, &[5, SMALL.width]), &mut || Ok(()))?;
+        let film = Film::new(&SMALL, |_| Ok(noise(2, &[Task::COUNT, SMALL.width])))?;
+        let guesses =
+            Guesses::parse("1\t2 0.6 9 0.3\n1 2\t3 0.9\n2\t8 0.9", |word| word.parse().ok());
+        let mut decoder = CaptionDecoder::new((trunk.fork(), 5), (&film, Detail::Low), &guesses, 0);
+        decoder.rows = 6;
+        // The second search wants a guess that was wrong in the first, and has been forgotten.
+        for (words, expected) in
+            [([2, 3, 4], [false, false, true]), ([9, 2, 8], [true, true, false])]
+        {
+            let mut beams =
+                Beams { decoder: &mut decoder, ends: Vec::new(), yield_now: &mut || Ok(()) };
+            let mut logits = Vec::new();
+            beams.start(1, &[1], &mut logits)?;
+            let mut passes = Vec::new();
+            for word in words {
+                let before = beams.decoder.len();
+                beams.step(&[0], &[word], &mut logits)?;
+                passes.push(beams.decoder.len() > before);
+            }
+            assert_eq!(passes, expected);
+
+            let (mut plain, task) = (trunk.fork(), Task::Caption(Detail::Low));
+            let tokens = [1].into_iter().chain(words).zip(4..);
+            plain.read(
+                &Vec::from_iter(tokens.map(|(word, parent)| Token { word, parent, task })),
+                &film,
+            )?;
+            let found = Tensor::new(logits, &Device::Cpu)?;
+            assert!(relative_error(&found, &plain.logits(&[3])?.get(0)?) < 1e-4);
+        }
+        Ok(())
     }
 }

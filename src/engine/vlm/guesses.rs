@@ -5,28 +5,31 @@
 
 use std::collections::HashMap;
 
-const PAIRS: &str = include_str!("../../../weights/drafts.tsv");
+/// Each line has up to two tokens, a tab, and then each token that often follows those, with its share.
+const TRIGRAMS: &str = include_str!("../../../weights/drafts.tsv");
 
-/// For a token, those that often follow it, each with the share of times that it does.
-pub struct Guesses(HashMap<u32, Vec<(u32, f32)>>);
+pub struct Guesses(HashMap<Vec<u32>, Vec<(u32, f32)>>);
 
 impl Guesses {
-    /// `token_of` gives the one token for a word within a sentence, if there is one.
+    /// `token_of` takes a token as the tokenizer spells it. Lines with one that it lacks are left out.
     pub fn new(token_of: impl Fn(&str) -> Option<u32>) -> Self {
-        let pair = |line: &str| {
-            let mut cells = line.split('\t');
-            let (word, next) = (token_of(cells.next()?)?, token_of(cells.next()?)?);
-            Some((word, (next, cells.next()?.parse().ok()?)))
-        };
-        let mut all = HashMap::<_, Vec<_>>::new();
-        PAIRS
-            .lines()
-            .filter_map(pair)
-            .for_each(|(word, next)| all.entry(word).or_default().push(next));
-        Self(all)
+        Self::parse(TRIGRAMS, token_of)
     }
 
-    pub fn after(&self, word: u32) -> &[(u32, f32)] {
-        self.0.get(&word).map_or(&[], Vec::as_slice)
+    pub fn parse(table: &str, token_of: impl Fn(&str) -> Option<u32>) -> Self {
+        let entry = |line: &str| {
+            let (context, followers) = line.split_once('\t')?;
+            let context = context.split_terminator(' ').map(&token_of).collect::<Option<_>>()?;
+            let followers = Vec::from_iter(followers.split(' '));
+            let follower = |[token, share]: &[&str; 2]| token_of(token).zip(share.parse().ok());
+            Some((context, followers.as_chunks().0.iter().filter_map(follower).collect()))
+        };
+        Self(table.lines().filter_map(entry).collect())
+    }
+
+    /// The tokens that may follow, each with its probability, by as many of the last `tokens` as the table knows.
+    pub fn after(&self, tokens: &[u32]) -> &[(u32, f32)] {
+        let found = (0..=tokens.len()).find_map(|first| self.0.get(&tokens[first..]));
+        found.map_or(&[], Vec::as_slice)
     }
 }

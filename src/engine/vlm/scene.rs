@@ -69,7 +69,7 @@ impl VlmCaptioner {
             let is_capital = word.starts_with(char::is_uppercase);
             Some(format!(" {}", if is_capital { text::capitalised(other) } else { other.into() }))
         });
-        let guesses = Guesses::new(|word| chat.token_of(word));
+        let guesses = chat.guesses();
         let length = config.vlm.tokens.map_or(1..=MAX_TOKENS, |tokens| tokens - 1..=tokens - 1);
         Ok(Self {
             chat,
@@ -153,8 +153,7 @@ impl Scene for VlmScene {
 
     fn writer<'a>(&'a self, request: CaptionRequest<'a>, yield_now: Yield) -> Result<Writer<'a>> {
         let VlmCaptioner { chat, film, guesses, .. } = self.captioner.as_ref();
-        let mut decoder =
-            chat.decoder(&*self.prefix(yield_now)?, film, request.detail).guessing(guesses);
+        let mut decoder = chat.decoder(&*self.prefix(yield_now)?, (film, request.detail), guesses);
         Ok(Box::new(move |wording, yield_now| {
             self.write(&mut decoder, request.opening, wording, yield_now)
         }))

@@ -15,6 +15,8 @@ pub const FULL_SIDE: u32 = Siglip::SIDE as u32;
 pub const USUAL_SIDE: u32 = 384;
 /// Each frame's attention takes 50 MB on a GPU.
 const GPU_BATCH: usize = 4;
+/// Raised whenever the tuned path rounds otherwise, so that stored features are made again.
+const ROUNDING: u32 = 2;
 
 pub struct Tower {
     network: Siglip,
@@ -26,7 +28,7 @@ pub struct Tower {
 impl Tower {
     pub(super) fn load(base: &Base, side: u32) -> Result<Self> {
         let arithmetic = base.source.arithmetic;
-        let rounding = arithmetic.is_tuned().then(|| Isa::chosen().has_narrow_sums);
+        let rounding = arithmetic.is_tuned().then(|| (ROUNDING, Isa::chosen().has_narrow_sums));
         Ok(Self {
             network: Siglip::load(base.shape.width, &base.source)?,
             side,

@@ -25,13 +25,10 @@ impl Llama for LlamaWeights<Tensor> {
         self.embedding.rows(words, self.config.width)
     }
 
-    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>> {
-        let shape = (self.layers.len(), trunk.dim(0)?, 2 * self.config.kv_heads * HEAD_WIDTH);
-        let memory = Arc::new(Tensor::zeros(shape, DType::F16, trunk.device())?);
-        let mut cache = FusedKvCache { model: self, tree: Tree::default(), memory, states: None };
-        cache.tree.lengthen(trunk.dim(0)?);
-        cache.pass(trunk.contiguous()?, None, yield_now)?;
-        Ok(Box::new(cache))
+    fn cache(self: Arc<Self>) -> Result<Box<dyn KvCache>> {
+        let shape = (self.layers.len(), SPARE_TOKENS, 2 * self.config.kv_heads * HEAD_WIDTH);
+        let memory = Arc::new(Tensor::zeros(shape, DType::F16, self.head.device())?);
+        Ok(Box::new(FusedKvCache { model: self, tree: Tree::default(), memory, states: None }))
     }
 }
 
@@ -45,13 +42,14 @@ impl KvCache for FusedKvCache {
         self.tree.hidden = tokens;
     }
 
+    fn lengthen(&mut self, trunk: &Tensor, yield_now: Yield) -> Result<()> {
+        self.make_room(trunk.dim(0)?)?;
+        self.tree.lengthen(trunk.dim(0)?);
+        self.pass(trunk.contiguous()?, None, yield_now)
+    }
+
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()> {
-        let known = self.tree.len();
-        if Arc::strong_count(&self.memory) > 1 || self.memory.dim(1)? < known + tokens.len() {
-            let kept = self.memory.narrow(1, 0, known)?;
-            let roomier = kept.pad_with_zeros(1, 0, tokens.len() + SPARE_TOKENS)?;
-            self.memory = Arc::new(roomier.contiguous()?);
-        }
+        self.make_room(tokens.len())?;
         self.tree.branch(tokens);
         let states = self.model.embed(&Vec::from_iter(tokens.iter().map(|token| token.word)))?;
         let tasks =
@@ -78,6 +76,20 @@ impl KvCache for FusedKvCache {
 }
 
 impl FusedKvCache {
+    /// Leaves it with a memory of its own, which has room for `count` more tokens.
+    fn make_room(&mut self, count: usize) -> Result<()> {
+        let (known, (layers, room, width)) = (self.tree.len(), self.memory.dims3()?);
+        if Arc::strong_count(&self.memory) > 1 || room < known + count {
+            let shape = (layers, known + count + SPARE_TOKENS, width);
+            let roomier = Tensor::zeros(shape, DType::F16, self.memory.device())?;
+            if known > 0 {
+                roomier.slice_set(&self.memory.narrow(1, 0, known)?.contiguous()?, 1, 0)?;
+            }
+            self.memory = Arc::new(roomier);
+        }
+        Ok(())
+    }
+
     /// Takes `states`, which are of the last tokens of the tree, through the layers. FiLM comes with each one's task.
     fn pass(
         &mut self,

@@ -43,8 +43,15 @@ pub trait Llama: Send + Sync {
     /// (words, width)
     fn embed(&self, words: &[u32]) -> Result<Tensor>;
 
-    /// Reads embedded tokens, one after another and without FiLM, as the trunk of a tree.
-    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>>;
+    /// One that has read nothing.
+    fn cache(self: Arc<Self>) -> Result<Box<dyn KvCache>>;
+
+    /// One that has read `trunk`, as `KvCache::lengthen` does.
+    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>> {
+        let mut cache = self.cache()?;
+        cache.lengthen(trunk, yield_now)?;
+        Ok(cache)
+    }
 }
 
 /// All the tokens read so far. A row is the place of a token among those that were last read.
@@ -54,6 +61,9 @@ pub trait KvCache: Send + Sync {
 
     /// No token that is read from now on attends to these.
     fn hide(&mut self, tokens: Vec<usize>);
+
+    /// Reads embedded tokens, one after another and without FiLM, as more of the trunk. It has no branches yet.
+    fn lengthen(&mut self, trunk: &Tensor, yield_now: Yield) -> Result<()>;
 
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()>;
 

@@ -35,13 +35,9 @@ impl Llama for LlamaWeights<Linear> {
         self.embedding.rows(words, self.config.width)
     }
 
-    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>> {
-        let (tree, states) = (Tree::default(), trunk.clone());
-        let mut cache = PlainKvCache { model: self, tree, memory: Vec::new(), states };
-        cache.tree.lengthen(trunk.dim(0)?);
-        let arithmetic = cache.arithmetic();
-        cache.pass(|_, x, gain| rms_norm(x, gain, arithmetic), yield_now)?;
-        Ok(Box::new(cache))
+    fn cache(self: Arc<Self>) -> Result<Box<dyn KvCache>> {
+        let (tree, memory, states) = (Tree::default(), Vec::new(), self.gain.zeros_like()?);
+        Ok(Box::new(PlainKvCache { model: self, tree, memory, states }))
     }
 }
 
@@ -52,6 +48,13 @@ impl KvCache for PlainKvCache {
 
     fn hide(&mut self, tokens: Vec<usize>) {
         self.tree.hidden = tokens;
+    }
+
+    fn lengthen(&mut self, trunk: &Tensor, yield_now: Yield) -> Result<()> {
+        self.states = trunk.clone();
+        self.tree.lengthen(trunk.dim(0)?);
+        let arithmetic = self.arithmetic();
+        self.pass(|_, x, gain| rms_norm(x, gain, arithmetic), yield_now)
     }
 
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()> {

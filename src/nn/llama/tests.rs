@@ -46,6 +46,24 @@ fn tuned_and_fused_match_plain_across_pages_and_forks() -> Result<()> {
 }
 
 #[test]
+fn a_trunk_may_be_read_in_parts_and_its_start_shared() -> Result<()> {
+    for arithmetic in [Arithmetic::Tuned, Arithmetic::F16, Arithmetic::F32] {
+        let (llama, go_on) = (SMALL.load(&source(arithmetic))?, &mut || Ok(()));
+        let words = noise(1, &[85, SMALL.width]);
+        let start = Arc::clone(&llama).begin(&words.narrow(0, 0, 5)?, go_on)?;
+        start.fork().lengthen(&noise(2, &[9, SMALL.width]), go_on)?;
+        let mut in_parts = start.fork();
+        in_parts.lengthen(&words.narrow(0, 5, 80)?, go_on)?;
+        let [in_parts, whole] = [in_parts, llama.begin(&words, go_on)?].map(|mut cache| {
+            cache.read(&[token(5, 84)], &film())?;
+            cache.logits(&[0])
+        });
+        assert!(relative_error(&in_parts?, &whole?) < 1e-3, "{arithmetic:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_hidden_token_has_no_effect_on_later_ones() -> Result<()> {
     for arithmetic in [Arithmetic::Tuned, Arithmetic::F16, Arithmetic::F32] {
         let logits = |last: u64, hidden: &[usize]| {

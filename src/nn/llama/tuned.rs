@@ -44,17 +44,9 @@ impl Llama for LlamaWeights<Int8Matrix> {
         self.embedding.rows(words, self.config.width)
     }
 
-    fn begin(self: Arc<Self>, trunk: &Tensor, yield_now: Yield) -> Result<Box<dyn KvCache>> {
-        let (count, width) = trunk.dims2()?;
-        let (tree, buffers) = Default::default();
-        let mut cache = TunedKvCache { model: self, tree, books: Vec::new(), buffers };
-        let rows = count.div_ceil(count.div_ceil(TRUNK_ROWS));
-        for part in trunk.flatten_all()?.to_vec1::<f32>()?.chunks(rows * width) {
-            part.clone_into(&mut cache.buffers.states);
-            cache.tree.lengthen(part.len() / width);
-            cache.pass(None, yield_now)?;
-        }
-        Ok(cache.fork())
+    fn cache(self: Arc<Self>) -> Result<Box<dyn KvCache>> {
+        let (tree, books, buffers) = Default::default();
+        Ok(Box::new(TunedKvCache { model: self, tree, books, buffers }))
     }
 }
 
@@ -66,6 +58,19 @@ impl KvCache for TunedKvCache {
 
     fn hide(&mut self, tokens: Vec<usize>) {
         self.tree.hidden = tokens;
+    }
+
+    fn lengthen(&mut self, trunk: &Tensor, yield_now: Yield) -> Result<()> {
+        let (count, width) = trunk.dims2()?;
+        let rows = count.div_ceil(count.div_ceil(TRUNK_ROWS));
+        for part in trunk.flatten_all()?.to_vec1::<f32>()?.chunks(rows * width) {
+            part.clone_into(&mut self.buffers.states);
+            self.tree.lengthen(part.len() / width);
+            self.pass(None, yield_now)?;
+        }
+        // They are far larger than a word needs.
+        self.buffers = Buffers::default();
+        Ok(())
     }
 
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()> {

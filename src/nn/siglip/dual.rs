@@ -5,7 +5,7 @@ use candle_core::{IndexOp, Result, Tensor};
 use super::encoder::{Encoder, HEADS, WIDTH, mlp};
 use crate::nn::Yield;
 use crate::nn::patches::PatchEmbedding;
-use docent_kernel::{FusedMlp, Linear, Table, WeightSource};
+use docent_kernel::{FusedMlp, Linear, Table, WeightSource, self_attention};
 
 const PATCH: usize = 16;
 const VOCABULARY: usize = 32_000;
@@ -46,7 +46,7 @@ impl SiglipImage {
         let by_head = |weights: &Tensor| weights.reshape((HEADS, HEAD_WIDTH, WIDTH));
         Ok(Self {
             patches: PatchEmbedding::load(&embeddings.pp("patch_embedding"), PATCH, positions)?,
-            encoder: Encoder::load(&tower, "post_layernorm")?,
+            encoder: Encoder::load(&tower, "post_layernorm", self_attention)?,
             query: query.reshape((HEADS, 1, ()))?.matmul(&by_head(&weights[1])?)?.squeeze(1)?,
             value_weights: by_head(&weights[2])?.force_contiguous()?,
             value_bias: biases[2].clone(),
@@ -74,7 +74,7 @@ impl SiglipText {
         Ok(Self {
             tokens: tower.table("embeddings.token_embedding", (VOCABULARY, WIDTH))?,
             positions: tower.get((Self::LENGTH, WIDTH), "embeddings.position_embedding.weight")?,
-            encoder: Encoder::load(&tower, "final_layer_norm")?,
+            encoder: Encoder::load(&tower, "final_layer_norm", self_attention)?,
             head: tower.linear(&[("head", WIDTH)], WIDTH, true)?,
         })
     }

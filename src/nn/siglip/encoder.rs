@@ -3,15 +3,19 @@
 use candle_core::{Result, Tensor};
 
 use crate::nn::Yield;
-use docent_kernel::{Arithmetic, FusedMlp, Gelu, Norm, WeightSource, self_attention};
+use docent_kernel::{Arithmetic, FusedMlp, Gelu, Norm, WeightSource};
 
 const LAYERS: usize = 12;
 pub const WIDTH: usize = 768;
 pub const HEADS: usize = 12;
 
+/// `self_attention`, or its form in 8 bits.
+type Attention = fn(&Tensor, usize, Arithmetic) -> Result<Tensor>;
+
 pub struct Encoder {
     layers: Vec<Layer>,
     norm: Norm,
+    attention: Attention,
     arithmetic: Arithmetic,
 }
 
@@ -23,11 +27,12 @@ struct Layer {
 
 impl Encoder {
     /// `last_norm` is the name of the norm after its layers.
-    pub fn load(tower: &WeightSource, last_norm: &str) -> Result<Self> {
+    pub fn load(tower: &WeightSource, last_norm: &str, attention: Attention) -> Result<Self> {
         let layer = |index| Layer::load(&tower.pp("encoder.layers").pp(index));
         Ok(Self {
             layers: (0..LAYERS).map(layer).collect::<Result<_>>()?,
             norm: norm(&tower.pp(last_norm))?,
+            attention,
             arithmetic: tower.arithmetic,
         })
     }
@@ -38,7 +43,7 @@ impl Encoder {
             yield_now()?;
             let qkv = layer.qkv.forward(&x, None)?.reshape((batch, (), 3 * WIDTH))?;
             yield_now()?;
-            let mixed = self_attention(&qkv, HEADS, self.arithmetic)?.reshape(((), WIDTH))?;
+            let mixed = (self.attention)(&qkv, HEADS, self.arithmetic)?.reshape(((), WIDTH))?;
             drop(qkv);
             yield_now()?;
             x = layer.out.forward(&mixed, Some(&x))?;

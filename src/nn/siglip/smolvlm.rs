@@ -5,7 +5,7 @@ use candle_core::{Result, Tensor};
 use super::encoder::{Encoder, WIDTH};
 use crate::nn::Yield;
 use crate::nn::patches::{PatchEmbedding, resampled, squares};
-use docent_kernel::{Linear, WeightSource};
+use docent_kernel::{Linear, WeightSource, self_attention_int8};
 
 const PATCH: usize = 16;
 /// Patches along a side, and those along a side of one token.
@@ -34,7 +34,7 @@ impl Siglip {
                 PATCH,
                 positions,
             )?,
-            encoder: Encoder::load(&vision, "post_layernorm")?,
+            encoder: Encoder::load(&vision, "post_layernorm", self_attention_int8)?,
             connector: source.linear(&connector, WIDTH * SHUFFLE * SHUFFLE, false)?,
         })
     }
