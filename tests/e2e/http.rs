@@ -26,7 +26,8 @@ fn events(client: &Client) -> impl Iterator<Item = Value> + use<> {
 #[test]
 fn a_command_gets_its_own_answer_and_every_listener_hears_it() {
     let home = Home::new();
-    let (mut docent, client) = serving(&home, "");
+    // The default model. The smaller one cannot tell that a drawn square is red.
+    let (mut docent, client) = serving(&home, "--set vlm.model=500m");
     let mut stream = events(&client);
     let more = client.command(r#"{"text":"more","request_id":7}"#).json();
     assert!(more["detail"] == "high" && more["request_id"] == 7, "{more}");
