@@ -24,7 +24,7 @@ use super::guesses::Guesses;
 use crate::api::detail::Detail;
 use crate::engine::{Piece, prompts};
 use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
-use docent_kernel::{Arithmetic, WeightSource, log_softmax};
+use docent_kernel::{Arithmetic, Isa, WeightSource, log_softmax};
 
 const START: &str = "<|im_start|>User:";
 const BEFORE_PICTURE: &str = "<fake_token_around_image><global-img>";
@@ -144,7 +144,10 @@ impl Chat {
         level: (&'a Film, Detail),
         guesses: &'a Guesses,
     ) -> CaptionDecoder<'a> {
-        CaptionDecoder::new((prefix.cache.fork(), prefix.len), level, guesses, self.closing)
+        // A smaller model's pass is over sooner, so fewer guesses pay for their time and memory.
+        let share = (self.shape.width as f32 / LlamaConfig::SMOLVLM2_500M.width as f32).powi(2);
+        let rows = (Isa::chosen().cheap_rows as f32 * share) as usize;
+        CaptionDecoder::new((prefix.cache.fork(), prefix.len), level, (guesses, rows), self.closing)
     }
 
     /// Greedy decoding, as `Vlm::reply` describes.

@@ -9,10 +9,12 @@ use super::guesses::Guesses;
 use crate::api::detail::Detail;
 use crate::engine::search::BeamDecoder;
 use crate::nn::{Film, KvCache, Task, Token, Yield};
-use docent_kernel::{Isa, near_the_largest};
+use docent_kernel::near_the_largest;
 
 /// A guess is read only if it is this likely to be wanted.
 const GUESSED_FROM: f32 = 0.01;
+/// Wrong guesses stay in the cache and take memory, so guessing stops once this many tokens follow the trunk.
+const GUESSED_UP_TO: usize = 160;
 /// Each beam is this much less likely to last than the one ahead of it.
 const BEHIND: f32 = 0.7;
 /// A word whose logit is further than this below the best is seldom written.
@@ -51,11 +53,11 @@ impl<'a> CaptionDecoder<'a> {
     pub fn new(
         (cache, trunk): (Box<dyn KvCache>, usize),
         (film, detail): (&'a Film, Detail),
-        guesses: &'a Guesses,
+        (guesses, rows): (&'a Guesses, usize),
         closing: u32,
     ) -> Self {
         let (tokens, children, logits, unreached) = Default::default();
-        let (task, rows) = (Task::Caption(detail), Isa::chosen().cheap_rows);
+        let task = Task::Caption(detail);
         Self {
             cache,
             film,
@@ -100,7 +102,7 @@ impl<'a> CaptionDecoder<'a> {
     fn read(&mut self, first: usize, ends: &[usize], logits: &mut Vec<f32>) -> Result<()> {
         self.forget_wrong_guesses(ends);
         let first_guess = self.len();
-        self.guess(ends, first + self.rows);
+        self.guess(ends, (first + self.rows).min(self.trunk + GUESSED_UP_TO));
         self.unreached.extend(first_guess..self.len());
         let is_wanted = |token: &usize| *token >= first_guess || ends.contains(token);
         let wanted = Vec::from_iter((first..self.len()).filter(is_wanted));
@@ -211,8 +213,8 @@ mod tests {
         let film = Film::new(&SMALL, |_| Ok(noise(2, &[Task::COUNT, SMALL.width])))?;
         let guesses =
             Guesses::parse("1\t2 0.6 9 0.3\n1 2\t3 0.9\n2\t8 0.9", |word| word.parse().ok());
-        let mut decoder = CaptionDecoder::new((trunk.fork(), 5), (&film, Detail::Low), &guesses, 0);
-        decoder.rows = 6;
+        let mut decoder =
+            CaptionDecoder::new((trunk.fork(), 5), (&film, Detail::Low), (&guesses, 6), 0);
         // The second search wants a guess that was wrong in the first, and has been forgotten.
         for (words, expected) in
             [([2, 3, 4], [false, false, true]), ([9, 2, 8], [true, true, false])]

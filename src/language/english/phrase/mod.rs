@@ -131,6 +131,24 @@ pub fn things(words: &[String]) -> Vec<Thing> {
 
 /// The same, each with the place of its noun phrase.
 pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
+    let phrases = noun_phrases(words);
+    // In "stripes of orange, yellow and green", a word that can be a noun is one of a list of adjectives.
+    let is_among_adjectives = |phrase: &Range<usize>| {
+        let is_bare = |one: &Range<usize>| {
+            is_adjective(&words[one.end - 1])
+                && words[..one.start]
+                    .last()
+                    .is_none_or(|word| !DETERMINERS.contains(&word.as_str()))
+        };
+        let is_listed_with = |other: &Range<usize>| {
+            let between = &words[phrase.end.min(other.end)..phrase.start.max(other.start)];
+            between.iter().all(|word| [",", "and"].contains(&word.as_str()))
+        };
+        is_bare(phrase)
+            && phrases
+                .iter()
+                .any(|other| other != phrase && is_bare(other) && is_listed_with(other))
+    };
     let thing = |phrase: Range<usize>| {
         let (head, before) = words[phrase.clone()].split_last()?;
         let count = before.iter().rev().take(2).take_while(|word| !is_adjective(word)).count();
@@ -143,7 +161,12 @@ pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
         (is_thing(head) || is_other_camera || is_compound)
             .then(|| (Thing(nouns.cloned().collect()), phrase))
     };
-    noun_phrases(words).into_iter().filter_map(thing).collect()
+    phrases
+        .iter()
+        .filter(|phrase| !is_among_adjectives(phrase))
+        .cloned()
+        .filter_map(thing)
+        .collect()
 }
 
 /// `caption` without the verb that is its part `at`, if a place follows: "a bird on a fence" for "a bird sitting on
@@ -306,6 +329,8 @@ mod tests {
             ("A black and white cat next to an old building", "a cat, a building"),
             ("A plate topped with eggs in front of a window", "a plate, eggs, a window"),
             ("A man painting an orange umbrella", "a man, an umbrella"),
+            ("A flag with stripes of orange, yellow, and green", "a flag, stripes"),
+            ("A bowl with apple and orange", "a bowl, an apple, an orange"),
             ("A sink, toilet, and mirror", "a sink, a toilet, a mirror"),
             ("A man can be near a trash can", "a man, a trash can"),
             ("A hallway with stairs ahead", "a hallway, stairs"),
