@@ -5,11 +5,9 @@
 //! back, so a token whose share rounds to nothing counts as an average one.
 
 use std::hint::black_box;
-use std::sync::Arc;
 
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor};
 
-use super::int8::Storage;
 use super::reduce::exponentiate;
 use super::{
     Arithmetic, Group, Int8Matrix, Int8Rows, STRIP, gather, in_blocks, self_attention, values,
@@ -53,6 +51,8 @@ fn attend([mut queries, mut keys, mut values]: [Vec<Group>; 3], mixed: &mut [Gro
     let (tokens, room) = (keys.len(), keys.len().next_multiple_of(STRIP));
     centre(&mut keys);
     let mean = centre(&mut values);
+    let matrix =
+        |weight: &[f32], inputs| Int8Matrix::new([Int8Matrix::part(weight, inputs)], inputs);
     let keys = matrix(keys.as_flattened(), STRIP);
     let values = matrix(&transposed(&values, room), room);
     let (mut steps, mut scores) = (Int8Rows::default(), vec![0.0; QUERIES * room]);
@@ -97,12 +97,6 @@ fn transposed(rows: &[Group], room: usize) -> Vec<f32> {
         }
     }
     channels
-}
-
-fn matrix(weight: &[f32], inputs: usize) -> Int8Matrix {
-    let packed = Int8Matrix::pack(weight, inputs);
-    let range = 0..packed.len();
-    Int8Matrix::new([(Arc::new(packed) as Storage, range)], inputs)
 }
 
 #[cfg(test)]

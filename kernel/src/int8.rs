@@ -62,6 +62,13 @@ impl Int8Matrix {
         Self { strips: strips.collect(), inputs }
     }
 
+    /// What `pack` gives, as a part that is kept in memory.
+    pub(crate) fn part(weight: &[f32], inputs: usize) -> (Storage, Range<usize>) {
+        let packed = Self::pack(weight, inputs);
+        let range = 0..packed.len();
+        (Arc::new(packed), range)
+    }
+
     pub fn outputs(&self) -> usize {
         self.strips.len() * STRIP
     }

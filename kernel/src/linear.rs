@@ -1,7 +1,6 @@
 //! A layer whose weights are fixed.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use candle_core::{CpuStorage, CustomOp1, DType, Layout, Result, Shape, Tensor, bail};
 
@@ -131,10 +130,7 @@ impl CustomOp1 for Int8Linear {
 }
 
 pub(super) fn pack(weight: &Tensor) -> Result<(Storage, Range<usize>)> {
-    let packed =
-        with_values(&weight.contiguous()?, |values| Ok(Int8Matrix::pack(values, weight.dim(1)?)))?;
-    let len = packed.len();
-    Ok((Arc::new(packed), 0..len))
+    with_values(&weight.contiguous()?, |values| Ok(Int8Matrix::part(values, weight.dim(1)?)))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The keys and values of one attention head, kept in the form in which they are multiplied.
 
-use super::reduce::exponentiate;
+use super::reduce::{LANES, exponentiate};
 use super::tile::{self, Accumulate};
 use super::{Group, STRIP, add};
 
@@ -56,7 +56,10 @@ impl Page {
         let mut masks = mask.chunks_exact(tokens);
         for row in scores.chunks_exact_mut(room) {
             masks.next().into_iter().for_each(|mask| add(row, mask));
-            row[room - 1] = exponentiate(&mut row[..tokens]).recip();
+            // A part of a vector takes longer than a whole one.
+            let whole = tokens.next_multiple_of(LANES);
+            row[tokens..whole].fill(f32::NEG_INFINITY);
+            row[room - 1] = exponentiate(&mut row[..whole]).recip();
         }
         for (first, page) in pages {
             let shares = scores.chunks_exact(room).map(|row| &row[first..]);

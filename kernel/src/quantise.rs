@@ -15,6 +15,8 @@ const LANES: usize = 16;
 static SIGNS: [Group; 5] =
     [signs(FLIPS), signs(0xaaaa), signs(0xcccc), signs(0xf0f0), signs(0xff00)];
 
+type Vector = [f32; LANES];
+
 /// Rotates `row` where it is, and rounds it to steps from `zero`. Returns the size of a step, which
 /// `step_for` chooses for the rotated row. It is for use within `vectorised`.
 #[inline(always)]
@@ -45,30 +47,48 @@ pub fn quantise(
 /// One stage for each bit of a channel's number, lowest first.
 #[inline(always)]
 fn rotate(group: &mut Group, [flips, signs @ ..]: &[Group; 5]) {
-    let (vectors, _) = group.as_chunks_mut::<LANES>();
-    for (vector, flips) in vectors.iter_mut().zip(flips.as_chunks::<LANES>().0) {
-        let mut values = *vector;
-        for at in 0..LANES {
-            values[at] *= flips[at];
-        }
-        let values = butterflies::<2>(butterflies::<1>(values, &signs[0]), &signs[1]);
-        *vector = butterflies::<8>(butterflies::<4>(values, &signs[2]), &signs[3]);
+    let (vectors, flips) = (group.as_chunks_mut::<LANES>().0, flips.as_chunks::<LANES>().0);
+    let all = [
+        times(vectors[0], flips[0]),
+        times(vectors[1], flips[1]),
+        times(vectors[2], flips[2]),
+        times(vectors[3], flips[3]),
+    ];
+    let all = stage::<2>(stage::<1>(all, &signs[0]), &signs[1]);
+    let [a, b, c, d] = stage::<8>(stage::<4>(all, &signs[2]), &signs[3]);
+    let ([a, b], [c, d]) = (sum_and_difference(a, b), sum_and_difference(c, d));
+    [vectors[0], vectors[2]] = sum_and_difference(a, c);
+    [vectors[1], vectors[3]] = sum_and_difference(b, d);
+}
+
+#[inline(always)]
+fn times(mut values: Vector, factors: Vector) -> Vector {
+    for at in 0..LANES {
+        values[at] *= factors[at];
     }
-    for apart in [1, 2] {
-        for pair in 0..STRIP / LANES / 2 {
-            let low = pair / apart * 2 * apart + pair % apart;
-            let (first, second) = (vectors[low], vectors[low + apart]);
-            for at in 0..LANES {
-                vectors[low][at] = first[at] + second[at];
-                vectors[low + apart][at] = first[at] - second[at];
-            }
-        }
+    values
+}
+
+#[inline(always)]
+fn sum_and_difference(first: Vector, second: Vector) -> [Vector; 2] {
+    let (mut sum, mut difference) = (first, first);
+    for at in 0..LANES {
+        sum[at] += second[at];
+        difference[at] -= second[at];
     }
+    [sum, difference]
+}
+
+/// For all four vectors in turn, so that none waits for its own last result. With a loop, they would not stay in registers.
+#[inline(always)]
+fn stage<const APART: usize>([a, b, c, d]: [Vector; 4], signs: &Group) -> [Vector; 4] {
+    let each = butterflies::<APART>;
+    [each(a, signs), each(b, signs), each(c, signs), each(d, signs)]
 }
 
 /// Each two values that are `APART` become their sum and their difference.
 #[inline(always)]
-fn butterflies<const APART: usize>(values: [f32; LANES], signs: &Group) -> [f32; LANES] {
+fn butterflies<const APART: usize>(values: Vector, signs: &Group) -> Vector {
     let mut result = values;
     for at in 0..LANES {
         result[at] = values[at].mul_add(signs[at], values[at ^ APART]);

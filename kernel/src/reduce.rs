@@ -4,7 +4,7 @@
 use super::vectorised;
 
 /// Partial results, enough to fill two of the widest registers.
-const LANES: usize = 32;
+pub const LANES: usize = 32;
 
 /// Of `term` for each pair of numbers.
 #[inline(always)]
@@ -67,12 +67,22 @@ fn largest(row: &[f32]) -> f32 {
 }
 
 /// The place of each number that is within `margin` of the largest, with its difference from that.
-pub fn near_the_largest(row: &[f32], margin: f32) -> impl Iterator<Item = (usize, f32)> {
-    let largest = vectorised(
+pub fn near_the_largest(row: &[f32], margin: f32) -> Vec<(u32, f32)> {
+    vectorised(
         #[inline(always)]
-        || largest(row),
-    );
-    row.iter().map(move |value| value - largest).enumerate().filter(move |(_, gap)| *gap >= -margin)
+        || {
+            let (largest, mut near) = (largest(row), Vec::new());
+            let is_near = |value: f32| value >= largest - margin;
+            for (first, part) in (0..).step_by(LANES).zip(row.chunks(LANES)) {
+                // Without a branch for each number, this is done many at a time.
+                if part.iter().fold(false, |has_any, &value| has_any | is_near(value)) {
+                    let found = (first..).zip(part).filter(|&(_, &value)| is_near(value));
+                    near.extend(found.map(|(at, value)| (at, value - largest)));
+                }
+            }
+            near
+        },
+    )
 }
 
 /// For `x` up to 0, to 4 parts in a million. It stops at 2^-100, since smaller floats are slow.
@@ -152,6 +162,13 @@ mod tests {
             assert!((exp(x) / x.exp() - 1.0).abs() < 1e-5, "{x}");
         }
         assert!(exp(f32::NEG_INFINITY) < 1e-30 && exp(f32::NAN).is_nan());
+    }
+
+    #[test]
+    fn those_near_the_largest_are_found_in_any_part_of_a_row() {
+        let mut row = [0.0; 70];
+        (row[3], row[40], row[41], row[69]) = (4.5, 5.0, 3.5, 4.0);
+        assert_eq!(near_the_largest(&row, 1.0), [(3, -0.5), (40, 0.0), (69, -1.0)]);
     }
 
     #[test]

@@ -58,6 +58,14 @@ impl Source for HttpCamera {
         }
     }
 
+    fn skip_picture(&mut self) -> Result<bool> {
+        // After a single picture, only `next_picture` knows to ask again.
+        match self.is_first_try && self.ffmpeg.is_reading_pictures() {
+            true => Ok(self.next_picture()?.is_some()),
+            false => self.ffmpeg.skip_picture(),
+        }
+    }
+
     fn metadata(&self) -> FrameMetadata {
         self.ffmpeg.metadata()
     }

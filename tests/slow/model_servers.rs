@@ -106,8 +106,8 @@ impl Server {
         procfs::net::tcp().unwrap().iter().any(is_established)
     }
 
-    fn robot(&self, home: Home, settings: &str) -> Robot {
-        let client = Client::new();
+    fn robot(&self, settings: &str) -> Robot {
+        let (home, client) = (Home::new(), Client::new());
         let own = format!("--set server.url={} --set server.token={TOKEN}", self.client.address);
         let flags = format!(
             "--listen {} {own} --set vlm.model=500m --set server.use=always --set server.seconds=120 {settings}",
@@ -158,7 +158,7 @@ impl Robot {
 }
 
 fn answers_stalls_and_is_killed(server: &Server) {
-    let mut robot = server.robot(Home::new(), "");
+    let mut robot = server.robot("");
     let answer = robot.running.ask(QUESTION);
     assert_eq!(
         (&answer["short"], &answer["source"]),
@@ -171,7 +171,7 @@ fn answers_stalls_and_is_killed(server: &Server) {
     assert_eq!(robot.count("answered"), 2);
 
     server.signal(Signal::STOP);
-    let mut hasty = server.robot(Home::new(), "--set server.seconds=1");
+    let mut hasty = server.robot("--set server.seconds=1");
     hasty.put(QUESTION);
     hasty.falls_back("late");
     robot.put(QUESTION);
@@ -181,7 +181,7 @@ fn answers_stalls_and_is_killed(server: &Server) {
     server.signal(Signal::CONT);
 
     // With another picture, so that the server has not cached it and is still at work.
-    let mut robot = server.robot(Home::new(), "--set capture.crop=left");
+    let mut robot = server.robot("--set capture.crop=left");
     robot.put(QUESTION);
     eventually(|| server.has_a_client());
     robot.running.during(0.5);
@@ -189,47 +189,53 @@ fn answers_stalls_and_is_killed(server: &Server) {
     robot.falls_back("gone");
 }
 
-/// Returns how many were told that the server is busy.
-fn ten_at_once_are_all_answered(server: &Server) -> usize {
-    let robot = |_| server.robot(Home::scvc(), "--set server.seconds=4");
-    let mut robots = Vec::from_iter((0..10).map(robot));
-    let began = std::time::Instant::now();
+/// Returns how many had each outcome: answered, late, busy and gone.
+fn ten_at_once_are_all_answered(server: &Server) -> [usize; 4] {
+    let mut robots = Vec::from_iter((0..10).map(|_| server.robot("--set server.seconds=4")));
     robots.iter_mut().for_each(|robot| robot.put(QUESTION));
+    let (mut all, mut slowest) = ([0; 4], 0);
     for robot in &mut robots {
-        // Their own engine takes no open question, and says so.
         let answer = robot.answer();
-        assert!(answer["short"] == "cat" || answer["reason"] == "unsupported", "{answer}");
+        let own = ["answered", "late", "busy", "gone"].map(|outcome| robot.count(outcome));
+        let source = if own[0] == 1 { "server" } else { "local" };
         assert_eq!(
-            ["answered", "late", "busy"].map(|outcome| robot.count(outcome)).iter().sum::<usize>(),
-            1
+            (&answer["short"], &answer["source"]),
+            (&json!("cat"), &json!(source)),
+            "{answer}"
         );
+        assert_eq!(own.iter().sum::<usize>(), 1);
+        all.iter_mut().zip(own).for_each(|(all, own)| *all += own);
+        slowest = slowest.max(answer["latency_ms"].as_u64().unwrap());
     }
-    println!("the last of ten answers came after {:.1?}", began.elapsed());
-    robots.iter().map(|robot| robot.count("busy")).sum()
+    println!("answered, late, busy and gone: {all:?}. The slowest answer took {slowest} ms");
+    all
 }
 
 #[test]
 fn llama_server_answers_and_each_of_its_faults_leaves_the_local_answer() {
     let server = Server::llama(true);
-    let mut stranger = server.robot(Home::new(), "--set server.token=wrong");
+    let mut stranger = server.robot("--set server.token=wrong");
     stranger.put(QUESTION);
     stranger.falls_back("refused");
     answers_stalls_and_is_killed(&server);
+    assert_eq!(ten_at_once_are_all_answered(&server), [0, 0, 0, 10]);
 
     let loading = Server::llama(false);
-    let mut early = loading.robot(Home::new(), "");
+    let mut early = loading.robot("");
     early.put(QUESTION);
     early.falls_back("busy");
-    assert_eq!(ten_at_once_are_all_answered(&Server::llama(true)), 0, "it queues them");
+    let [_, _, busy, gone] = ten_at_once_are_all_answered(&Server::llama(true));
+    assert_eq!([busy, gone], [0, 0], "it queues them");
 }
 
 #[test]
 fn ollama_answers_and_each_of_its_faults_leaves_the_local_answer() {
     let server = Server::ollama();
     // It has no tokens, so what it can refuse is a model's name.
-    let mut stranger = server.robot(Home::new(), "--set server.model=other");
+    let mut stranger = server.robot("--set server.model=other");
     stranger.put(QUESTION);
     stranger.falls_back("refused");
     answers_stalls_and_is_killed(&server);
-    assert!(ten_at_once_are_all_answered(&Server::ollama()) > 0);
+    let [_, _, busy, gone] = ten_at_once_are_all_answered(&Server::ollama());
+    assert!(busy > 0 && gone == 0);
 }

@@ -82,7 +82,8 @@ impl Config {
 
     /// The user's config file if there is one, otherwise the system's if there is one.
     pub fn usual_file() -> Option<PathBuf> {
-        let folders = [super::xdg_dir("XDG_CONFIG_HOME", ".config"), Some("/etc/docent".into())];
+        let folders =
+            [super::folders::xdg_dir("XDG_CONFIG_HOME", ".config"), Some("/etc/docent".into())];
         let files = folders.into_iter().flatten().map(|folder| folder.join("docent.toml"));
         files.into_iter().find(|file| file.exists())
     }

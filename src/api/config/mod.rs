@@ -1,126 +1,24 @@
 //! Settings. `config/docent.toml` is the one place that holds their defaults and descriptions.
 
+mod folders;
+mod kinds;
+mod limits;
 mod links;
 mod load;
 mod server;
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::api::choice;
 use crate::api::detail::DetailMode;
+pub use folders::{cache_dir, state_dir};
+pub use kinds::*;
 pub use links::{Broker, HttpConfig, Listen, MqttConfig, RosConfig, is_ros_name};
 pub use server::{ServerConfig, ServerUse};
-
-const VERSION: u32 = 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[derive(Display, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase", const_into_str)]
-pub enum EngineKind {
-    Vlm,
-    Scvc,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase", const_into_str)]
-pub enum DeviceKind {
-    Auto,
-    Cpu,
-    Cuda,
-}
-
-/// The CNN that turns a frame into features.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum BackboneKind {
-    ResNet50,
-    ResNet18,
-    Vgg16,
-    GoogLeNet,
-}
-
-/// Which of the papers' networks continue a prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Refiner {
-    Both,
-    Vicap,
-    Scvc,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-pub enum VlmSize {
-    #[strum(to_string = "256m")]
-    Small,
-    #[strum(to_string = "500m")]
-    Large,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Precision {
-    Int8,
-    F16,
-    F32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum CameraFormatKind {
-    Auto,
-    Yuyv,
-    Nv12,
-    Mjpeg,
-}
-
-/// The half of each frame that is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Crop {
-    None,
-    Left,
-    Right,
-    Top,
-    Bottom,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum ListeningMode {
-    Wake,
-    Push,
-    Open,
-    Off,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum WhisperSize {
-    Base,
-    Tiny,
-    #[strum(to_string = "base-multilingual")]
-    BaseMultilingual,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum SpeechOutput {
-    Auto,
-    #[strum(to_string = "speech-dispatcher")]
-    Dispatcher,
-    Piper,
-    #[strum(to_string = "espeak-ng")]
-    Espeak,
-    Off,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
@@ -345,62 +243,6 @@ impl Config {
         (self.threads, self.listening.button, self.listening.button_code) = fixed(running);
         are_same
     }
-
-    /// Each limit concerns one key, so that the loader can name the line that broke it.
-    fn check(&self) -> Result<(), String> {
-        if self.version != VERSION {
-            return Err(format!("this docent reads version {VERSION}, not {}", self.version));
-        }
-        within(self.threads, 0..=1024)?;
-        let is_code = |code: &String| {
-            (2..=3).contains(&code.len()) && code.bytes().all(|b| b.is_ascii_lowercase())
-        };
-        if self.languages.is_empty() || !self.languages.iter().all(is_code) {
-            return Err(format!(
-                "{:?} is not a list of codes, such as [\"en\", \"de\"]",
-                self.languages
-            ));
-        }
-        within(self.capture.width, 16..=8192)?;
-        within(self.capture.height, 16..=8192)?;
-        within(self.capture.stall_seconds, 0.5..=3600.0)?;
-        within(self.capture.first_frame_seconds, 0.5..=3600.0)?;
-        within(self.capture.frozen_seconds, 0.0..=3600.0)?;
-        within(self.capture.late_seconds, 0.0..=3600.0)?;
-        if ![0, 90, 180, 270].contains(&self.capture.rotation) {
-            return Err(format!("{} is not 0, 90, 180 or 270", self.capture.rotation));
-        }
-        within(self.venue.settle_seconds, 0.0..=3600.0)?;
-        within(self.history.max_megabytes, 1..=10_000_000)?;
-        within(self.history.max_days, 0.0001..=3650.0)?;
-        self.http.check()?;
-        self.ros.check()?;
-        self.mqtt.check()?;
-        self.server.check()?;
-        within(self.service.hang_seconds, 2.0..=3600.0)?;
-        within(self.window.frames, 1..=1000)?;
-        within(self.window.fps, 0.5..=120.0)?;
-        within(self.narration.interval_seconds, 0.0..=3600.0)?;
-        within(self.narration.budget_seconds, 0.0..=60.0)?;
-        within(self.memory.minutes, 0.0..=1440.0)?;
-        if let Some(entry) =
-            self.wording.never_say.iter().find(|entry| crate::sys::text::words(entry).is_empty())
-        {
-            return Err(format!("{entry:?} holds no word"));
-        }
-        let wake_word = &self.listening.wake_word;
-        if !(1..=3).contains(&crate::sys::text::words(wake_word).len()) || wake_word.len() > 60 {
-            return Err(format!("{wake_word:?} is not one to three words, such as \"robot\""));
-        }
-        within(self.listening.echo_seconds, 0.0..=10.0)?;
-        within(self.speech.quiet_seconds, 0.0..=3600.0)?;
-        if self.vlm.side().is_some_and(|side| !VlmConfig::SIDES.contains(&side)) {
-            return Err(format!("{} is not 0, 384, 448 or 512", self.vlm.side));
-        }
-        within(self.vlm.frames, 1..=16)?;
-        within(self.scvc.beams, 1..=16)?;
-        within(self.scvc.frames, 1..=1000)
-    }
 }
 
 impl CaptureConfig {
@@ -486,38 +328,6 @@ impl ScvcConfig {
     }
 }
 
-/// The folder for all that can be fetched or computed again.
-pub fn cache_dir() -> Result<PathBuf> {
-    xdg_dir("XDG_CACHE_HOME", ".cache").context("neither XDG_CACHE_HOME nor HOME is set")
-}
-
-/// The folder for what docent learns as it runs and must keep.
-///
-/// systemd's `StateDirectory` is used only if the user's own folder lies outside it. The packaged
-/// service has its home there, so it shares one folder with commands that are run as its user.
-pub fn state_dir() -> Result<PathBuf> {
-    let own = xdg_dir("XDG_STATE_HOME", ".local/state");
-    let of_unit = std::env::var_os("STATE_DIRECTORY")
-        .and_then(|folders| std::env::split_paths(&folders).find_map(given))
-        .filter(|folder| !own.as_ref().is_some_and(|own| own.starts_with(folder)));
-    of_unit.or(own).context("neither XDG_STATE_HOME nor HOME is set")
-}
-
-fn xdg_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
-    let named = std::env::var_os(variable).and_then(given);
-    let base = named.or_else(|| Some(std::env::home_dir()?.join(under_home)))?;
-    Some(base.join("docent"))
-}
-
 fn given(path: impl Into<PathBuf>) -> Option<PathBuf> {
     Some(path.into()).filter(|path| !path.as_os_str().is_empty())
-}
-
-fn within<T: PartialOrd + Display>(value: T, range: RangeInclusive<T>) -> Result<(), String> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (least, most) = (range.start(), range.end());
-    let nearest = if value > *most { most } else { least };
-    Err(format!("{value} is not from {least} to {most}; the nearest valid value is {nearest}"))
 }

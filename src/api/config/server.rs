@@ -38,7 +38,7 @@ impl ServerConfig {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        super::within(self.seconds, 0.1..=120.0)?;
+        super::limits::within(self.seconds, 0.1..=120.0)?;
         if !self.token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err("a token has only ASCII letters, digits and marks, and no spaces".into());
         }

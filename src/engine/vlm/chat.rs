@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use tokenizers::Tokenizer;
 
 use super::decoder::CaptionDecoder;
-use super::guesses::Guesses;
+use super::guesses::{Guesses, TRIGRAMS};
 use crate::api::detail::Detail;
 use crate::engine::{Piece, prompts};
 use crate::nn::{Film, KvCache, Llama, LlamaConfig, Siglip, Task, Token, Yield};
@@ -36,6 +36,8 @@ const HAND_OVER: &str = "<end_of_utterance>\nAssistant";
 
 /// How many of the likeliest tokens are searched for other spellings of a word, and for its runner-up.
 const CANDIDATES: usize = 8;
+/// Its products have room for more, but each row's logits are sent to the host.
+const CHEAP_ROWS_ON_A_GPU: usize = 12;
 
 pub struct Chat {
     llama: Arc<dyn Llama>,
@@ -47,8 +49,8 @@ pub struct Chat {
     pub opening: u32,
     pub closing: u32,
     yes_and_no: [u32; 2],
-    /// What comes before the first picture, once it has been read.
-    start: Mutex<Option<Box<dyn KvCache>>>,
+    /// What comes before the first picture's tokens, once it has been read, with its length.
+    start: Mutex<Option<(Box<dyn KvCache>, usize)>>,
 }
 
 /// The trunk, read.
@@ -93,7 +95,12 @@ impl Chat {
     }
 
     pub fn guesses(&self) -> Guesses {
-        Guesses::new(|token| self.tokenizer.token_to_id(token))
+        // A smaller model's pass is over sooner, so fewer guesses pay for their time and memory.
+        let share = (self.shape.width as f32 / LlamaConfig::SMOLVLM2_500M.width as f32).powi(2);
+        let most =
+            if self.device.is_cpu() { Isa::chosen().cheap_rows } else { CHEAP_ROWS_ON_A_GPU };
+        let rows = (most as f32 * share) as usize;
+        Guesses::new(TRIGRAMS, |token| self.tokenizer.token_to_id(token), rows, self.closing)
     }
 
     /// The text of each token: none for a special one, or for part of a character.
@@ -108,46 +115,38 @@ impl Chat {
 
     /// `frames` holds each one's image tokens in a row, oldest first.
     pub fn prefill(&self, frames: &Tensor, yield_now: Yield) -> Result<PrefixCache> {
-        let embed = |text: &str| -> Result<Tensor> { Ok(self.llama.embed(&self.encode(text)?)?) };
-        let (mut parts, mut grids) =
-            (vec![embed(&format!("{START}{BEFORE_PICTURE}"))?], Vec::new());
-        let length = |parts: &[Tensor]| parts.iter().map(|part| part.dims()[0]).sum::<usize>();
+        let (mut cache, start) = self.start()?;
+        let (between, after) =
+            (self.embed(&format!("{AFTER_PICTURE}{BEFORE_PICTURE}"))?, self.embed(AFTER_PICTURE)?);
+        let request = self.embed(&format!("{DESCRIBE}{HAND_OVER}"))?;
+        let (mut parts, mut grids, mut len) = (Vec::new(), Vec::new(), start);
+        let pictures =
+            frames.reshape((frames.dim(0)?, Siglip::TOKENS, ()))?.to_device(&self.device)?;
         for index in 0..frames.dim(0)? {
-            let picture =
-                frames.get(index)?.reshape((Siglip::TOKENS, ()))?.to_device(&self.device)?;
-            if index > 0 {
-                parts.push(embed(BEFORE_PICTURE)?);
-            }
-            grids.push(length(&parts));
-            parts.extend([picture, embed(AFTER_PICTURE)?]);
+            let next = if index + 1 < frames.dim(0)? { &between } else { &after };
+            parts.extend([pictures.get(index)?, next.clone()]);
+            grids.push(len);
+            len += Siglip::TOKENS + next.dim(0)?;
         }
-        let last_picture_token = length(&parts) - 1;
-        parts.push(embed(&format!("{DESCRIBE}{HAND_OVER}"))?);
-        let mut cache = self.after_start(&parts[0])?;
-        cache.lengthen(&Tensor::cat(&parts[1..], 0)?, yield_now)?;
-        Ok(PrefixCache { cache, len: length(&parts), last_picture_token, grids })
+        let (last_picture_token, len) = (len - 1, len + request.dim(0)?);
+        parts.push(request);
+        cache.lengthen(&Tensor::cat(&parts, 0)?, yield_now)?;
+        Ok(PrefixCache { cache, len, last_picture_token, grids })
     }
 
-    /// A cache that has read `start`, which is the same for every scene.
-    fn after_start(&self, start: &Tensor) -> Result<Box<dyn KvCache>> {
-        let kept = self.start.lock().as_ref().map(|cache| cache.fork());
-        if let Some(cache) = kept {
-            return Ok(cache);
+    /// A cache that has read what every scene starts with, and how many tokens that is.
+    fn start(&self) -> Result<(Box<dyn KvCache>, usize)> {
+        if let Some((cache, len)) = &*self.start.lock() {
+            return Ok((cache.fork(), *len));
         }
-        let cache = Arc::clone(&self.llama).begin(start, &mut || Ok(()))?;
-        Ok(self.start.lock().insert(cache).fork())
+        let start = self.embed(&format!("{START}{BEFORE_PICTURE}"))?;
+        let (cache, len) = (Arc::clone(&self.llama).begin(&start, &mut || Ok(()))?, start.dim(0)?);
+        *self.start.lock() = Some((cache.fork(), len));
+        Ok((cache, len))
     }
 
-    pub fn decoder<'a>(
-        &self,
-        prefix: &PrefixCache,
-        level: (&'a Film, Detail),
-        guesses: &'a Guesses,
-    ) -> CaptionDecoder<'a> {
-        // A smaller model's pass is over sooner, so fewer guesses pay for their time and memory.
-        let share = (self.shape.width as f32 / LlamaConfig::SMOLVLM2_500M.width as f32).powi(2);
-        let rows = (Isa::chosen().cheap_rows as f32 * share) as usize;
-        CaptionDecoder::new((prefix.cache.fork(), prefix.len), level, (guesses, rows), self.closing)
+    fn embed(&self, text: &str) -> Result<Tensor> {
+        Ok(self.llama.embed(&self.encode(text)?)?)
     }
 
     /// Greedy decoding, as `Vlm::reply` describes.
@@ -265,6 +264,15 @@ impl Chat {
 }
 
 impl PrefixCache {
+    pub fn decoder<'a>(
+        &self,
+        film: &'a Film,
+        detail: Detail,
+        guesses: &'a Guesses,
+    ) -> CaptionDecoder<'a> {
+        CaptionDecoder::new(self.cache.fork(), self.len, film, detail, guesses)
+    }
+
     /// The same, for tokens that are to see only these columns of the newest picture.
     pub fn showing(&self, columns: Range<usize>) -> Self {
         let (mut cache, newest) = (self.cache.fork(), self.grids.last());

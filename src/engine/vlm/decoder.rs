@@ -5,12 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
-use super::guesses::Guesses;
+use super::guesses::{Guesses, Recycled};
 use crate::api::detail::Detail;
 use crate::engine::search::BeamDecoder;
 use crate::nn::{Film, KvCache, Task, Token, Yield};
 use docent_kernel::near_the_largest;
 
+/// A beam that is less likely than the best by this log-probability is dropped.
+pub const MARGIN: f32 = 0.6;
 /// A guess is read only if it is this likely to be wanted.
 const GUESSED_FROM: f32 = 0.01;
 /// Wrong guesses stay in the cache and take memory, so guessing stops once this many tokens follow the trunk.
@@ -18,7 +20,7 @@ const GUESSED_UP_TO: usize = 160;
 /// Each beam is this much less likely to last than the one ahead of it.
 const BEHIND: f32 = 0.7;
 /// A word whose logit is further than this below the best is seldom written.
-const NEAR: f32 = 0.8;
+const NEAR: f32 = MARGIN + 0.2;
 
 /// A token is named by its place in the cache.
 pub struct CaptionDecoder<'a> {
@@ -26,9 +28,7 @@ pub struct CaptionDecoder<'a> {
     film: &'a Film,
     guesses: &'a Guesses,
     task: Task,
-    closing: u32,
-    /// Guesses fill a pass up to this many tokens.
-    rows: usize,
+    recycled: Recycled,
     trunk: usize,
     /// Those after the trunk, in order.
     tokens: Vec<Token>,
@@ -49,28 +49,17 @@ struct Beams<'a, 'b, 'c> {
 }
 
 impl<'a> CaptionDecoder<'a> {
-    /// `cache` holds a trunk of `trunk` tokens. Nothing is written after `closing`.
+    /// `cache` holds a trunk of `trunk` tokens.
     pub fn new(
-        (cache, trunk): (Box<dyn KvCache>, usize),
-        (film, detail): (&'a Film, Detail),
-        (guesses, rows): (&'a Guesses, usize),
-        closing: u32,
+        cache: Box<dyn KvCache>,
+        trunk: usize,
+        film: &'a Film,
+        detail: Detail,
+        guesses: &'a Guesses,
     ) -> Self {
-        let (tokens, children, logits, unreached) = Default::default();
+        let (recycled, tokens, children, logits, unreached) = Default::default();
         let task = Task::Caption(detail);
-        Self {
-            cache,
-            film,
-            guesses,
-            task,
-            closing,
-            rows,
-            trunk,
-            tokens,
-            children,
-            logits,
-            unreached,
-        }
+        Self { cache, film, guesses, task, recycled, trunk, tokens, children, logits, unreached }
     }
 
     /// Every search of one decoder must start with the same words.
@@ -98,11 +87,18 @@ impl<'a> CaptionDecoder<'a> {
         std::iter::successors(at(token), move |(_, token)| at(token.parent))
     }
 
+    /// Those of `token`'s parent, unless that is in the trunk, and of `token`.
+    fn last_words(&self, token: usize) -> Vec<u32> {
+        let mut last = Vec::from_iter(self.ancestry(token).take(2).map(|(_, one)| one.word));
+        last.reverse();
+        last
+    }
+
     /// Reads the tokens from `first` on, and as many guesses as the pass has room for. `logits` is only working room.
     fn read(&mut self, first: usize, ends: &[usize], logits: &mut Vec<f32>) -> Result<()> {
         self.forget_wrong_guesses(ends);
         let first_guess = self.len();
-        self.guess(ends, (first + self.rows).min(self.trunk + GUESSED_UP_TO));
+        self.guess(ends, (first + self.guesses.rows).min(self.trunk + GUESSED_UP_TO));
         self.unreached.extend(first_guess..self.len());
         let is_wanted = |token: &usize| *token >= first_guess || ends.contains(token);
         let wanted = Vec::from_iter((first..self.len()).filter(is_wanted));
@@ -110,8 +106,12 @@ impl<'a> CaptionDecoder<'a> {
         self.cache.read(&self.tokens[first - self.trunk..], self.film)?;
         let rows = Vec::from_iter(wanted.iter().map(|token| (token - first) as u32));
         self.cache.write_logits(&rows, logits)?;
-        let each = logits.chunks_exact(logits.len() / rows.len()).map(<[f32]>::to_vec);
-        self.logits.extend(wanted.into_iter().zip(each));
+        for (token, logits) in
+            wanted.into_iter().zip(logits.chunks_exact(logits.len() / rows.len()))
+        {
+            self.recycled.add(&self.last_words(token), logits);
+            self.logits.insert(token, logits.to_vec());
+        }
         Ok(())
     }
 
@@ -134,17 +134,15 @@ impl<'a> CaptionDecoder<'a> {
         let shares = match self.logits.get(&token) {
             // The search favours the likeliest word more than the model does, so the ratio to it is squared.
             Some(logits) => near_the_largest(logits, NEAR)
-                .map(|(word, gap)| (word as u32, (2.0 * gap).exp()))
+                .into_iter()
+                .map(|(word, gap)| (word, (2.0 * gap).exp()))
                 .collect(),
-            None => {
-                let mut last =
-                    Vec::from_iter(self.ancestry(token).take(2).map(|(_, one)| one.word));
-                last.reverse();
-                self.guesses.after(&last).to_vec()
-            }
+            None => self.guesses.after(&self.last_words(token), &self.recycled),
         };
         let offers = shares.into_iter().map(|(word, share)| (chance * share, token, word));
-        offers.filter(|&(chance, _, word)| chance >= GUESSED_FROM && word != self.closing).collect()
+        offers
+            .filter(|&(chance, _, word)| chance >= GUESSED_FROM && word != self.guesses.closing)
+            .collect()
     }
 
     /// Frees the logits of the guesses that none of `ends` leads to.
@@ -212,9 +210,8 @@ mod tests {
         let trunk = llama.begin(&noise(1, &[5, SMALL.width]), &mut || Ok(()))?;
         let film = Film::new(&SMALL, |_| Ok(noise(2, &[Task::COUNT, SMALL.width])))?;
         let guesses =
-            Guesses::parse("1\t2 0.6 9 0.3\n1 2\t3 0.9\n2\t8 0.9", |word| word.parse().ok());
-        let mut decoder =
-            CaptionDecoder::new((trunk.fork(), 5), (&film, Detail::Low), (&guesses, 6), 0);
+            Guesses::new("1\t2 0.6 9 0.3\n1 2\t3 0.9\n2\t8 0.9", |word| word.parse().ok(), 6, 0);
+        let mut decoder = CaptionDecoder::new(trunk.fork(), 5, &film, Detail::Low, &guesses);
         // The second search wants a guess that was wrong in the first, and has been forgotten.
         for (words, expected) in
             [([2, 3, 4], [false, false, true]), ([9, 2, 8], [true, true, false])]

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::Adapter;
 use super::chat::{Chat, PrefixCache};
-use super::decoder::CaptionDecoder;
+use super::decoder::{CaptionDecoder, MARGIN};
 use super::grammar::{MAX_TOKENS, TokenGrammar};
 use super::guesses::Guesses;
 use crate::api::config::Config;
@@ -21,8 +21,6 @@ use crate::nn::{Clip, Film, Task, Yield};
 use crate::sys::text;
 
 const BEAMS: usize = 3;
-/// A beam that is less likely than the best by this log-probability is dropped.
-const MARGIN: f32 = 0.6;
 /// Scenes whose key-value cache is kept, at up to 21 MB each. That of any other is made again if it is asked about.
 const KEPT_CACHES: usize = 2;
 
@@ -152,8 +150,8 @@ impl Scene for VlmScene {
     }
 
     fn writer<'a>(&'a self, request: CaptionRequest<'a>, yield_now: Yield) -> Result<Writer<'a>> {
-        let VlmCaptioner { chat, film, guesses, .. } = self.captioner.as_ref();
-        let mut decoder = chat.decoder(&*self.prefix(yield_now)?, (film, request.detail), guesses);
+        let VlmCaptioner { film, guesses, .. } = self.captioner.as_ref();
+        let mut decoder = self.prefix(yield_now)?.decoder(film, request.detail, guesses);
         Ok(Box::new(move |wording, yield_now| {
             self.write(&mut decoder, request.opening, wording, yield_now)
         }))

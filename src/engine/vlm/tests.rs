@@ -83,7 +83,7 @@ fn both_models_match_transformers_with_smolvlm() -> Result<()> {
             // Beams that part and swap places see what one pass over the caption sees.
             let yield_now = &mut || Ok(());
             let guesses = chat.guesses();
-            let mut decoder = chat.decoder(&prefix, (&film, Detail::Low), &guesses);
+            let mut decoder = prefix.decoder(&film, Detail::Low, &guesses);
             let mut decoder = decoder.beams(yield_now);
             let mut stepped = Vec::new();
             decoder.start(1, &[chat.opening], &mut stepped)?;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use candle_core::{Device, Result, Tensor};
 use rayon::prelude::*;
 
-use super::{HEAD_WIDTH, KvCache, Llama, LlamaWeights, Token, Tree};
+use super::{HEAD_WIDTH, KvCache, Llama, LlamaConfig, LlamaWeights, Token, Tree};
 use crate::nn::{Film, Yield};
 use docent_kernel::{
     Group, Int8Matrix, Int8Rows, Page, STRIP, add, gather, inverse_root_mean_square, swiglu,
@@ -22,15 +22,17 @@ const TRUNK_ROWS: usize = 120;
 struct TunedKvCache {
     model: Arc<LlamaWeights<Int8Matrix>>,
     tree: Tree,
-    /// For each 64 tokens, a page for each layer and shared head. A fork copies only the last.
-    books: Vec<Arc<Vec<Page>>>,
+    /// For each layer and shared head, a page for each 64 tokens. A fork copies only those that it writes on.
+    pages: Vec<Vec<Arc<Page>>>,
     buffers: Buffers,
 }
 
 #[derive(Default)]
 struct Buffers {
-    /// Of the tokens last read: (rows, width).
-    states: Vec<f32>,
+    /// The tokens that are to be read: (rows, width).
+    embedded: Vec<f32>,
+    /// Of the tokens last read: (strips, rows).
+    states: Vec<Group>,
     steps: Int8Rows,
     product: Vec<Group>,
     mixed: Vec<Group>,
@@ -45,15 +47,16 @@ impl Llama for LlamaWeights<Int8Matrix> {
     }
 
     fn cache(self: Arc<Self>) -> Result<Box<dyn KvCache>> {
-        let (tree, books, buffers) = Default::default();
-        Ok(Box::new(TunedKvCache { model: self, tree, books, buffers }))
+        let pages = vec![Vec::new(); self.layers.len() * self.config.kv_heads];
+        let (tree, buffers) = Default::default();
+        Ok(Box::new(TunedKvCache { model: self, tree, pages, buffers }))
     }
 }
 
 impl KvCache for TunedKvCache {
     fn fork(&self) -> Box<dyn KvCache> {
-        let (model, tree, books) = (Arc::clone(&self.model), self.tree.clone(), self.books.clone());
-        Box::new(Self { model, tree, books, buffers: Buffers::default() })
+        let (model, tree, pages) = (Arc::clone(&self.model), self.tree.clone(), self.pages.clone());
+        Box::new(Self { model, tree, pages, buffers: Buffers::default() })
     }
 
     fn hide(&mut self, tokens: Vec<usize>) {
@@ -64,7 +67,7 @@ impl KvCache for TunedKvCache {
         let (count, width) = trunk.dims2()?;
         let rows = count.div_ceil(count.div_ceil(TRUNK_ROWS));
         for part in trunk.flatten_all()?.to_vec1::<f32>()?.chunks(rows * width) {
-            part.clone_into(&mut self.buffers.states);
+            part.clone_into(&mut self.buffers.embedded);
             self.tree.lengthen(part.len() / width);
             self.pass(None, yield_now)?;
         }
@@ -74,10 +77,10 @@ impl KvCache for TunedKvCache {
     }
 
     fn read(&mut self, tokens: &[Token], film: &Film) -> Result<()> {
-        let (states, width) = (&mut self.buffers.states, self.model.config.width);
-        states.resize(tokens.len() * width, 0.0);
-        for (state, token) in states.chunks_exact_mut(width).zip(tokens) {
-            self.model.embedding.copy_row(token.word, state)?;
+        let (embedded, width) = (&mut self.buffers.embedded, self.model.config.width);
+        embedded.resize(tokens.len() * width, 0.0);
+        for (row, token) in embedded.chunks_exact_mut(width).zip(tokens) {
+            self.model.embedding.copy_row(token.word, row)?;
         }
         self.tree.branch(tokens);
         self.pass(Some((film, tokens)), &mut || Ok(()))
@@ -94,9 +97,9 @@ impl KvCache for TunedKvCache {
         let (Buffers { steps, product, .. }, head) = (&mut self.buffers, &self.model.head);
         head.multiply_by_strip(steps, product);
         logits.resize(rows.len() * head.outputs(), 0.0);
-        for (row, logits) in logits.chunks_exact_mut(head.outputs()).enumerate() {
+        logits.par_chunks_mut(head.outputs()).enumerate().for_each(|(row, logits)| {
             gather(product, (row, rows.len()), logits.as_chunks_mut().0);
-        }
+        });
         Ok(())
     }
 
@@ -112,93 +115,49 @@ impl KvCache for TunedKvCache {
 }
 
 impl TunedKvCache {
-    /// Takes the states through the layers.
+    /// Takes the embedded tokens through the layers.
     fn pass(&mut self, film: Option<(&Film, &[Token])>, yield_now: Yield) -> Result<()> {
-        let model = Arc::clone(&self.model);
-        let (width, hidden) = (model.config.width, model.config.hidden);
-        let rows = self.buffers.states.len() / width;
-        self.tree.place(rows, &mut self.buffers.mask, &mut self.buffers.turns);
-        while self.books.len() * Page::TOKENS < self.tree.len() {
-            self.books
-                .push(Arc::new(vec![Page::EMPTY; model.layers.len() * model.config.kv_heads]));
+        let Self { model, tree, pages, buffers } = self;
+        let LlamaConfig { width, kv_heads, .. } = model.config;
+        let (rows, strips) = (buffers.embedded.len() / width, width / STRIP);
+        buffers.states.resize(strips * rows, [0.0; STRIP]);
+        for (strip, states) in buffers.states.chunks_exact_mut(rows).enumerate() {
+            gather(buffers.embedded.as_chunks().0, (strip, strips), states);
         }
-        for (index, layer) in model.layers.iter().enumerate() {
+        tree.place(rows, &mut buffers.mask, &mut buffers.turns);
+        for (index, (layer, pages)) in
+            model.layers.iter().zip(pages.chunks_mut(kv_heads)).enumerate()
+        {
             yield_now()?;
-            self.buffers.round_normalised(&layer.gains[0], 2 * index, film)?;
-            layer.qkv.multiply_by_strip(&self.buffers.steps, &mut self.buffers.product);
-            self.attend(index, rows);
+            buffers.round_normalised(&layer.gains[0], 2 * index, film)?;
+            buffers.attend(&layer.qkv, pages, tree.len());
             // Only the keys and values of the trunk are ever used.
             if film.is_none() && index + 1 == model.layers.len() {
                 break;
             }
-
-            let buffers = &mut self.buffers;
-            buffers
-                .steps
-                .fill(rows, width, |row, place| gather(&buffers.mixed, (row, rows), place));
-            buffers.add_product(&layer.out);
+            buffers.add_mixed(&layer.out);
             buffers.round_normalised(&layer.gains[1], 2 * index + 1, film)?;
-            layer.gate_up.multiply_by_strip(&buffers.steps, &mut buffers.product);
-            let (gates, ups) = buffers.product.split_at(rows * hidden / STRIP);
-            buffers.steps.fill(rows, hidden, |row, place| {
-                for (place, at) in place.iter_mut().zip((row..).step_by(rows)) {
-                    swiglu(&gates[at], &ups[at], place);
-                }
-            });
-            buffers.add_product(&layer.down);
+            buffers.gate(&layer.gate_up);
+            buffers.add_mixed(&layer.down);
         }
         Ok(())
     }
 
-    /// From the queries, keys and values in `product` to `mixed`.
-    fn attend(&mut self, layer: usize, rows: usize) {
-        let Buffers { product, mixed, scores, mask, turns, .. } = &mut self.buffers;
-        let (heads, kv_heads) = (self.model.config.heads(), self.model.config.kv_heads);
-        let (turned, values) = product.split_at_mut((heads + kv_heads) * rows);
-        turn(turned, turns);
-        let ((queries, keys), tokens) = (turned.split_at(heads * rows), self.tree.len());
-        for (row, token) in (tokens - rows..tokens).enumerate() {
-            let book = Arc::make_mut(&mut self.books[token / Page::TOKENS]);
-            for (head, page) in book[layer * kv_heads..][..kv_heads].iter_mut().enumerate() {
-                page.set(
-                    token % Page::TOKENS,
-                    &keys[head * rows + row],
-                    &values[head * rows + row],
-                );
-            }
-        }
-        let room = rows * Page::room(tokens);
-        mixed.resize(heads * rows, [0.0; STRIP]);
-        scores.resize(heads * room, 0.0);
-        let jobs = mixed.par_chunks_mut(rows).zip(scores.par_chunks_mut(room)).enumerate();
-        jobs.for_each(|(head, (mixed, scores))| {
-            let pages =
-                self.books.iter().map(|book| &book[layer * kv_heads + head * kv_heads / heads]);
-            Page::attend(
-                queries[head * rows..][..rows].iter(),
-                (pages, tokens),
-                mask,
-                scores,
-                mixed,
-            );
-        });
-    }
-
     fn round_for_head(&mut self, rows: &[u32]) -> Result<()> {
         let (Buffers { states, steps, .. }, width) = (&mut self.buffers, self.model.config.width);
+        let read = states.len() * STRIP / width;
         with_values(&self.model.gain, |gain| {
             steps.fill(rows.len(), width, |row, place| {
-                normalise(
-                    &states[rows[row] as usize * width..][..width],
-                    gain,
-                    place.as_flattened_mut(),
-                );
+                gather(states, (rows[row] as usize, read), place);
+                normalise(place.as_flattened_mut(), gain);
             });
             Ok(())
         })
     }
 }
 
+/// Each step does all that it can with a strip in the job that multiplies it. One thread then computes while another
+/// waits for memory, and they seldom wait for each other.
 impl Buffers {
     /// Rounds the states after the norm numbered `norm`, and its FiLM.
     fn round_normalised(
@@ -208,10 +167,12 @@ impl Buffers {
         film: Option<(&Film, &[Token])>,
     ) -> Result<()> {
         let (Self { states, steps, .. }, width) = (self, gain.elem_count());
+        let rows = states.len() * STRIP / width;
         let mut round = |modulate: &(dyn Fn(usize, &mut [f32]) + Sync)| {
             with_values(gain, |gain| {
-                steps.fill(states.len() / width, width, |row, place| {
-                    normalise(&states[row * width..][..width], gain, place.as_flattened_mut());
+                steps.fill(rows, width, |row, place| {
+                    gather(states, (row, rows), place);
+                    normalise(place.as_flattened_mut(), gain);
                     modulate(row, place.as_flattened_mut());
                 });
                 Ok(())
@@ -225,40 +186,101 @@ impl Buffers {
         }
     }
 
-    /// Adds the product of `steps` and `matrix` to the states.
-    fn add_product(&mut self, matrix: &Int8Matrix) {
-        matrix.multiply_by_strip(&self.steps, &mut self.product);
-        let rows = self.steps.count();
-        for (row, state) in self.states.chunks_exact_mut(matrix.outputs()).enumerate() {
-            for (part, change) in
-                state.chunks_exact_mut(STRIP).zip(self.product[row..].iter().step_by(rows))
-            {
-                add(part, change);
-            }
-        }
+    /// Attention, from `steps` to `mixed`. The rows are the last of `tokens`, and are added to each shared head's `pages`.
+    fn attend(&mut self, qkv: &Int8Matrix, pages: &mut [Vec<Arc<Page>>], tokens: usize) {
+        let Self { steps, product, mixed, scores, mask, turns, .. } = self;
+        let (rows, heads, kv_heads) = (steps.count(), qkv.inputs / HEAD_WIDTH, pages.len());
+        let (sharing, room) = (heads / kv_heads, rows * Page::room(tokens));
+        product.resize(heads * rows, [0.0; STRIP]);
+        mixed.resize(heads * rows, [0.0; STRIP]);
+        scores.resize(heads * room, 0.0);
+        let jobs = (
+            pages,
+            product.par_chunks_mut(sharing * rows),
+            mixed.par_chunks_mut(sharing * rows),
+            scores.par_chunks_mut(sharing * room),
+        );
+        jobs.into_par_iter().enumerate().with_max_len(1).for_each(
+            |(shared, (pages, queries, mixed, scores))| {
+                // These buffers are not needed until the keys and values are on their page.
+                let (keys, values) = (&mut queries[..rows], &mut mixed[..rows]);
+                qkv.multiply_strip(heads + shared, steps, keys);
+                qkv.multiply_strip(heads + kv_heads + shared, steps, values);
+                turn(keys, turns);
+                pages.resize_with(tokens.div_ceil(Page::TOKENS), || Arc::new(Page::EMPTY));
+                for (token, (key, value)) in (tokens - rows..).zip(keys.iter().zip(&*values)) {
+                    Arc::make_mut(&mut pages[token / Page::TOKENS]).set(
+                        token % Page::TOKENS,
+                        key,
+                        value,
+                    );
+                }
+
+                let jobs = (
+                    queries.par_chunks_mut(rows),
+                    mixed.par_chunks_mut(rows),
+                    scores.par_chunks_mut(room),
+                );
+                jobs.into_par_iter().enumerate().with_max_len(1).for_each(
+                    |(head, (queries, mixed, scores))| {
+                        qkv.multiply_strip(shared * sharing + head, steps, queries);
+                        turn(queries, turns);
+                        Page::attend(
+                            queries.iter(),
+                            (pages.iter().map(Arc::as_ref), tokens),
+                            mask,
+                            scores,
+                            mixed,
+                        );
+                    },
+                );
+            },
+        );
+    }
+
+    /// The gated half of the feed-forward layer, from `steps` to `mixed`.
+    fn gate(&mut self, gate_up: &Int8Matrix) {
+        let Self { steps, product, mixed, .. } = self;
+        let (rows, strips) = (steps.count(), gate_up.outputs() / STRIP / 2);
+        product.resize(2 * strips * rows, [0.0; STRIP]);
+        mixed.resize(strips * rows, [0.0; STRIP]);
+        let jobs = product.par_chunks_mut(2 * rows).zip(mixed.par_chunks_mut(rows));
+        jobs.enumerate().with_max_len(1).for_each(|(strip, (product, mixed))| {
+            let (gates, ups) = product.split_at_mut(rows);
+            gate_up.multiply_strip(strip, steps, gates);
+            gate_up.multiply_strip(strips + strip, steps, ups);
+            swiglu(gates.as_flattened(), ups.as_flattened(), mixed.as_flattened_mut());
+        });
+    }
+
+    /// Adds the product of `mixed` and `matrix` to the states.
+    fn add_mixed(&mut self, matrix: &Int8Matrix) {
+        let Self { states, steps, product, mixed, .. } = self;
+        let rows = steps.count();
+        steps.fill(rows, matrix.inputs, |row, place| gather(mixed, (row, rows), place));
+        product.resize(states.len(), [0.0; STRIP]);
+        let jobs = states.par_chunks_mut(rows).zip(product.par_chunks_mut(rows));
+        jobs.enumerate().with_max_len(1).for_each(|(strip, (states, change))| {
+            matrix.multiply_strip(strip, steps, change);
+            add(states.as_flattened_mut(), change.as_flattened());
+        });
     }
 }
 
-fn normalise(state: &[f32], gain: &[f32], place: &mut [f32]) {
+fn normalise(state: &mut [f32], gain: &[f32]) {
     let scale = inverse_root_mean_square(state);
     vectorised(
         #[inline(always)]
-        || {
-            place
-                .iter_mut()
-                .zip(state)
-                .zip(gain)
-                .for_each(|((place, x), gain)| *place = x * scale * gain)
-        },
+        || state.iter_mut().zip(gain).for_each(|(x, gain)| *x = *x * scale * gain),
     );
 }
 
-/// The rotary embedding of (heads, rows).
+/// The rotary embedding of one head's rows.
 fn turn(heads: &mut [Group], turns: &[[Group; 2]]) {
     vectorised(
         #[inline(always)]
         || {
-            for (head, [cos, sin]) in heads.iter_mut().zip(turns.iter().cycle()) {
+            for (head, [cos, sin]) in heads.iter_mut().zip(turns) {
                 let before = *head;
                 for at in 0..HEAD_WIDTH {
                     head[at] =
