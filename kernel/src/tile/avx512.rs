@@ -35,6 +35,6 @@ impl Lanes for __m512i {
 
     #[inline(always)]
     unsafe fn prefetch(address: *const u32) {
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 }
