@@ -78,6 +78,10 @@ pub fn of_caption(words: &[String], given: usize) -> Vec<Written> {
                 kept: if kept == 0 { 0 } else { kept.max(given) },
             }));
         };
+        // The check can be sure of "a horse's head" when it doubts "a horse".
+        for (at, owner) in phrase::owners(words, place.clone()) {
+            claim(at, owner.to_string(), Part::Noun(owner), kept);
+        }
         let nouns = thing.nouns();
         claim(place.end - 1, thing.to_string(), Part::Noun(thing.clone()), kept);
         for at in place.clone().filter(|&at| at + 1 < place.end && phrase::is_adjective(&words[at]))
@@ -194,6 +198,8 @@ mod tests {
                 0,
                 "a painting / a painting of a boy / a painting of a boy holding a bow / a painting of a bow",
             ),
+            ("A close up of a horse's head", 0, "a horse / a horse's head"),
+            ("A teddy bear's red hat", 0, "a teddy bear / a hat / a red hat"),
             ("A cat on his lap", 2, "a lap / a person"),
         ] {
             let found = of_caption(&words(caption), given).into_iter().map(|claim| claim.phrase);

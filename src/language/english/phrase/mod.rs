@@ -169,6 +169,16 @@ pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
         .collect()
 }
 
+/// Each thing that has an "'s" in the noun phrase at `place`, with the place of that word.
+pub fn owners(words: &[String], place: Range<usize>) -> Vec<(usize, Thing)> {
+    let owner = |at: usize| {
+        let own = [&words[..at], &[words[at].strip_suffix("'s")?.into()]].concat();
+        let (thing, found) = things_and_phrases(&own).pop()?;
+        (found.end == at + 1).then_some((at, thing))
+    };
+    (place.start..place.end - 1).filter_map(owner).collect()
+}
+
 /// `caption` without the verb that is its part `at`, if a place follows: "a bird on a fence" for "a bird sitting on
 /// a fence".
 pub fn without_verb(caption: &str, at: usize) -> Option<String> {
@@ -193,7 +203,7 @@ pub fn cut_after(caption: &str, count: usize) -> String {
 pub fn replaced(caption: &str, old: &str, new: &str) -> String {
     let (mut parts, joined) = (Vec::<String>::new(), old.replace(' ', "_"));
     for part in caption.replace(old, &joined).split(' ') {
-        let word = part.trim_end_matches([',', '.']);
+        let word = part.trim_end_matches([',', '.']).trim_end_matches("'s");
         if !word.eq_ignore_ascii_case(&joined) {
             parts.push(part.replace(&joined, old));
             continue;
@@ -344,6 +354,11 @@ mod tests {
             let found: Vec<_> = things(&words(caption)).iter().map(Thing::to_string).collect();
             assert_eq!(found.join(", "), named);
         }
+    }
+
+    #[test]
+    fn a_noun_is_replaced_as_an_owner_too() {
+        assert_eq!(replaced("A horse's head.", "horse", "animal"), "An animal's head.");
     }
 
     #[test]
