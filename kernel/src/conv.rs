@@ -3,6 +3,7 @@
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
 use rayon::prelude::*;
 
+use super::conv_int8::{self, Int8Conv};
 use super::tile::{self, Accumulate};
 use super::{Arithmetic, Group, STRIP, in_blocks, values, vectorised, with_values};
 
@@ -11,6 +12,7 @@ const PIXELS: usize = 126;
 
 /// A square convolution with a bias, padded by half its size.
 pub enum Conv {
+    Int8(Int8Conv),
     Packed(PackedConv),
     Plain { weight: Tensor, bias: Tensor, stride: usize },
 }
@@ -26,12 +28,51 @@ pub struct PackedConv {
 /// One use of a `PackedConv`.
 struct Fused<'a> {
     conv: &'a PackedConv,
+    finish: Finish<'a>,
+}
+
+/// What is done to a convolution's sums while they are in the cache.
+#[derive(Clone, Copy)]
+pub(super) struct Finish<'a> {
     /// Empty if there is none.
-    residual: &'a [f32],
-    has_relu: bool,
+    residual: &'a [Group],
+    /// 0 for a ReLU.
+    floor: f32,
+}
+
+impl Finish<'_> {
+    /// What is added to the group of outputs with this number.
+    #[inline(always)]
+    pub fn residual(&self, group: usize) -> &Group {
+        self.residual.get(group).unwrap_or(&[0.0; STRIP])
+    }
+
+    #[inline(always)]
+    pub fn floored(&self, sum: f32) -> f32 {
+        if sum < self.floor { self.floor } else { sum }
+    }
 }
 
 impl Conv {
+    /// As `new`, but in 8 bits where the arithmetic and its shape allow. It then takes one image at a time,
+    /// with no number below zero.
+    pub fn rounded(
+        weight: Tensor,
+        bias: Tensor,
+        stride: usize,
+        arithmetic: Arithmetic,
+    ) -> Result<Self> {
+        match arithmetic
+            .is_tuned()
+            .then(|| Int8Conv::new(&weight, &bias, stride))
+            .transpose()?
+            .flatten()
+        {
+            Some(conv) => Ok(Self::Int8(conv)),
+            None => Self::new(weight, bias, stride, arithmetic),
+        }
+    }
+
     /// `weight` is (outputs, inputs, size, size), as PyTorch keeps it.
     pub fn new(
         weight: Tensor,
@@ -77,14 +118,20 @@ impl Conv {
     }
 
     fn apply(&self, images: &Tensor, residual: Option<&Tensor>, has_relu: bool) -> Result<Tensor> {
+        let fused = |run: &dyn Fn(Tensor, Finish) -> Result<Tensor>| {
+            let floor = if has_relu { 0.0 } else { f32::NEG_INFINITY };
+            let run = |residual: &[f32]| {
+                run(images.contiguous()?, Finish { residual: residual.as_chunks().0, floor })
+            };
+            residual.map_or_else(|| run(&[]), |residual| with_values(residual, run))
+        };
         let (weight, bias, stride) = match self {
             Self::Plain { weight, bias, stride } => (weight, bias, *stride),
             Self::Packed(conv) => {
-                let fused = |residual: &[f32]| {
-                    images.contiguous()?.apply_op1_no_bwd(&Fused { conv, residual, has_relu })
-                };
-                return residual
-                    .map_or_else(|| fused(&[]), |residual| with_values(residual, fused));
+                return fused(&|x, finish| x.apply_op1_no_bwd(&Fused { conv, finish }));
+            }
+            Self::Int8(conv) => {
+                return fused(&|x, finish| x.apply_op1_no_bwd(&conv_int8::Fused(conv, finish)));
             }
         };
         let (images, size) = (images.to_dtype(weight.dtype())?.contiguous()?, weight.dim(2)?);
@@ -151,8 +198,7 @@ impl Fused<'_> {
         for pixel in result.as_chunks_mut().0.chunks_exact_mut(count) {
             columns.iter_mut().zip(pixel).for_each(|(column, place)| column.push(place));
         }
-        let residual: &[Group] = self.residual.get(first..).unwrap_or_default().as_chunks().0;
-        let floor = if self.has_relu { 0.0 } else { f32::NEG_INFINITY };
+        let (finish, first) = (self.finish, first / STRIP);
         let strips = columns.into_par_iter().zip(self.conv.lines.par_chunks(length));
         strips.enumerate().for_each(|(strip, (mut column, lines))| {
             for (tap, weights) in taps.iter().zip(lines[1..].chunks((length - 1) / taps.len())) {
@@ -166,10 +212,9 @@ impl Fused<'_> {
                 #[inline(always)]
                 || {
                     for (pixel, sums) in column.into_iter().enumerate() {
-                        let earlier = residual.get(pixel * count + strip).unwrap_or(&[0.0; STRIP]);
+                        let residual = finish.residual(first + pixel * count + strip);
                         for at in 0..STRIP {
-                            let sum = sums[at] + lines[0][at] + earlier[at];
-                            sums[at] = if sum < floor { floor } else { sum };
+                            sums[at] = finish.floored(sums[at] + lines[0][at] + residual[at]);
                         }
                     }
                 },

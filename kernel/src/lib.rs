@@ -33,7 +33,6 @@ pub use arithmetic::Arithmetic;
 pub use attention::{KeyValues, self_attention};
 pub use attention_int8::self_attention_int8;
 pub use conv::Conv;
-pub use conv_int8::ReluConv;
 pub use gpu::open_gpu;
 pub use int8::{Int8Matrix, Int8Rows, gather};
 pub use linear::Linear;

@@ -72,7 +72,7 @@ impl Detr {
         let filters = projection.get((WIDTH, FEATURES, 1, 1), "weight")?;
         Ok(Self {
             backbone: ResNet::load(
-                &ResNetConfig::RESNET50,
+                &ResNetConfig::RESNET50_ROUNDED,
                 &model.pp("backbone.conv_encoder.model"),
             )?,
             projection: Conv::new(filters, projection.get(WIDTH, "bias")?, 1, source.arithmetic)?,

@@ -9,11 +9,14 @@ use docent_kernel::{Arithmetic, Conv, Pool, WeightSource, max_pool};
 pub struct ResNetConfig {
     blocks: [usize; 4],
     bottleneck: bool,
+    conv: fn(Tensor, Tensor, usize, Arithmetic) -> Result<Conv>,
 }
 
 impl ResNetConfig {
-    pub const RESNET18: Self = Self { blocks: [2, 2, 2, 2], bottleneck: false };
-    pub const RESNET50: Self = Self { blocks: [3, 4, 6, 3], bottleneck: true };
+    pub const RESNET18: Self = Self { blocks: [2, 2, 2, 2], bottleneck: false, conv: Conv::new };
+    pub const RESNET50: Self = Self { blocks: [3, 4, 6, 3], bottleneck: true, conv: Conv::new };
+    /// In 8 bits on the tuned path, which then takes one image at a time.
+    pub const RESNET50_ROUNDED: Self = Self { conv: Conv::rounded, ..Self::RESNET50 };
 }
 
 pub struct ResNet {
@@ -32,6 +35,10 @@ type Filter = (usize, usize, usize);
 
 impl ResNet {
     pub fn load(config: &ResNetConfig, source: &WeightSource) -> Result<Self> {
+        let folded = |inputs, filter: Filter, conv: WeightSource, norm: WeightSource| {
+            let (weight, bias) = fold(inputs, filter, (&conv, &norm), 1e-5)?;
+            (config.conv)(weight, bias, filter.2, conv.arithmetic)
+        };
         let stem = folded(3, (64, 7, 2), source.pp("conv1"), source.pp("bn1"))?;
         let mut blocks = Vec::new();
         let mut inputs = 64;
@@ -103,11 +110,6 @@ impl Block {
         }
         Ok(x)
     }
-}
-
-fn folded(inputs: usize, filter: Filter, conv: WeightSource, norm: WeightSource) -> Result<Conv> {
-    let (weight, bias) = fold(inputs, filter, (&conv, &norm), 1e-5)?;
-    Conv::new(weight, bias, filter.2, conv.arithmetic)
 }
 
 /// A convolution's weight and bias, with the batch norm that follows it folded in.

@@ -3,14 +3,14 @@
 use candle_core::{DType, Result, Tensor};
 
 use super::Yield;
-use docent_kernel::{Arithmetic, Linear, Pool, ReluConv, WeightSource, max_pool};
+use docent_kernel::{Arithmetic, Conv, Linear, Pool, WeightSource, max_pool};
 
 /// (channels, convolutions) before each pooling.
 const STAGES: [(usize, usize); 5] = [(64, 2), (128, 2), (256, 3), (512, 3), (512, 3)];
 const FEATURES: usize = 4096;
 
 pub struct Vgg16 {
-    stages: Vec<Vec<ReluConv>>,
+    stages: Vec<Vec<Conv>>,
     /// fc6 and fc7.
     dense: [Linear; 2],
     arithmetic: Arithmetic,
@@ -32,7 +32,7 @@ impl Vgg16 {
                 let (weight, bias) =
                     (layer.get((outputs, inputs, 3, 3), "weight")?, layer.get(outputs, "bias")?);
                 // The first layer's input has a sign, and its three channels keep it in floats.
-                convs.push(ReluConv::new(weight, bias, source.arithmetic)?);
+                convs.push(Conv::rounded(weight, bias, 1, source.arithmetic)?);
                 (inputs, number) = (outputs, number + 2);
             }
             stages.push(convs);
@@ -67,7 +67,7 @@ impl Vgg16 {
         for convs in &self.stages {
             for conv in convs {
                 yield_now()?;
-                x = conv.forward(&x)?;
+                x = conv.forward_relu(&x, None)?;
             }
             x = max_pool(&x, Pool { size: 2, stride: 2, border: (0, 0) }, self.arithmetic)?;
         }
