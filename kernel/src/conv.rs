@@ -1,5 +1,7 @@
 //! Convolution of channels-last images, for inference.
 
+use std::ops::Range;
+
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
 use rayon::prelude::*;
 
@@ -154,7 +156,7 @@ impl PackedConv {
     fn taps<'a>(
         &self,
         (input, height, width): (&'a [f32], usize, usize),
-        pixels: std::ops::Range<usize>,
+        pixels: Range<usize>,
     ) -> Vec<Vec<Option<&'a [f32]>>> {
         let (rows, columns) = (height.div_ceil(self.stride), width.div_ceil(self.stride));
         let mut taps = vec![vec![None; pixels.len()]; self.size * self.size];
@@ -175,17 +177,32 @@ impl PackedConv {
         }
         taps
     }
-}
 
-/// Each pixel's taps side by side, for a first layer, where one tap's three colours are too short a row.
-fn joined(taps: &[Vec<Option<&[f32]>>]) -> Vec<[f32; 3]> {
-    let mut patches = vec![[0.0; 3]; taps.len() * taps[0].len()];
-    for (index, tap) in taps.iter().enumerate() {
-        for (place, colours) in patches[index..].iter_mut().step_by(taps.len()).zip(tap) {
-            *place = colours.and_then(<[f32]>::first_chunk).copied().unwrap_or_default();
+    /// Each pixel's taps side by side, for a first layer, where one tap's three colours are too short a row.
+    fn patches(
+        &self,
+        (input, height, width): (&[f32], usize, usize),
+        pixels: Range<usize>,
+    ) -> Vec<f32> {
+        let Self { inputs, size, stride, .. } = *self;
+        let (rows, columns, border) = (height.div_ceil(stride), width.div_ceil(stride), size / 2);
+        let mut patches = vec![0.0; pixels.len() * size * size * inputs];
+        for (patch, pixel) in patches.chunks_exact_mut(size * size * inputs).zip(pixels) {
+            let (image, top, left) = (
+                pixel / (rows * columns),
+                pixel / columns % rows * stride,
+                pixel % columns * stride,
+            );
+            let (first, end) = (left.saturating_sub(border), width.min(left + border + 1));
+            for (y, taps) in (top..).zip(patch.chunks_exact_mut(size * inputs)) {
+                let Some(y) = y.checked_sub(border).filter(|&y| y < height) else { continue };
+                let seen =
+                    &input[(image * height + y) * width * inputs..][first * inputs..end * inputs];
+                taps[(first + border - left) * inputs..][..seen.len()].copy_from_slice(seen);
+            }
         }
+        patches
     }
-    patches
 }
 
 impl Fused<'_> {
@@ -240,13 +257,12 @@ impl CustomOp1 for Fused<'_> {
         let block = pixels.div_ceil(pixels.div_ceil(PIXELS).max(1)).max(1);
         let result = in_blocks(pixels * outputs, block * outputs, |index, result| {
             let first = index * block;
-            let taps = conv.taps((input, height, width), first..first + result.len() / outputs);
+            let (images, pixels) = ((input, height, width), first..first + result.len() / outputs);
             if inputs == 3 {
-                let patches = joined(&taps);
-                let whole = patches.as_flattened().chunks(depth).map(Some).collect();
-                self.write(&[whole], first * outputs, result);
+                let patches = conv.patches(images, pixels);
+                self.write(&[patches.chunks(depth).map(Some).collect()], first * outputs, result);
             } else {
-                self.write(&taps, first * outputs, result);
+                self.write(&conv.taps(images, pixels), first * outputs, result);
             }
         });
         Ok((CpuStorage::F32(result), (batch, rows, columns, outputs).into()))

@@ -3,7 +3,7 @@
 
 use candle_core::{Result, Tensor};
 
-use docent_kernel::{Arithmetic, Linear, Norm, WeightSource};
+use docent_kernel::{Arithmetic, Linear, Norm, RowOp, WeightSource};
 
 pub type Activation = fn(&Tensor, Arithmetic) -> Result<Tensor>;
 
@@ -36,7 +36,8 @@ impl Attention {
             projected.reshape((batch, tokens, (), self.head_width))?.transpose(1, 2)?.contiguous()
         };
         let queries = (by_head(0, queries)? / (self.head_width as f64).sqrt())?;
-        let shares = candle_nn::ops::softmax_last_dim(&queries.matmul(&by_head(1, keys)?.t()?)?)?;
+        let scores = queries.matmul(&by_head(1, keys)?.t()?)?;
+        let shares = RowOp::Softmax.of(&scores, self.projections[0].arithmetic())?;
         let mixed = shares.matmul(&by_head(2, values)?)?.transpose(1, 2)?;
         let output = self.projections[3].forward(&mixed.reshape(((), x.dim(2)?))?)?;
         self.norm.forward(&(x + output.reshape(x.shape())?)?)
