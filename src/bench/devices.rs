@@ -25,6 +25,8 @@ const WORDS: u32 = 12;
 const BEAMS: u32 = 3;
 /// The claims that are checked after a caption.
 const CHECKS: u32 = 4;
+/// The pairs of words whose odds each check gives. With one, as in use, the error would be an estimate from four numbers.
+const PAIRS: u32 = 16;
 /// The frames that a CNN is given at once on a GPU, as in use.
 const GPU_BATCH: usize = 8;
 
@@ -223,8 +225,11 @@ fn caption(source: &WeightSource) -> Result<Work> {
         )?;
         let last = Vec::from_iter((WORDS - 1) * CHECKS..WORDS * CHECKS);
         // These are few, and are scaled so that an error in them weighs as much as one in the logits.
-        let weight = ((WORDS * BEAMS) as f64 * shape.tokens as f64 / f64::from(CHECKS)).sqrt();
-        results.push((checks.odds(&last, [1, 2])? * weight)?);
+        let weight =
+            (f64::from(WORDS * BEAMS) * shape.tokens as f64 / f64::from(CHECKS * PAIRS)).sqrt();
+        for pair in 0..PAIRS {
+            results.push((checks.odds(&last, [2 * pair + 1, 2 * pair + 2])? * weight)?);
+        }
         Ok(Tensor::cat(&results, 0)?)
     }))
 }
