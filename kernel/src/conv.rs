@@ -5,6 +5,7 @@ use std::ops::Range;
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
 use rayon::prelude::*;
 
+use super::conv_finish::Finish;
 use super::conv_int8::{self, Int8Conv};
 use super::tile::{self, Accumulate};
 use super::{Arithmetic, Group, STRIP, in_blocks, values, vectorised, with_values};
@@ -31,28 +32,6 @@ pub struct PackedConv {
 struct Fused<'a> {
     conv: &'a PackedConv,
     finish: Finish<'a>,
-}
-
-/// What is done to a convolution's sums while they are in the cache.
-#[derive(Clone, Copy)]
-pub(super) struct Finish<'a> {
-    /// Empty if there is none.
-    residual: &'a [Group],
-    /// 0 for a ReLU.
-    floor: f32,
-}
-
-impl Finish<'_> {
-    /// What is added to the group of outputs with this number.
-    #[inline(always)]
-    pub fn residual(&self, group: usize) -> &Group {
-        self.residual.get(group).unwrap_or(&[0.0; STRIP])
-    }
-
-    #[inline(always)]
-    pub fn floored(&self, sum: f32) -> f32 {
-        if sum < self.floor { self.floor } else { sum }
-    }
 }
 
 impl Conv {

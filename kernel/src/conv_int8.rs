@@ -8,7 +8,7 @@ use bytemuck::{cast_mut, cast_slice};
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
 use rayon::prelude::*;
 
-use super::conv::Finish;
+use super::conv_finish::Finish;
 use super::int8::Line;
 use super::reduce::peak;
 use super::tile::{self, Accumulate, Int8, Isa, ZERO};

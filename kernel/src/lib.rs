@@ -4,6 +4,7 @@ mod arithmetic;
 mod attention;
 mod attention_int8;
 mod conv;
+mod conv_finish;
 mod conv_int8;
 mod frozen;
 pub mod fused;

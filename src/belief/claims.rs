@@ -27,7 +27,7 @@ pub enum Part {
     Action,
 }
 
-/// The prompt's bare subject, then all that it says if that is more. None if it names nothing.
+/// The owner of the prompt's subject, its bare subject, and then all that it says if that is more. None if it names nothing.
 pub fn of_prompt(words: &[String]) -> Vec<String> {
     let person = Thing::person().to_string();
     let is_somebody =
@@ -56,7 +56,12 @@ pub fn of_prompt(words: &[String]) -> Vec<String> {
     } else {
         phrase::things(words).first().map(Thing::to_string)
     };
-    let mut claims: Vec<String> = bare.into_iter().chain([whole.join(" ")]).collect();
+    let owners = phrase::noun_phrases(words)
+        .into_iter()
+        .take(1)
+        .flat_map(|place| phrase::owners(words, place));
+    let mut claims: Vec<String> =
+        owners.map(|(_, owner)| owner.to_string()).chain(bare).chain([whole.join(" ")]).collect();
     claims.dedup();
     claims
 }
@@ -175,6 +180,7 @@ mod tests {
             ("a dog is running", "a dog / a dog running"),
             ("two men", "men / two men"),
             ("she is dancing", "a person / a person dancing"),
+            ("a horse's head", "a horse / a horse's head"),
             ("on the table", "a table"),
             ("a red", "something red"),
             ("there is", ""),
