@@ -166,8 +166,11 @@ impl Recogniser {
         log::debug!(
             "no speech {no_speech:.2}, noise {named:.2}, score {score:.2}, certainty {certainty:.2}, wake {wake:.1}"
         );
-        // Whisper spreads a cry over many names, so that the likeliest single transcript can be words.
-        let is_outweighed = named >= RIVAL_NOISE_FROM.max(score.exp()) && wake < MAY_WAKE_FROM;
+        // Whisper spreads a cry over many names, so that the likeliest single transcript can be words. It spreads
+        // words over letter cases and punctuation too, so the names are also weighed against all of those.
+        let is_outweighed = named >= RIVAL_NOISE_FROM.max(score.exp())
+            && wake < MAY_WAKE_FROM
+            && (words.is_empty() || named >= self.decoder.score(&words.join(" "), &start)?.exp());
         // An echo makes any words uncertain, so over one a likely wake word is enough to read on.
         let is_called = recording.is_interruption && wake >= MAY_WAKE_FROM;
         if (certainty < NOISE_BELOW && !is_called)
