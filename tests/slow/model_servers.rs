@@ -140,6 +140,14 @@ impl Robot {
         metric(&metrics, &format!("docent_server_questions_total{{outcome=\"{outcome}\"}}"))
     }
 
+    fn seconds_waited(&self) -> f64 {
+        let metrics = self.client.get("/metrics");
+        let sum = |line: &str| {
+            line.strip_prefix("docent_stage_seconds_sum{stage=\"server\"} ")?.parse().ok()
+        };
+        metrics.text().lines().find_map(sum).unwrap()
+    }
+
     #[track_caller]
     fn falls_back(&mut self, outcome: &str) {
         let answer = self.answer();
@@ -193,7 +201,7 @@ fn answers_stalls_and_is_killed(server: &Server) {
 fn ten_at_once_are_all_answered(server: &Server) -> [usize; 4] {
     let mut robots = Vec::from_iter((0..10).map(|_| server.robot("--set server.seconds=4")));
     robots.iter_mut().for_each(|robot| robot.put(QUESTION));
-    let (mut all, mut slowest) = ([0; 4], 0);
+    let (mut all, mut slowest, mut waited) = ([0; 4], 0, 0.0);
     for robot in &mut robots {
         let answer = robot.answer();
         let own = ["answered", "late", "busy", "gone"].map(|outcome| robot.count(outcome));
@@ -206,8 +214,11 @@ fn ten_at_once_are_all_answered(server: &Server) -> [usize; 4] {
         assert_eq!(own.iter().sum::<usize>(), 1);
         all.iter_mut().zip(own).for_each(|(all, own)| *all += own);
         slowest = slowest.max(answer["latency_ms"].as_u64().unwrap());
+        waited = robot.seconds_waited().max(waited);
     }
-    println!("answered, late, busy and gone: {all:?}. The slowest answer took {slowest} ms");
+    println!(
+        "answered, late, busy and gone: {all:?}; slowest answer: {slowest} ms; longest wait: {waited:.3} s"
+    );
     all
 }
 
