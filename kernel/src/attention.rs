@@ -42,7 +42,7 @@ impl KeyValues {
         let count = tokens.div_ceil(Page::TOKENS);
         let pages = with_values(&rows.contiguous()?, |rows| {
             let page = |index: usize| {
-                let (head, mut page) = (first + index / count, Page::EMPTY);
+                let (head, mut page) = (first + index / count, Page::default());
                 let rows = rows
                     .as_chunks()
                     .0

@@ -1,5 +1,6 @@
 //! Tuned operations, each beside its plain reference. `fused` has those of a GPU, and the rest are for the CPU.
 
+pub mod allocator;
 mod arithmetic;
 mod attention;
 mod attention_int8;

@@ -7,25 +7,33 @@ use super::{Group, STRIP, add};
 /// Keeps the rows of scores out of each other's cache sets. Its last place holds what the row is scaled by.
 const PADDING: usize = 16;
 
-/// Those of 64 tokens.
+/// Those of 64 tokens. They are boxed because, with an `Arc`'s counts beside them, the allocator would add a quarter.
+#[derive(Clone)]
+pub struct Page(Box<Contents>);
+
 #[derive(Clone)]
 #[repr(align(64))]
-pub struct Page {
+struct Contents {
     /// By channel, and divided by the root of their width.
     keys: [Group; STRIP],
     /// By token.
     values: [Group; STRIP],
 }
 
+impl Default for Page {
+    fn default() -> Self {
+        Self(Box::new(Contents { keys: [[0.0; STRIP]; STRIP], values: [[0.0; STRIP]; STRIP] }))
+    }
+}
+
 impl Page {
     pub const TOKENS: usize = STRIP;
-    pub const EMPTY: Self = Self { keys: [[0.0; STRIP]; STRIP], values: [[0.0; STRIP]; STRIP] };
 
     pub fn set(&mut self, slot: usize, key: &Group, value: &Group) {
-        for (channel, key) in self.keys.iter_mut().zip(key) {
+        for (channel, key) in self.0.keys.iter_mut().zip(key) {
             channel[slot] = key / STRIP.isqrt() as f32;
         }
-        self.values[slot] = *value;
+        self.0.values[slot] = *value;
     }
 
     /// The working room that `attend` needs for each query.
@@ -49,7 +57,7 @@ impl Page {
                 scores.chunks_exact_mut(room).map(|row| &mut row[first..].as_chunks_mut().0[0]);
             tile::multiply(
                 queries.clone().map(|query| &query[..]).zip(sums),
-                &page.keys,
+                &page.0.keys,
                 Accumulate::Replace,
             );
         }
@@ -63,7 +71,7 @@ impl Page {
         }
         for (first, page) in pages {
             let shares = scores.chunks_exact(room).map(|row| &row[first..]);
-            let values = &page.values[..Self::TOKENS.min(tokens - first)];
+            let values = &page.0.values[..Self::TOKENS.min(tokens - first)];
             let sums = if first == 0 { Accumulate::Replace } else { Accumulate::AddTo };
             tile::multiply(shares.zip(mixed.iter_mut()), values, sums);
         }

@@ -12,7 +12,7 @@ pub fn start(count: usize) -> Result<(), rayon::ThreadPoolBuildError> {
     let named = || std::env::var("RAYON_NUM_THREADS").ok()?.parse().ok().filter(|&count| count > 0);
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let count = if count > 0 { count } else { named().unwrap_or_else(cores) };
-    if std::fs::read_dir("/proc/self/task").is_ok_and(|tasks| tasks.count() == 1) {
+    if is_alone() {
         // SAFETY: no other thread exists to read the environment meanwhile.
         unsafe {
             std::env::set_var("CANDLE_NUM_THREADS", "1");
@@ -21,6 +21,11 @@ pub fn start(count: usize) -> Result<(), rayon::ThreadPoolBuildError> {
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
     pool.thread_name(|index| format!("compute-{index}")).build_global()
+}
+
+/// Whether this is the process's only thread.
+pub(crate) fn is_alone() -> bool {
+    std::fs::read_dir("/proc/self/task").is_ok_and(|tasks| tasks.count() == 1)
 }
 
 pub fn count() -> usize {

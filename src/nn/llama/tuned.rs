@@ -207,7 +207,7 @@ impl Buffers {
                 qkv.multiply_strip(heads + shared, steps, keys);
                 qkv.multiply_strip(heads + kv_heads + shared, steps, values);
                 turn(keys, turns);
-                pages.resize_with(tokens.div_ceil(Page::TOKENS), || Arc::new(Page::EMPTY));
+                pages.resize_with(tokens.div_ceil(Page::TOKENS), Arc::default);
                 for (token, (key, value)) in (tokens - rows..).zip(keys.iter().zip(&*values)) {
                     Arc::make_mut(&mut pages[token / Page::TOKENS]).set(
                         token % Page::TOKENS,
