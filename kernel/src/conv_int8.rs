@@ -2,33 +2,27 @@
 //!
 //! Weights have a scale for each output, and the image has one scale, so that all the taps add up
 //! in whole numbers. The image is rounded once, with a border. The taps of a row then lie side by
-//! side in memory, and no patches are copied.
+//! side in memory, and no patches are copied. A filter of one tap needs no neighbours, so each block of pixels is
+//! rounded by itself, while it is in the cache.
 
-use bytemuck::{cast_mut, cast_slice};
-use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Tensor, bail};
+use bytemuck::cast_slice;
+use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 
-use super::conv_finish::Finish;
+use super::conv_op::{ConvKernel, Filters, Images, by_strip, floored};
 use super::int8::Line;
 use super::reduce::peak;
 use super::tile::{self, Accumulate, Int8, Isa, ZERO};
-use super::{Group, STRIP, in_blocks, values, vectorised, with_values};
+use super::{Group, STRIP, vectorised, with_values};
 
-/// The most output pixels that share one pass over the weights.
-const PIXELS: usize = 126;
 /// No input is negative, so they use the whole range: from `LOWEST`, which is zero, to this much above.
 const LEVELS: i32 = 254;
 const LOWEST: i32 = ZERO - LEVELS / 2;
 
 pub struct Int8Conv {
     strips: Vec<Strip>,
-    inputs: usize,
-    size: usize,
-    stride: usize,
+    filters: Filters,
 }
-
-/// One use of an `Int8Conv`.
-pub(super) struct Fused<'a>(pub &'a Int8Conv, pub Finish<'a>);
 
 /// The filters of 64 outputs.
 struct Strip {
@@ -60,34 +54,27 @@ impl Int8Conv {
             let strips = weight.par_chunks(STRIP * size * size * inputs).zip(bias.as_chunks().0);
             Ok(strips.map(|(filters, &bias)| Strip::new(filters, size, bias)).collect())
         })?;
-        Ok(Some(Self { strips, inputs, size, stride }))
+        Ok(Some(Self { strips, filters: Filters { inputs, outputs, size, stride } }))
     }
-}
 
-impl Fused<'_> {
-    /// Writes the pixels from number `first` on, as many as `result` has room for.
-    fn write(&self, image: &Int8Image, first: usize, result: &mut [f32]) {
-        let Self(&Int8Conv { ref strips, inputs, size, stride }, finish) = *self;
-        let (count, across) = (strips.len(), image.width.div_ceil(stride));
-        let row_bytes = (image.width + size - 1) * inputs;
-        let pixels = first..first + result.len() / (count * STRIP);
+    /// Adds the pixels from number `first` on, as many as `result` has room for.
+    fn add(&self, image: &Int8Image, first: usize, floor: f32, result: &mut [f32]) {
+        let Filters { inputs, outputs, size, stride } = self.filters;
+        let (across, row_bytes) = (image.width.div_ceil(stride), (image.width + size - 1) * inputs);
+        let pixels = first..first + result.len() / outputs;
         let corners: Vec<usize> =
             pixels.map(|at| stride * (at / across * row_bytes + at % across * inputs)).collect();
-        let mut columns: Vec<Vec<&mut Group>> =
-            (0..count).map(|_| Vec::with_capacity(corners.len())).collect();
-        for pixel in result.as_chunks_mut().0.chunks_exact_mut(count) {
-            columns.iter_mut().zip(pixel).for_each(|(column, place)| column.push(place));
-        }
-        columns.into_par_iter().zip(strips).enumerate().for_each(|(index, (mut column, strip))| {
+        let strips = by_strip(result, self.strips.len()).into_par_iter().zip(&self.strips);
+        let room = || vec![[0; STRIP]; corners.len()];
+        strips.for_each_init(room, |sums, (column, strip)| {
             for (row, lines) in strip.lines.chunks(strip.lines.len() / size).enumerate() {
                 let taps = corners.iter().map(|corner| {
                     cast_slice::<u8, [Int8; 4]>(
                         &image.bytes[corner + row * row_bytes..][..size * inputs],
                     )
                 });
-                let sums = column.iter_mut().map(|sums| cast_mut(&mut **sums));
                 tile::multiply(
-                    taps.zip(sums),
+                    taps.zip(sums.iter_mut()),
                     lines,
                     if row == 0 { Accumulate::Replace } else { Accumulate::AddTo },
                 );
@@ -97,16 +84,39 @@ impl Fused<'_> {
                 || {
                     let (scales, offsets, bias) =
                         (strip.scales.map(|scale| scale * image.scale), strip.offsets, strip.bias);
-                    for (pixel, sums) in (first..).zip(column) {
-                        let residual = finish.residual(pixel * count + index);
+                    for (place, sums) in column.into_iter().zip(sums.iter()) {
+                        let (before, sums) = (*place, *sums);
                         for at in 0..STRIP {
-                            let sum = (sums[at].to_bits() as i32 - offsets[at]) as f32 * scales[at];
-                            sums[at] = finish.floored(sum + bias[at] + residual[at]);
+                            let sum = (sums[at] - offsets[at]) as f32 * scales[at];
+                            place[at] = floored(sum + bias[at] + before[at], floor);
                         }
                     }
                 },
             );
         });
+    }
+}
+
+impl ConvKernel for Int8Conv {
+    fn filters(&self) -> Filters {
+        self.filters
+    }
+
+    fn adder(&self, images: Images, floor: f32) -> Result<impl Fn(usize, &mut [f32]) + Sync> {
+        let Filters { inputs, outputs, size, stride } = self.filters;
+        if images.batch != 1 {
+            bail!("a convolution of one image was given {}", images.batch)
+        }
+        let whole = (size > 1 || stride > 1)
+            .then(|| Int8Image::new(images.values, images.width, inputs, size / 2));
+        Ok(move |first: usize, result: &mut [f32]| match &whole {
+            Some(image) => self.add(image, first, floor, result),
+            None => {
+                let pixels = result.len() / outputs;
+                let block = &images.values[first * inputs..][..pixels * inputs];
+                self.add(&Int8Image::new(block, pixels, inputs, 0), 0, floor, result)
+            }
+        })
     }
 }
 
@@ -176,27 +186,6 @@ impl Int8Image {
     }
 }
 
-impl CustomOp1 for Fused<'_> {
-    fn name(&self) -> &'static str {
-        "int8-conv"
-    }
-
-    fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
-        let ((batch, height, width, inputs), conv) = (layout.shape().dims4()?, self.0);
-        if batch != 1 || inputs != conv.inputs || height * width == 0 {
-            bail!("a convolution of one image of {} channels was given {layout:?}", conv.inputs)
-        }
-        let image = Int8Image::new(values(storage, layout)?, width, inputs, conv.size / 2);
-        let (rows, columns) = (height.div_ceil(conv.stride), width.div_ceil(conv.stride));
-        let (pixels, outputs) = (rows * columns, conv.strips.len() * STRIP);
-        let block = pixels.div_ceil(pixels.div_ceil(PIXELS));
-        let result = in_blocks(pixels * outputs, block * outputs, |index, result| {
-            self.write(&image, index * block, result)
-        });
-        Ok((CpuStorage::F32(result), (1, rows, columns, outputs).into()))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -220,17 +209,14 @@ mod tests {
             });
             assert!(matches!(int8, Conv::Int8(_)));
             let image = (noise(3, &[1, height, width, inputs]).relu()? * 40.0)?;
-            let error = relative_error(
-                &int8.forward_relu(&image, None)?,
-                &plain.forward_relu(&image, None)?,
-            );
+            let error = relative_error(&int8.forward_relu(&image)?, &plain.forward_relu(&image)?);
             // Narrow sums leave these evenly spread weights a quarter of the steps.
             let most = if Isa::chosen().has_narrow_sums { 0.02 } else { 0.012 };
             assert!(error < most, "{height}x{width}x{inputs}: {error}");
             let (zeros, bare) = (image.zeros_like()?, int8.forward(&image)?);
             assert_eq!(largest_difference(&int8.forward(&zeros)?, &plain.forward(&zeros)?), 0.0);
             let residual = (noise(4, bare.dims()) * 100.0)?;
-            let found = int8.forward_relu(&image, Some(&residual))?;
+            let found = int8.add_relu(&image, residual.copy()?)?;
             assert_eq!(largest_difference(&found, &(bare + residual)?.relu()?), 0.0);
         }
         Ok(())

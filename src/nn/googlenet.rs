@@ -103,6 +103,6 @@ impl Layer {
     }
 
     fn forward(&self, images: &Tensor) -> Result<Tensor> {
-        self.conv.forward_relu(images, None)?.narrow(3, 0, self.outputs)?.contiguous()
+        self.conv.forward_relu(images)?.narrow(3, 0, self.outputs)?.contiguous()
     }
 }

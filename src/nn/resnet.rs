@@ -1,7 +1,7 @@
 //! ResNet-18 and ResNet-50 (He et al., 2016) up to the pooled features.
 //! timm and torchvision name the parameters alike.
 
-use candle_core::{DType, Result, Tensor};
+use candle_core::{Context, DType, Result, Tensor};
 
 use super::Yield;
 use docent_kernel::{Arithmetic, Conv, Pool, WeightSource, max_pool};
@@ -27,6 +27,8 @@ pub struct ResNet {
 
 struct Block {
     convs: Vec<Conv>,
+    /// Its result is added to the shortcut's.
+    last: Conv,
     shortcut: Option<Conv>,
 }
 
@@ -73,7 +75,8 @@ impl ResNet {
                         )
                     })
                     .transpose()?;
-                blocks.push(Block { convs, shortcut });
+                let last = convs.pop().context("a block has no convolution")?;
+                blocks.push(Block { convs, last, shortcut });
                 inputs = outputs;
             }
         }
@@ -88,27 +91,27 @@ impl ResNet {
     /// Before the pooling: (batch, height / 32, width / 32, 512 or 2048).
     pub fn feature_map(&self, images: &Tensor, yield_now: Yield) -> Result<Tensor> {
         let mut x = max_pool(
-            &self.stem.forward_relu(images, None)?,
+            &self.stem.forward_relu(images)?,
             Pool { size: 3, stride: 2, border: (1, 1) },
             self.arithmetic,
         )?;
         for block in &self.blocks {
             yield_now()?;
-            x = block.forward(&x)?;
+            x = block.forward(x)?;
         }
         Ok(x)
     }
 }
 
 impl Block {
-    fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        let shortcut =
-            self.shortcut.as_ref().map_or(Ok(input.clone()), |conv| conv.forward(input))?;
-        let mut x = input.clone();
-        for (index, conv) in self.convs.iter().enumerate() {
-            x = conv.forward_relu(&x, (index + 1 == self.convs.len()).then_some(&shortcut))?;
-        }
-        Ok(x)
+    /// It may overwrite `input`.
+    fn forward(&self, input: Tensor) -> Result<Tensor> {
+        let x = self.convs.iter().try_fold(input.clone(), |x, conv| conv.forward_relu(&x))?;
+        let shortcut = match &self.shortcut {
+            Some(conv) => conv.forward(&input)?,
+            None => input,
+        };
+        self.last.add_relu(&x, shortcut)
     }
 }
 

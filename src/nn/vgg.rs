@@ -67,7 +67,7 @@ impl Vgg16 {
         for convs in &self.stages {
             for conv in convs {
                 yield_now()?;
-                x = conv.forward_relu(&x, None)?;
+                x = conv.forward_relu(&x)?;
             }
             x = max_pool(&x, Pool { size: 2, stride: 2, border: (0, 0) }, self.arithmetic)?;
         }
