@@ -45,7 +45,7 @@ pub use packed::{Encoding, Encodings, Packed};
 pub use page::Page;
 pub use pool::{Pool, max_pool};
 pub use random::Random;
-pub use reduce::{log_softmax, near_the_largest};
+pub use reduce::{at_least, log_softmax, near_the_largest};
 pub use rows::{RowOp, inverse_root_mean_square, rms_norm, swiglu};
 pub use source::{GRADIENT_SCALE, Table, WeightSource};
 pub use tile::{Isa, STRIP};

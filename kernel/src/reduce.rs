@@ -66,23 +66,31 @@ fn largest(row: &[f32]) -> f32 {
     fold(row, row, f32::MIN, |a, _| a, |a, b| if a > b { a } else { b })
 }
 
-/// The place of each number that is within `margin` of the largest, with its difference from that.
-pub fn near_the_largest(row: &[f32], margin: f32) -> Vec<(u32, f32)> {
+/// Each number that is at least `floor`, after its place. It is fast where there are few.
+pub fn at_least(row: &[f32], floor: f32) -> Vec<(u32, f32)> {
     vectorised(
         #[inline(always)]
         || {
-            let (largest, mut near) = (largest(row), Vec::new());
-            let is_near = |value: f32| value >= largest - margin;
+            let mut found = Vec::new();
             for (first, part) in (0..).step_by(LANES).zip(row.chunks(LANES)) {
                 // Without a branch for each number, this is done many at a time.
-                if part.iter().fold(false, |has_any, &value| has_any | is_near(value)) {
-                    let found = (first..).zip(part).filter(|&(_, &value)| is_near(value));
-                    near.extend(found.map(|(at, value)| (at, value - largest)));
+                if part.iter().fold(false, |has_any, &value| has_any | (value >= floor)) {
+                    let part = (first..).zip(part.iter().copied());
+                    found.extend(part.filter(|&(_, value)| value >= floor));
                 }
             }
-            near
+            found
         },
     )
+}
+
+/// The place of each number that is within `margin` of the largest, with its difference from that.
+pub fn near_the_largest(row: &[f32], margin: f32) -> Vec<(u32, f32)> {
+    let largest = vectorised(
+        #[inline(always)]
+        || largest(row),
+    );
+    at_least(row, largest - margin).into_iter().map(|(at, value)| (at, value - largest)).collect()
 }
 
 /// For `x` up to 0, to 4 parts in a million. It stops at 2^-100, since smaller floats are slow.

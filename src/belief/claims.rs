@@ -32,7 +32,8 @@ pub fn of_prompt(words: &[String]) -> Vec<String> {
     let person = Thing::person().to_string();
     let is_somebody =
         |word: &str| ["he", "she", "someone", "somebody", "anyone", "anybody"].contains(&word);
-    let (subject, rest) = match phrase::noun_phrases(words).first() {
+    let first = phrase::noun_phrases(words).into_iter().next();
+    let (subject, rest) = match &first {
         _ if is_somebody(&words[0]) => (person.clone(), &words[1..]),
         None => return Vec::new(),
         Some(range) => {
@@ -56,10 +57,7 @@ pub fn of_prompt(words: &[String]) -> Vec<String> {
     } else {
         phrase::things(words).first().map(Thing::to_string)
     };
-    let owners = phrase::noun_phrases(words)
-        .into_iter()
-        .take(1)
-        .flat_map(|place| phrase::owners(words, place));
+    let owners = first.into_iter().flat_map(|place| phrase::owners(words, place));
     let mut claims: Vec<String> =
         owners.map(|(_, owner)| owner.to_string()).chain(bare).chain([whole.join(" ")]).collect();
     claims.dedup();

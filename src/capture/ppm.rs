@@ -1,7 +1,7 @@
 //! ffmpeg's pipe of PPM images. Each is three lines of header, and then the pixels.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Take};
 use std::process::ChildStdout;
 
 use anyhow::{Result, bail};
@@ -24,17 +24,18 @@ impl PpmPipe {
     /// `None` once the pictures stop.
     pub fn read(&mut self) -> Result<Option<Picture>> {
         let Some((width, height)) = self.read_size()? else { return Ok(None) };
-        let bytes = 3 * width as usize * height as usize;
-        let mut rgb = Vec::with_capacity(bytes);
-        let is_whole = self.pipe.by_ref().take(bytes as u64).read_to_end(&mut rgb)? == bytes;
-        is_whole.then(|| Picture::new(width, height, rgb)).transpose()
+        let mut pixels = pixels(&mut self.pipe, width, height);
+        let mut rgb = Vec::with_capacity(pixels.limit() as usize);
+        pixels.read_to_end(&mut rgb)?;
+        (pixels.limit() == 0).then(|| Picture::new(width, height, rgb)).transpose()
     }
 
     /// Drops the next picture. `false` once they stop.
     pub fn skip(&mut self) -> Result<bool> {
         let Some((width, height)) = self.read_size()? else { return Ok(false) };
-        let bytes = 3 * u64::from(width) * u64::from(height);
-        Ok(io::copy(&mut self.pipe.by_ref().take(bytes), &mut self.null)? == bytes)
+        let mut pixels = pixels(&mut self.pipe, width, height);
+        io::copy(&mut pixels, &mut self.null)?;
+        Ok(pixels.limit() == 0)
     }
 
     fn read_size(&mut self) -> Result<Option<(u32, u32)>> {
@@ -50,4 +51,9 @@ impl PpmPipe {
             _ => bail!("ffmpeg sent {header:?} in place of a frame"),
         }
     }
+}
+
+/// The part of `pipe` that holds one picture's pixels.
+fn pixels<R: Read>(pipe: R, width: u32, height: u32) -> Take<R> {
+    pipe.take(3 * u64::from(width) * u64::from(height))
 }

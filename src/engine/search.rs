@@ -4,11 +4,12 @@ use anyhow::{Context, Result, ensure};
 use candle_core::{Device, Tensor};
 
 use crate::nn::Decoding;
-use docent_kernel::log_softmax;
+use docent_kernel::{at_least, log_softmax};
 
+/// The `margin` for a network whose steps are slow: it drops a draft that is under 55% as likely as the best.
+pub const MARGIN: f32 = 0.6;
 /// Words are sorted a band of log-probability at a time, and the first band is nearly always enough.
 const FLOORS: [f32; 3] = [-7.0, -14.0, f32::MIN];
-const PART: usize = 64;
 
 pub trait Grammar {
     /// The token that is read before a sentence, and the one that is written after it.
@@ -173,14 +174,8 @@ impl Search<'_> {
     fn best_words(&self, words: &[u32], given: usize, scores: &[f32]) -> Vec<(u32, f32)> {
         let (mut best, mut ceiling) = (Vec::new(), f32::INFINITY);
         for floor in FLOORS {
-            let mut band = Vec::new();
-            for (first, part) in (0..).step_by(PART).zip(scores.chunks(PART)) {
-                // Without a branch for each word, this is done many words at a time.
-                if part.iter().fold(false, |has_any, &score| has_any | (score >= floor)) {
-                    let part = (first..).zip(part.iter().copied());
-                    band.extend(part.filter(|(_, score)| (floor..ceiling).contains(score)));
-                }
-            }
+            let mut band = at_least(scores, floor);
+            band.retain(|&(_, score)| score < ceiling);
             band.sort_by(|a, b| b.1.total_cmp(&a.1));
             let allowed =
                 band.into_iter().filter(|&(word, _)| self.grammar.may_follow(words, given, word));

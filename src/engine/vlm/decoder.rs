@@ -5,22 +5,17 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
-use super::guesses::{Guesses, Recycled};
+use super::guesses::{Guesses, Prediction, Recycled};
 use crate::api::detail::Detail;
 use crate::engine::search::BeamDecoder;
 use crate::nn::{Film, KvCache, Task, Token, Yield};
-use docent_kernel::near_the_largest;
 
-/// A beam that is less likely than the best by this log-probability is dropped.
-pub const MARGIN: f32 = 0.6;
 /// A guess is read only if it is this likely to be wanted.
 const GUESSED_FROM: f32 = 0.01;
 /// Wrong guesses stay in the cache and take memory, so guessing stops once this many tokens follow the trunk.
 const GUESSED_UP_TO: usize = 160;
 /// Each beam is this much less likely to last than the one ahead of it.
 const BEHIND: f32 = 0.7;
-/// A word whose logit is further than this below the best is seldom written.
-const NEAR: f32 = MARGIN + 0.2;
 
 /// A token is named by its place in the cache.
 pub struct CaptionDecoder<'a> {
@@ -34,8 +29,8 @@ pub struct CaptionDecoder<'a> {
     tokens: Vec<Token>,
     /// The token for each parent and word.
     children: HashMap<(usize, u32), usize>,
-    /// The logits after each token that a beam has ended in or may yet end in, at 0.2 MB each.
-    logits: HashMap<usize, Vec<f32>>,
+    /// For after each token that a beam has ended in or may yet end in, at 0.2 MB each.
+    predictions: HashMap<usize, Prediction>,
     /// The tokens that were guessed, and that no beam has reached.
     unreached: HashSet<usize>,
 }
@@ -57,9 +52,20 @@ impl<'a> CaptionDecoder<'a> {
         detail: Detail,
         guesses: &'a Guesses,
     ) -> Self {
-        let (recycled, tokens, children, logits, unreached) = Default::default();
+        let (recycled, tokens, children, predictions, unreached) = Default::default();
         let task = Task::Caption(detail);
-        Self { cache, film, guesses, task, recycled, trunk, tokens, children, logits, unreached }
+        Self {
+            cache,
+            film,
+            guesses,
+            task,
+            recycled,
+            trunk,
+            tokens,
+            children,
+            predictions,
+            unreached,
+        }
     }
 
     /// Every search of one decoder must start with the same words.
@@ -109,8 +115,9 @@ impl<'a> CaptionDecoder<'a> {
         for (token, logits) in
             wanted.into_iter().zip(logits.chunks_exact(logits.len() / rows.len()))
         {
-            self.recycled.add(&self.last_words(token), logits);
-            self.logits.insert(token, logits.to_vec());
+            let prediction = Prediction::new(logits);
+            self.recycled.add(&self.last_words(token), &prediction);
+            self.predictions.insert(token, prediction);
         }
         Ok(())
     }
@@ -131,12 +138,8 @@ impl<'a> CaptionDecoder<'a> {
 
     /// Words for after `token`, which has this `chance` of being wanted. Each comes after its own chance and `token`.
     fn offers(&self, token: usize, chance: f32) -> Vec<(f32, usize, u32)> {
-        let shares = match self.logits.get(&token) {
-            // The search favours the likeliest word more than the model does, so the ratio to it is squared.
-            Some(logits) => near_the_largest(logits, NEAR)
-                .into_iter()
-                .map(|(word, gap)| (word, (2.0 * gap).exp()))
-                .collect(),
+        let shares = match self.predictions.get(&token) {
+            Some(prediction) => prediction.followers(),
             None => self.guesses.after(&self.last_words(token), &self.recycled),
         };
         let offers = shares.into_iter().map(|(word, share)| (chance * share, token, word));
@@ -145,13 +148,13 @@ impl<'a> CaptionDecoder<'a> {
             .collect()
     }
 
-    /// Frees the logits of the guesses that none of `ends` leads to.
+    /// Frees the predictions of the guesses that none of `ends` leads to.
     fn forget_wrong_guesses(&mut self, ends: &[usize]) {
         let is_wrong = |&guess: &usize| !self.ancestry(guess).any(|(at, _)| ends.contains(&at));
         for guess in Vec::from_iter(self.unreached.iter().copied().filter(is_wrong)) {
             let Token { parent, word, .. } = self.tokens[guess - self.trunk];
             self.children.remove(&(parent, word));
-            self.logits.remove(&guess);
+            self.predictions.remove(&guess);
             self.unreached.remove(&guess);
         }
     }
@@ -167,7 +170,9 @@ impl Beams<'_, '_, '_> {
         }
         logits.clear();
         for end in &self.ends {
-            logits.extend(decoder.logits.get(end).context("a search began with other words")?);
+            let prediction =
+                decoder.predictions.get(end).context("a search began with other words")?;
+            logits.extend(&prediction.logits);
         }
         Ok(())
     }
@@ -237,6 +242,26 @@ mod tests {
             let found = Tensor::new(logits, &Device::Cpu)?;
             assert!(relative_error(&found, &plain.logits(&[3])?.get(0)?) < 1e-4);
         }
+        Ok(())
+    }
+
+    #[test]
+    fn what_the_model_expected_after_a_word_saves_a_pass_when_the_word_comes_again() -> Result<()> {
+        let llama = SMALL.load(&source(Arithmetic::F32))?;
+        let trunk = llama.begin(&noise(1, &[5, SMALL.width]), &mut || Ok(()))?;
+        let film = Film::new(&SMALL, |_| Ok(noise(2, &[Task::COUNT, SMALL.width])))?;
+        let no_trigrams = Guesses::new("", |_| None, 6, u32::MAX);
+        let mut decoder = CaptionDecoder::new(trunk, 5, &film, Detail::Low, &no_trigrams);
+        let mut beams =
+            Beams { decoder: &mut decoder, ends: Vec::new(), yield_now: &mut || Ok(()) };
+        let mut logits = Vec::new();
+        beams.start(1, &[1], &mut logits)?;
+        let (expected, _) = (0..).zip(&logits).max_by(|a, b| a.1.total_cmp(b.1)).unwrap();
+        assert_ne!(expected, 1);
+        beams.step(&[0], &[1], &mut logits)?;
+        let before = beams.decoder.len();
+        beams.step(&[0], &[expected], &mut logits)?;
+        assert_eq!(beams.decoder.len(), before);
         Ok(())
     }
 }

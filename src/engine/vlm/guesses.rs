@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::engine::search::MARGIN;
 use docent_kernel::near_the_largest;
 
 /// Each line has up to two tokens, a tab, and then each token that often follows those, with its share.
@@ -14,9 +15,18 @@ pub const TRIGRAMS: &str = include_str!("../../../weights/drafts.tsv");
 const RECYCLED_WEIGHTS: [f32; 2] = [1.0, 3.0];
 /// A token whose logit is further than this below the best is not recycled.
 const RECYCLED_WITHIN: f32 = 2.0;
+/// One that is further than this below it is seldom written.
+const WRITTEN_WITHIN: f32 = MARGIN + 0.2;
 
 /// Tokens, each with its probability.
 type Followers = Vec<(u32, f32)>;
+
+/// What the model expects after one token.
+pub struct Prediction {
+    pub logits: Vec<f32>,
+    /// The tokens within `RECYCLED_WITHIN` of the best, each with its logit less the best one's.
+    near: Vec<(u32, f32)>,
+}
 
 /// What the model has expected of this scene after each one or two tokens, even after a wrong guess. Unlike the
 /// trigrams, this knows what is in the picture (token recycling: Luo et al., 2024).
@@ -66,10 +76,23 @@ impl Guesses {
     }
 }
 
+impl Prediction {
+    pub fn new(logits: &[f32]) -> Self {
+        Self { logits: logits.to_vec(), near: near_the_largest(logits, RECYCLED_WITHIN) }
+    }
+
+    /// The tokens that a search may take next, each with the chance that it does.
+    pub fn followers(&self) -> Followers {
+        let near = self.near.iter().filter(|&&(_, gap)| gap >= -WRITTEN_WITHIN);
+        // The search favours the likeliest word more than the model does, so the ratio to it is squared.
+        near.map(|&(token, gap)| (token, (2.0 * gap).exp())).collect()
+    }
+}
+
 impl Recycled {
-    /// The model gave these `logits` after the last one or two `tokens`.
-    pub fn add(&mut self, tokens: &[u32], logits: &[f32]) {
-        let near = near_the_largest(logits, RECYCLED_WITHIN);
+    /// The model gave this `prediction` after the last one or two `tokens`.
+    pub fn add(&mut self, tokens: &[u32], prediction: &Prediction) {
+        let near = &prediction.near;
         let sum: f32 = near.iter().map(|(_, gap)| gap.exp()).sum();
         for context in contexts(tokens) {
             let followers = near.iter().map(|&(token, gap)| (token, gap.exp() / sum));
@@ -92,7 +115,7 @@ mod tests {
         let guesses = Guesses::new("2\t0 0.5", |word| word.parse().ok(), 6, 9);
         let mut recycled = Recycled::default();
         assert_eq!(guesses.after(&[1, 2], &recycled), [(0, 0.5)]);
-        recycled.add(&[1, 2], &[0.0, 0.0, 0.0, 9.0]);
+        recycled.add(&[1, 2], &Prediction::new(&[0.0, 0.0, 0.0, 9.0]));
         assert_eq!(guesses.after(&[1, 2], &recycled), [(0, 0.1), (3, 0.8)]);
         assert_eq!(guesses.after(&[7, 2], &recycled), [(0, 0.25), (3, 0.5)]);
         assert_eq!(guesses.after(&[2, 1], &recycled), []);

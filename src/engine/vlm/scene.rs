@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 
 use super::Adapter;
 use super::chat::{Chat, PrefixCache};
-use super::decoder::{CaptionDecoder, MARGIN};
+use super::decoder::CaptionDecoder;
 use super::grammar::{MAX_TOKENS, TokenGrammar};
 use super::guesses::Guesses;
 use crate::api::config::Config;
-use crate::engine::search::{self, Search};
+use crate::engine::search::{self, MARGIN, Search};
 use crate::engine::{CaptionRequest, Captioner, Scene, Vlm, Writer};
 use crate::language::wording::Wording;
 use crate::nn::{Clip, Film, Task, Yield};

@@ -190,15 +190,14 @@ impl Buffers {
     fn attend(&mut self, qkv: &Int8Matrix, pages: &mut [Vec<Arc<Page>>], tokens: usize) {
         let Self { steps, product, mixed, scores, mask, turns, .. } = self;
         let (rows, heads, kv_heads) = (steps.count(), qkv.inputs / HEAD_WIDTH, pages.len());
-        let (sharing, room) = (heads / kv_heads, rows * Page::room(tokens));
-        product.resize(heads * rows, [0.0; STRIP]);
-        mixed.resize(heads * rows, [0.0; STRIP]);
-        scores.resize(heads * room, 0.0);
+        let (sharing, head_scores) = (heads / kv_heads, rows * Page::room(tokens));
+        let (product, mixed) = (room(product, heads * rows), room(mixed, heads * rows));
+        scores.resize(heads * head_scores, 0.0);
         let jobs = (
             pages,
             product.par_chunks_mut(sharing * rows),
             mixed.par_chunks_mut(sharing * rows),
-            scores.par_chunks_mut(sharing * room),
+            scores.par_chunks_mut(sharing * head_scores),
         );
         jobs.into_par_iter().enumerate().with_max_len(1).for_each(
             |(shared, (pages, queries, mixed, scores))| {
@@ -207,19 +206,12 @@ impl Buffers {
                 qkv.multiply_strip(heads + shared, steps, keys);
                 qkv.multiply_strip(heads + kv_heads + shared, steps, values);
                 turn(keys, turns);
-                pages.resize_with(tokens.div_ceil(Page::TOKENS), Arc::default);
-                for (token, (key, value)) in (tokens - rows..).zip(keys.iter().zip(&*values)) {
-                    Arc::make_mut(&mut pages[token / Page::TOKENS]).set(
-                        token % Page::TOKENS,
-                        key,
-                        value,
-                    );
-                }
+                write_to_pages(pages, tokens - rows, keys, values);
 
                 let jobs = (
                     queries.par_chunks_mut(rows),
                     mixed.par_chunks_mut(rows),
-                    scores.par_chunks_mut(room),
+                    scores.par_chunks_mut(head_scores),
                 );
                 jobs.into_par_iter().enumerate().with_max_len(1).for_each(
                     |(head, (queries, mixed, scores))| {
@@ -242,8 +234,7 @@ impl Buffers {
     fn gate(&mut self, gate_up: &Int8Matrix) {
         let Self { steps, product, mixed, .. } = self;
         let (rows, strips) = (steps.count(), gate_up.outputs() / STRIP / 2);
-        product.resize(2 * strips * rows, [0.0; STRIP]);
-        mixed.resize(strips * rows, [0.0; STRIP]);
+        let (product, mixed) = (room(product, 2 * strips * rows), room(mixed, strips * rows));
         let jobs = product.par_chunks_mut(2 * rows).zip(mixed.par_chunks_mut(rows));
         jobs.enumerate().with_max_len(1).for_each(|(strip, (product, mixed))| {
             let (gates, ups) = product.split_at_mut(rows);
@@ -258,13 +249,27 @@ impl Buffers {
         let Self { states, steps, product, mixed, .. } = self;
         let rows = steps.count();
         steps.fill(rows, matrix.inputs, |row, place| gather(mixed, (row, rows), place));
-        product.resize(states.len(), [0.0; STRIP]);
+        let product = room(product, states.len());
         let jobs = states.par_chunks_mut(rows).zip(product.par_chunks_mut(rows));
         jobs.enumerate().with_max_len(1).for_each(|(strip, (states, change))| {
             matrix.multiply_strip(strip, steps, change);
             add(states.as_flattened_mut(), change.as_flattened());
         });
     }
+}
+
+/// Puts one head's keys and values on its `pages`, as those of the tokens from `first` on.
+fn write_to_pages(pages: &mut Vec<Arc<Page>>, first: usize, keys: &[Group], values: &[Group]) {
+    pages.resize_with((first + keys.len()).div_ceil(Page::TOKENS), Arc::default);
+    for (token, (key, value)) in (first..).zip(keys.iter().zip(values)) {
+        Arc::make_mut(&mut pages[token / Page::TOKENS]).set(token % Page::TOKENS, key, value);
+    }
+}
+
+/// The first `len` groups of `buffer`. It never shrinks, so a larger step does not zero it again in every layer.
+fn room(buffer: &mut Vec<Group>, len: usize) -> &mut [Group] {
+    buffer.resize(len.max(buffer.len()), [0.0; STRIP]);
+    &mut buffer[..len]
 }
 
 fn normalise(state: &mut [f32], gain: &[f32]) {

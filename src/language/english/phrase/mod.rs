@@ -132,23 +132,6 @@ pub fn things(words: &[String]) -> Vec<Thing> {
 /// The same, each with the place of its noun phrase.
 pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
     let phrases = noun_phrases(words);
-    // In "stripes of orange, yellow and green", a word that can be a noun is one of a list of adjectives.
-    let is_among_adjectives = |phrase: &Range<usize>| {
-        let is_bare = |one: &Range<usize>| {
-            is_adjective(&words[one.end - 1])
-                && words[..one.start]
-                    .last()
-                    .is_none_or(|word| !DETERMINERS.contains(&word.as_str()))
-        };
-        let is_listed_with = |other: &Range<usize>| {
-            let between = &words[phrase.end.min(other.end)..phrase.start.max(other.start)];
-            between.iter().all(|word| [",", "and"].contains(&word.as_str()))
-        };
-        is_bare(phrase)
-            && phrases
-                .iter()
-                .any(|other| other != phrase && is_bare(other) && is_listed_with(other))
-    };
     let thing = |phrase: Range<usize>| {
         let (head, before) = words[phrase.clone()].split_last()?;
         let count = before.iter().rev().take(2).take_while(|word| !is_adjective(word)).count();
@@ -163,10 +146,24 @@ pub fn things_and_phrases(words: &[String]) -> Vec<(Thing, Range<usize>)> {
     };
     phrases
         .iter()
-        .filter(|phrase| !is_among_adjectives(phrase))
+        .filter(|phrase| !is_among_adjectives(words, phrase, &phrases))
         .cloned()
         .filter_map(thing)
         .collect()
+}
+
+/// Whether `phrase`, which is one of `phrases`, only looks like a noun: "orange" in "stripes of orange, yellow and green".
+fn is_among_adjectives(words: &[String], phrase: &Range<usize>, phrases: &[Range<usize>]) -> bool {
+    let is_bare = |one: &Range<usize>| {
+        is_adjective(&words[one.end - 1])
+            && words[..one.start].last().is_none_or(|word| !DETERMINERS.contains(&word.as_str()))
+    };
+    let is_listed_with = |other: &Range<usize>| {
+        let between = &words[phrase.end.min(other.end)..phrase.start.max(other.start)];
+        between.iter().all(|word| [",", "and"].contains(&word.as_str()))
+    };
+    is_bare(phrase)
+        && phrases.iter().any(|other| other != phrase && is_bare(other) && is_listed_with(other))
 }
 
 /// Each thing that has an "'s" in the noun phrase at `place`, with the place of that word.
