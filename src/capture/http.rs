@@ -75,3 +75,36 @@ impl Source for HttpCamera {
         Box::new(move || interrupter.lock().take().into_iter().for_each(|interrupt| interrupt()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::api::config::Config;
+    use crate::capture::Url;
+    use crate::testing::view;
+
+    #[test]
+    fn a_camera_that_gives_one_picture_at_a_time_is_asked_again_after_a_skip() -> Result<()> {
+        let (server, jpeg) = (TcpListener::bind("127.0.0.1:0")?, view(1, 0).to_jpeg()?);
+        let url = Url::parse(&format!("http://{}/now.jpg", server.local_addr()?))?;
+        let head = "HTTP/1.1 200 OK\r\nContent-Type: image/jpeg\r\nConnection: close";
+        let head = format!("{head}\r\nContent-Length: {}\r\n\r\n", jpeg.len());
+        let reply = [head.as_bytes(), &jpeg].concat();
+        std::thread::spawn(move || {
+            for mut client in server.incoming().flatten() {
+                let mut request = BufReader::new(&client).lines().map_while(Result::ok);
+                request.find(String::is_empty);
+                client.write_all(&reply).ok();
+            }
+        });
+        let stream = Stream::open(&url, &Config::load(None, &[])?.capture)?;
+        let mut camera = HttpCamera::open(stream, Sampling { side: None, fps: 20.0 })?;
+        let first = camera.next_picture()?;
+        assert!(first.is_some() && camera.skip_picture()? && camera.skip_picture()?);
+        assert!(camera.next_picture()? == first);
+        Ok(())
+    }
+}
