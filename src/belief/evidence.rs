@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Verifier;
 use crate::api::answer::Detection;
 use crate::capture::Picture;
-use crate::engine::SharedScene;
 use crate::engine::categories::Category;
+use crate::engine::{Resolution, SharedScene};
 use crate::nn::Yield;
 
 /// Each part is worked out only when it is asked for.
@@ -19,13 +19,18 @@ pub trait Evidence {
     fn has_detector(&self) -> bool;
 
     /// The likeliest first. `None` if the detector cannot be had.
-    fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>>;
+    fn detections(
+        &mut self,
+        resolution: Resolution,
+        yield_now: Yield,
+    ) -> Result<Option<Vec<Detection>>>;
 
     /// `None` if there are no frames, or the engine has no `Vlm` and none has been made yet.
     fn scene(&mut self, yield_now: Yield) -> Result<Option<SharedScene>>;
 }
 
-pub type Detect<'a> = &'a dyn Fn(&Arc<Picture>, Yield) -> Result<Option<Vec<Detection>>>;
+pub type Detect<'a> =
+    &'a dyn Fn(&Arc<Picture>, Resolution, Yield) -> Result<Option<Vec<Detection>>>;
 
 /// The evidence of a picture that is not the camera's present view.
 pub struct Still<'a> {
@@ -44,8 +49,14 @@ impl Evidence for Still<'_> {
         self.detector.is_some()
     }
 
-    fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
-        self.detector.as_ref().map_or(Ok(None), |(detect, picture)| detect(picture, yield_now))
+    fn detections(
+        &mut self,
+        resolution: Resolution,
+        yield_now: Yield,
+    ) -> Result<Option<Vec<Detection>>> {
+        self.detector
+            .as_ref()
+            .map_or(Ok(None), |(detect, picture)| detect(picture, resolution, yield_now))
     }
 
     fn scene(&mut self, _: Yield) -> Result<Option<SharedScene>> {
@@ -56,11 +67,12 @@ impl Evidence for Still<'_> {
 /// The boxes of one kind of thing. `None` if the detector cannot be had.
 pub fn detected(
     category: &Category,
+    resolution: Resolution,
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Option<Vec<Detection>>> {
     let of_category = |all: Vec<Detection>| {
         all.into_iter().filter(|thing| category.names.contains(&thing.name)).collect()
     };
-    Ok(evidence.detections(yield_now)?.map(of_category))
+    Ok(evidence.detections(resolution, yield_now)?.map(of_category))
 }

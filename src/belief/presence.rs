@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{Belief, Evidence, Support, Verdict, Verifier, detected};
 use crate::api::intent::Subject;
-use crate::engine::Vlm;
 use crate::engine::categories::Category;
+use crate::engine::{Resolution, Vlm};
 use crate::nn::Yield;
 use crate::sys::text;
 
@@ -69,8 +69,18 @@ pub fn presences(
         if [None, Some(1.0)].into_iter().all(changes_nothing) {
             return Ok(checked);
         }
-        let support = presence_support(claim, log_odds, evidence, yield_now)?;
-        Ok(origin.weigh(support, evidence.verifier()))
+        let mut belief_at = |resolution| -> Result<Belief> {
+            let support = presence_support(claim, log_odds, resolution, evidence, yield_now)?;
+            Ok(origin.weigh(support, evidence.verifier()))
+        };
+        // What the check is sure of needs only a second witness, and is mostly large enough for a coarse look.
+        if checked.verdict() == Verdict::Sure {
+            let coarse = belief_at(Resolution::Coarse)?;
+            if coarse.verdict() == Verdict::Sure {
+                return Ok(coarse);
+            }
+        }
+        belief_at(Resolution::Full)
     };
     claims.iter().zip(checks).map(verify).collect()
 }
@@ -79,13 +89,14 @@ pub fn presences(
 pub fn presence_support(
     claim: &str,
     log_odds: f32,
+    resolution: Resolution,
     evidence: &mut dyn Evidence,
     yield_now: Yield,
 ) -> Result<Support> {
     let Some(category) = category_of(claim).filter(|_| evidence.has_detector()) else {
         return Ok(Support::Checked(log_odds));
     };
-    Ok(match detected(&category, evidence, yield_now)?.as_deref() {
+    Ok(match detected(&category, resolution, evidence, yield_now)?.as_deref() {
         Some([]) => Support::Detected(log_odds, None),
         // A person does not show that there is a woman.
         Some([best, ..]) if category.is_exact => {
@@ -105,6 +116,62 @@ fn category_of(claim: &str) -> Option<Category> {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::RefCell;
+    use std::ops::ControlFlow;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::api::answer::{Detection, Side};
+    use crate::api::config::Config;
+    use crate::belief::{Detect, Still};
+    use crate::engine::Piece;
+    use crate::testing::view;
+
+    /// It gives every claim these log-odds.
+    struct Check(f32);
+
+    impl Vlm for Check {
+        fn log_odds(&self, subjects: &[String], _: Yield) -> Result<Vec<f32>> {
+            Ok(vec![self.0; subjects.len()])
+        }
+
+        fn reply(
+            &self,
+            _: &str,
+            _: usize,
+            _: &mut dyn FnMut(Piece) -> ControlFlow<()>,
+            _: Yield,
+        ) -> Result<bool> {
+            anyhow::bail!("it only checks")
+        }
+    }
+
+    #[test]
+    fn a_coarse_look_can_only_confirm_what_the_check_is_sure_of() -> Result<()> {
+        use Resolution::{Coarse, Full};
+        let verifier = &Verifier::load(&Config::load(None, &["vlm.model=500m".into()])?)?;
+        for (log_odds, found_at, looks, verdict) in [
+            (9.0, &[][..], &[][..], Verdict::Sure),
+            (3.5, &[Coarse, Full], &[Coarse], Verdict::Sure),
+            (3.5, &[Full], &[Coarse, Full], Verdict::Sure),
+            (3.5, &[], &[Coarse, Full], Verdict::Likely),
+            (1.0, &[Coarse], &[Full], Verdict::Unknown),
+        ] {
+            let looked = RefCell::new(Vec::new());
+            let detect: Detect = &|_, resolution, _| {
+                looked.borrow_mut().push(resolution);
+                let bounds = [0.0, 0.0, 1.0, 1.0];
+                let dog = Detection { name: "dog", side: Side::Ahead, bounds, probability: 0.97 };
+                Ok(Some(Vec::from_iter(found_at.contains(&resolution).then_some(dog))))
+            };
+            let detector = Some((detect, Arc::new(view(1, 0))));
+            let mut evidence = Still { verifier, scene: None, detector };
+            let belief = presence("a dog", &Check(log_odds), &mut evidence, &mut || Ok(()))?;
+            assert_eq!((&looked.take()[..], belief.verdict()), (looks, verdict), "{found_at:?}");
+        }
+        Ok(())
+    }
+
     #[test]
     fn the_detector_judges_only_a_claim_that_is_one_of_its_kinds() {
         for (claim, kind) in [
@@ -113,7 +180,7 @@ mod tests {
             ("a man wearing orange", None),
             ("a trash bag", None),
         ] {
-            assert_eq!(super::category_of(claim).map(|found| found.names[0]), kind, "{claim}");
+            assert_eq!(category_of(claim).map(|found| found.names[0]), kind, "{claim}");
         }
     }
 }

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{Evidence, Refinement, Tally, Verdict, detected, presence};
 use crate::api::intent::{Prompt, Subject};
-use crate::engine::Vlm;
 use crate::engine::categories::Category;
+use crate::engine::{Resolution, Vlm};
 use crate::language::english::phrase;
 use crate::nn::Yield;
 use crate::sys::text;
@@ -50,7 +50,7 @@ pub fn check_quantity(
         ));
     }
     let Some(category) = Category::of(&subject) else { return Ok(Quantity::Doubtful) };
-    let Some(things) = detected(&category, evidence, yield_now)? else {
+    let Some(things) = detected(&category, Resolution::Full, evidence, yield_now)? else {
         return Ok(Quantity::Doubtful);
     };
     let (possible, what) = (things.len(), format!("{} {subject}", words[at]));

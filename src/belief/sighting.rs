@@ -7,7 +7,7 @@ use super::{Belief, Evidence, Support, Verdict, detected, presence};
 use crate::api::answer::{Claim, Detection, Side};
 use crate::api::intent::Subject;
 use crate::engine::categories::Category;
-use crate::engine::{Vlm, area};
+use crate::engine::{Resolution, Vlm, area};
 use crate::language::english::phrase;
 use crate::nn::Yield;
 
@@ -48,7 +48,7 @@ pub fn sight(
 ) -> Result<Result<Sighting, Lacking>> {
     let (category, mut things) = (Category::of(subject), Vec::new());
     if let Some(category) = &category {
-        let Some(found) = detected(category, evidence, yield_now)? else {
+        let Some(found) = detected(category, Resolution::Full, evidence, yield_now)? else {
             return Ok(Err(Lacking::Detector));
         };
         things = found;

@@ -18,8 +18,7 @@ use crate::daemon::models::LoadedModels;
 use crate::daemon::queue::JobQueue;
 use crate::daemon::work::Interpreter;
 use crate::daemon::worker::Worker;
-use crate::engine::Detector;
-use crate::engine::{CaptionRequest, Encoder, Engine};
+use crate::engine::{CaptionRequest, Detector, Encoder, Engine};
 use crate::language::{Languages, Pack};
 use crate::models::on_demand::Patience;
 use crate::narrator::{JobId, Priority, Update, Work};
@@ -94,8 +93,11 @@ impl Stages {
     ) -> Result<(String, Duration)> {
         let (rules, verifier) = (&CaptionRules::new(config), &Verifier::load(config)?);
         let detector = engine.has_vlm.then(|| Detector::load(config)).transpose()?;
-        let detect: Detect = &|picture, yield_now| {
-            detector.as_ref().map(|one| one.detect(picture, None, yield_now)).transpose()
+        let detect: Detect = &|picture, resolution, yield_now| {
+            detector
+                .as_ref()
+                .map(|one| one.detect(picture, resolution, None, yield_now))
+                .transpose()
         };
         // Each run has a picture of its own, so that no detection is remembered.
         let evidence =

@@ -13,7 +13,7 @@ use crate::belief::{CaptionRules, Verifier};
 use crate::capture::Picture;
 use crate::engine::reader::{PpOcr, Reader};
 use crate::engine::server::Server;
-use crate::engine::{Detector, Engine, Glance, SiglipGlance};
+use crate::engine::{Detector, Engine, Glance, Resolution, SiglipGlance};
 use crate::models::catalogue::ModelName;
 use crate::models::on_demand::{OnDemand, Patience};
 use crate::nn::Yield;
@@ -142,13 +142,18 @@ impl Models for LoadedModels {
         !self.is_detector_withheld && self.detector.is_present()
     }
 
-    fn detect(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
+    fn detect(
+        &self,
+        picture: &Arc<Picture>,
+        resolution: Resolution,
+        yield_now: Yield,
+    ) -> Result<Option<Vec<Detection>>> {
         if self.is_detector_withheld {
             return Ok(None);
         }
         let detector = self.detector.get(self.patience, yield_now)?;
         let glance = if self.has_glance() { self.glance(yield_now)? } else { None };
-        detector.map(|detector| detector.detect(picture, glance, yield_now)).transpose()
+        detector.map(|detector| detector.detect(picture, resolution, glance, yield_now)).transpose()
     }
 
     fn has_glance(&self) -> bool {

@@ -16,19 +16,42 @@ use crate::models::catalogue::ModelName;
 use crate::models::packing;
 use crate::nn::{Detr, Yield};
 
-const LONG_SIDE: u32 = 640;
 /// The network's stride.
 const LEAST_SIDE: u32 = 32;
-/// Detections below this probability are dropped.
-const LEAST_PROBABILITY: f32 = 0.5;
 /// Two boxes of one kind are one thing if this share of their union is in both.
 const SAME_FROM: f32 = 0.6;
+
+/// The size at which the detector is shown a picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resolution {
+    /// It takes a quarter of the time, and misses small things. So it can show that a thing is there, but not that
+    /// it is absent, nor how many there are.
+    Coarse,
+    Full,
+}
+
+impl Resolution {
+    fn long_side(self) -> u32 {
+        match self {
+            Self::Coarse => 320,
+            Self::Full => 640,
+        }
+    }
+
+    /// Detections below this are dropped. A coarse look has many false ones that are less likely.
+    fn least_probability(self) -> f32 {
+        match self {
+            Self::Coarse => 0.95,
+            Self::Full => 0.5,
+        }
+    }
+}
 
 pub struct Detector {
     network: Detr,
     device: Device,
-    /// The last picture, so that several questions about it cost one pass.
-    last: Mutex<(Weak<Picture>, Vec<Detection>)>,
+    /// The last picture at each resolution, so that several questions about it cost one pass.
+    last: [Mutex<(Weak<Picture>, Vec<Detection>)>; 2],
 }
 
 impl Detector {
@@ -37,7 +60,7 @@ impl Detector {
         Ok(Self {
             network: Detr::load(&source)?,
             device: source.device().clone(),
-            last: Mutex::default(),
+            last: Default::default(),
         })
     }
 
@@ -45,19 +68,22 @@ impl Detector {
     pub fn detect(
         &self,
         picture: &Arc<Picture>,
+        resolution: Resolution,
         glance: Option<&dyn Glance>,
         yield_now: Yield,
     ) -> Result<Vec<Detection>> {
-        let (last, found) = self.last.lock().clone();
+        let remembered = &self.last[resolution as usize];
+        let (last, found) = remembered.lock().clone();
         if last.upgrade().is_some_and(|last| Arc::ptr_eq(&last, picture)) {
             return Ok(found);
         }
-        let (logits, boxes) = self.forward(picture, yield_now)?;
+        let (logits, boxes) = self.forward(picture, resolution, yield_now)?;
         let probabilities = candle_nn::ops::softmax_last_dim(&logits)?.to_vec2::<f32>()?;
         let mut all: Vec<Detection> = probabilities
             .iter()
             .zip(boxes.to_vec2()?)
             .filter_map(|(row, found)| detection(row, &found))
+            .filter(|found| found.probability >= resolution.least_probability())
             .collect();
         all.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         let mut found: Vec<Detection> = Vec::new();
@@ -72,17 +98,22 @@ impl Detector {
             found = without_depictions(found, picture, glance, yield_now)?;
         }
         log::debug!(
-            "detected: {:.3?}",
+            "detected at {resolution:?}: {:.3?}",
             found.iter().map(|one| (one.name, one.probability, one.bounds)).collect::<Vec<_>>()
         );
-        *self.last.lock() = (Arc::downgrade(picture), found.clone());
+        *remembered.lock() = (Arc::downgrade(picture), found.clone());
         Ok(found)
     }
 
-    fn forward(&self, picture: &Picture, yield_now: Yield) -> Result<(Tensor, Tensor)> {
+    fn forward(
+        &self,
+        picture: &Picture,
+        resolution: Resolution,
+        yield_now: Yield,
+    ) -> Result<(Tensor, Tensor)> {
         let (width, height) = picture.size();
-        let [width, height] =
-            [width, height].map(|side| (side * LONG_SIDE / width.max(height)).max(LEAST_SIDE));
+        let [width, height] = [width, height]
+            .map(|side| (side * resolution.long_side() / width.max(height)).max(LEAST_SIDE));
         let values = picture.stretched_to(width, height)?.standardised(Picture::IMAGENET);
         let image =
             Tensor::from_vec(values, (1, height as usize, width as usize, 3), &self.device)?;
@@ -96,12 +127,7 @@ fn detection(probabilities: &[f32], found: &[f32]) -> Option<Detection> {
     let &[x, y, width, height] = found else { return None };
     let bounds = [x - width / 2.0, y - height / 2.0, x + width / 2.0, y + height / 2.0];
     let bounds = bounds.map(|share| (share.clamp(0.0, 1.0) * 1000.0).round() / 1000.0);
-    (probability >= LEAST_PROBABILITY && !name.is_empty()).then_some(Detection {
-        name,
-        side: Side::at(x),
-        bounds,
-        probability,
-    })
+    (!name.is_empty()).then_some(Detection { name, side: Side::at(x), bounds, probability })
 }
 
 pub fn area([left, top, right, bottom]: [f32; 4]) -> f32 {
@@ -130,7 +156,7 @@ mod tests {
         for (precision, tolerance) in [("f32", 1e-3), ("f16", 0.03), ("int8", 0.15)] {
             let detector =
                 Detector::load(&Config::load(None, &[format!("vlm.precision={precision}")])?)?;
-            let (logits, boxes) = detector.forward(&tiles, &mut || Ok(()))?;
+            let (logits, boxes) = detector.forward(&tiles, Resolution::Full, &mut || Ok(()))?;
             for (found, expected) in [logits, boxes].iter().zip(&expected) {
                 let found = Tensor::from_iter(
                     found.flatten_all()?.to_vec1::<f32>()?.into_iter().step_by(13),

@@ -28,7 +28,7 @@ use crate::language::wording::Wording;
 use crate::models::catalogue::ModelName;
 use crate::models::device;
 use crate::nn::{Clip, Yield};
-pub use detector::{Detector, area};
+pub use detector::{Detector, Resolution, area};
 pub use glance::{Embedding, Glance, Impression, SiglipGlance};
 use keyframes::Keyframes;
 pub use model::{Piece, Vlm};

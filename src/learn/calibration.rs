@@ -20,8 +20,8 @@ use crate::capture::{Footage, read_footage};
 use crate::engine::categories::Category;
 use crate::engine::server::Server;
 use crate::engine::{
-    CaptionRequest, ClipPictures, Detector, Engine, Glance, Impression, SharedScene, SiglipGlance,
-    Vlm, prompts,
+    CaptionRequest, ClipPictures, Detector, Engine, Glance, Impression, Resolution, SharedScene,
+    SiglipGlance, Vlm, prompts,
 };
 use crate::language::english::phrase;
 use crate::language::understanding::{SentenceModel, Understander};
@@ -95,8 +95,9 @@ fn samples(
     let glance = glance.as_ref().map(|glance| glance as &dyn Glance);
     let model = SentenceModel::load(config, Pack::english())?;
     let understander = Understander { pack: Pack::english(), model: &model };
-    let detect: Detect =
-        &|picture, yield_now| detector.detect(picture, glance, yield_now).map(Some);
+    let detect: Detect = &|picture, resolution, yield_now| {
+        detector.detect(picture, resolution, glance, yield_now).map(Some)
+    };
 
     let mut by_file = BTreeMap::<&Path, Vec<&Question>>::new();
     questions.iter().for_each(|question| by_file.entry(&question.path).or_default().push(question));
@@ -193,7 +194,8 @@ fn of_claims(
         model.log_odds(&Vec::from_iter(known.iter().map(|(claim, _)| claim.clone())), yield_now)?;
     let mut samples = Vec::new();
     for ((claim, truth), log_odds) in known.iter().zip(checks) {
-        let support = belief::presence_support(claim, log_odds, evidence, yield_now)?;
+        let support =
+            belief::presence_support(claim, log_odds, Resolution::Full, evidence, yield_now)?;
         let mut add = |support, origin| samples.push((claim.clone(), (support, origin, *truth)));
         add(support, Origin::Listener);
         // The check alone must serve while the detector is missing.
@@ -232,7 +234,7 @@ fn of_question(
     if let Some(subject) = intent.subject.as_ref().filter(|_| intent.is("find")) {
         let category = Category::of(subject).filter(|category| category.is_exact);
         let boxes = category
-            .map(|category| belief::detected(&category, evidence, yield_now))
+            .map(|category| belief::detected(&category, Resolution::Full, evidence, yield_now))
             .transpose()?;
         let mut sides: Vec<_> = boxes
             .into_iter()
@@ -250,7 +252,8 @@ fn of_question(
     }
     let counted = intent.subject.as_ref().filter(|_| intent.is("count") && !intent.is_qualified);
     if let Some(category) = counted.and_then(Category::of).filter(|category| category.is_exact)
-        && let Some(tally) = belief::detected(&category, evidence, yield_now)?.and_then(Tally::of)
+        && let Some(tally) =
+            belief::detected(&category, Resolution::Full, evidence, yield_now)?.and_then(Tally::of)
     {
         return Ok(vec![(tally.support, is_right(&tally.things.len().to_string()))]);
     }

@@ -13,7 +13,7 @@ use crate::belief::{
     Belief, Evidence, Lacking, Tally, Verdict, Verifier, brief_answer, detected, presence,
 };
 use crate::engine::categories::Category;
-use crate::engine::prompts;
+use crate::engine::{Resolution, prompts};
 use crate::language::english::inflection::plural;
 use crate::language::english::phrase;
 use crate::nn::Yield;
@@ -102,7 +102,7 @@ impl Job for Counting {
         let category = Category::of(subject)
             .filter(|category| category.is_exact && subset.is_none() && !world.is_on_a_server());
         let boxes = match &category {
-            Some(category) => match detected(category, world, yield_now)? {
+            Some(category) => match detected(category, Resolution::Full, world, yield_now)? {
                 None => return Ok(Lacking::Detector.into()),
                 boxes => boxes,
             },

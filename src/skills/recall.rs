@@ -197,7 +197,8 @@ fn look_again(moment: &Recollection, world: &World, yield_now: Yield) -> Result<
 
 fn with_evidence<R>(scene: &SharedScene, world: &World, run: impl FnOnce(&mut Still) -> R) -> R {
     let models = world.models;
-    let detect: Detect = &|picture, yield_now| models.detect(picture, yield_now);
+    let detect: Detect =
+        &|picture, resolution, yield_now| models.detect(picture, resolution, yield_now);
     let detector = models.has_detector().then(|| (detect, Arc::clone(&scene.picture)));
     run(&mut Still { verifier: models.verifier(), scene: Some(scene.clone()), detector })
 }

@@ -17,8 +17,8 @@ use crate::capture::Picture;
 use crate::engine::categories::Category;
 use crate::engine::reader::{Extent, Reader, Region, Scan, Span, Word};
 use crate::engine::{
-    CaptionRequest, Captioner, Embedding, Encoder, Engine, Glance, Impression, Piece, Scene,
-    UnknownWord, Vlm, Writer, prompts,
+    CaptionRequest, Captioner, Embedding, Encoder, Engine, Glance, Impression, Piece, Resolution,
+    Scene, UnknownWord, Vlm, Writer, prompts,
 };
 use crate::language::english::{inflection::singular, phrase};
 use crate::language::{Concept, ConceptKind};
@@ -148,7 +148,7 @@ impl Models for ScriptedModels {
         !self.script.lock().lacks_detector
     }
 
-    fn detect(&self, _: &Arc<Picture>, _: Yield) -> Result<Option<Vec<Detection>>> {
+    fn detect(&self, _: &Arc<Picture>, _: Resolution, _: Yield) -> Result<Option<Vec<Detection>>> {
         let Script { scene, detections, lacks_detector, .. } = self.script.lock().clone();
         let seen = text::words(&scene).into_iter().filter_map(|word| {
             let probability = if scene.contains(&format!("perhaps a {word}")) { 0.6 } else { 0.95 };

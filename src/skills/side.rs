@@ -13,7 +13,7 @@ use crate::api::statement::Statement;
 use crate::belief::{
     Belief, Evidence, Lacking, Verdict, box_support, brief_answer, presence, side_supports,
 };
-use crate::engine::{area, prompts};
+use crate::engine::{Resolution, area, prompts};
 use crate::language::{self, english::phrase};
 use crate::nn::Yield;
 use crate::sys::text;
@@ -102,7 +102,7 @@ impl Job for Listing {
     const KIND: &'static str = "side";
 
     fn run(&self, world: &mut World, yield_now: Yield) -> Result<Finding> {
-        let Some(mut things) = world.detections(yield_now)? else {
+        let Some(mut things) = world.detections(Resolution::Full, yield_now)? else {
             return Ok(Lacking::Detector.into());
         };
         things.retain(|thing| {

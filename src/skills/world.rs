@@ -12,7 +12,7 @@ use crate::belief::{CaptionRules, Evidence, Verifier};
 use crate::capture::{Frame, MOVED, Picture, Ring, Thumbnail, Timestamp, Window};
 use crate::engine::reader::Reader;
 use crate::engine::server::Server;
-use crate::engine::{ClipPictures, Engine, Glance, Impression, SharedScene};
+use crate::engine::{ClipPictures, Engine, Glance, Impression, Resolution, SharedScene};
 use crate::history::JobInputs;
 use crate::nn::Yield;
 use crate::page::Products;
@@ -33,7 +33,12 @@ pub trait Models: Send + Sync {
     fn has_detector(&self) -> bool;
 
     /// `None` if the detector cannot be had.
-    fn detect(&self, picture: &Arc<Picture>, yield_now: Yield) -> Result<Option<Vec<Detection>>>;
+    fn detect(
+        &self,
+        picture: &Arc<Picture>,
+        resolution: Resolution,
+        yield_now: Yield,
+    ) -> Result<Option<Vec<Detection>>>;
 
     /// Whether the settings use `glance`, and it needs no download.
     fn has_glance(&self) -> bool;
@@ -228,14 +233,20 @@ impl Evidence for World<'_> {
         self.models.has_detector() && !self.is_on_a_server()
     }
 
-    fn detections(&mut self, yield_now: Yield) -> Result<Option<Vec<Detection>>> {
+    fn detections(
+        &mut self,
+        resolution: Resolution,
+        yield_now: Yield,
+    ) -> Result<Option<Vec<Detection>>> {
         if self.is_on_a_server() {
             return Ok(None);
         }
         if self.picture.is_none() {
             self.picture = self.newest()?;
         }
-        self.picture.as_ref().map_or(Ok(None), |picture| self.models.detect(picture, yield_now))
+        self.picture
+            .as_ref()
+            .map_or(Ok(None), |picture| self.models.detect(picture, resolution, yield_now))
     }
 
     fn scene(&mut self, yield_now: Yield) -> Result<Option<SharedScene>> {

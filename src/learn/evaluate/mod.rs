@@ -29,10 +29,8 @@ use crate::api::detail::Detail;
 use crate::api::intent::Prompt;
 use crate::belief::{self, CaptionRules, Detect, Refinement, Still, Verifier};
 use crate::capture::{Footage, read_footage};
-use crate::engine::CaptionRequest;
-use crate::engine::Detector;
 use crate::engine::scvc::ScvcCaptioner;
-use crate::engine::{Captioner, Encoder, Engine, Scene};
+use crate::engine::{CaptionRequest, Captioner, Detector, Encoder, Engine, Scene};
 use crate::language::Pack;
 use crate::models::device;
 use crate::nn::{Clip, Objective};
@@ -111,8 +109,8 @@ pub fn describe(
     let (rules, verifier) = (CaptionRules::new(config), Verifier::load(config)?);
     let detector =
         (config.engine == EngineKind::Vlm).then(|| Detector::load(config)).transpose()?;
-    let detect: Detect = &|picture, yield_now| {
-        detector.as_ref().map(|one| one.detect(picture, None, yield_now)).transpose()
+    let detect: Detect = &|picture, resolution, yield_now| {
+        detector.as_ref().map(|one| one.detect(picture, resolution, None, yield_now)).transpose()
     };
     let mut progress = Progress::steps("captions", 0, files.len());
     let mut described = Vec::new();
