@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 
 use super::guesses::{Guesses, Prediction, Recycled};
 use crate::api::detail::Detail;
@@ -112,10 +113,9 @@ impl<'a> CaptionDecoder<'a> {
         self.cache.read(&self.tokens[first - self.trunk..], self.film)?;
         let rows = Vec::from_iter(wanted.iter().map(|token| (token - first) as u32));
         self.cache.write_logits(&rows, logits)?;
-        for (token, logits) in
-            wanted.into_iter().zip(logits.chunks_exact(logits.len() / rows.len()))
-        {
-            let prediction = Prediction::new(logits);
+        let rows = logits.par_chunks_exact(logits.len() / rows.len());
+        let predictions: Vec<_> = rows.map(Prediction::new).collect();
+        for (token, prediction) in wanted.into_iter().zip(predictions) {
             self.recycled.add(&self.last_words(token), &prediction);
             self.predictions.insert(token, prediction);
         }
