@@ -85,6 +85,14 @@ pub struct Transcript {
     pub is_undecided: bool,
 }
 
+impl Transcript {
+    /// The same sound, taken for the wake word and "stop".
+    fn into_stop(self) -> Self {
+        let after_wake = Some(vec!["stop".into()]);
+        Self { after_wake, is_unclear: false, is_undecided: false, ..self }
+    }
+}
+
 impl Recogniser {
     pub fn load(config: &Config, device: &Device) -> Result<Self> {
         let (store, listening) = (Store::new(&config.models)?, &config.listening);
@@ -190,13 +198,7 @@ impl Recogniser {
         let transcript = self.with_request(transcript, (spoken, wake), sound, recording)?;
         let may_be_a_stop = recording.is_interruption && transcript.after_wake.is_none();
         if may_be_a_stop && self.has_blurred_stop(&transcript.words, spoken, &start)? {
-            let after_wake = Some(vec!["stop".into()]);
-            return Ok(Transcript {
-                after_wake,
-                is_unclear: false,
-                is_undecided: false,
-                ..transcript
-            });
+            return Ok(transcript.into_stop());
         }
         Ok(transcript)
     }

@@ -62,7 +62,10 @@ impl Recogniser {
             });
         }
         if !is_sure && !began_with_a_call {
-            return Ok(heard);
+            // An echo can blur both words of a stop, so that the likeliest transcript has neither.
+            let is_stop =
+                is_interruption && self.is_stop_likely(&self.after_wake_word(spoken, sound)?)?;
+            return Ok(if is_stop { heard.into_stop() } else { heard });
         }
         let state = self.after_wake_word(spoken, sound)?;
         let language = &heard.language;
@@ -102,7 +105,9 @@ impl Recogniser {
     }
 
     fn is_stop_likely(&self, after_wake_word: &DecoderState) -> Result<bool> {
-        Ok(self.decoder.score("stop", after_wake_word)? >= STOPS_FROM)
+        let score = self.decoder.score("stop", after_wake_word)?;
+        log::debug!("stop {score:.1} after the wake word");
+        Ok(score >= STOPS_FROM)
     }
 
     /// Whether "stop" follows what may be the wake word. While the canceller is still learning, a
