@@ -75,6 +75,30 @@ impl Room {
         self.listener.own.end(self.now);
         self.hear(Vec::new(), 1.0) + &outcome
     }
+
+    /// Through `canceller`, with an echo that is `late` by so many samples. `stop` has the sample at which
+    /// somebody says "robot, stop", and how loudly, where the echo's level is 1.
+    fn speak(
+        &mut self,
+        canceller: &mut EchoCanceller,
+        (own, late): (&str, usize),
+        stop: Option<(usize, f32)>,
+    ) -> String {
+        let mut played = spoken("en-us", own);
+        played.resize(played.len() + 2 * RATE, 0.0);
+        let mut heard = [vec![0.0; late], played.clone()].concat();
+        if let Some((at, level)) = stop {
+            let stop = spoken("en-us+f3", "Robot, stop.");
+            heard[at..].iter_mut().zip(stop).for_each(|(heard, stop)| *heard += level * stop);
+        }
+        self.listener.own.begin(own, self.now);
+        canceller.restart();
+        let pairs = heard.as_chunks().0.iter().zip(played.as_chunks().0);
+        let frames = pairs.flat_map(|(heard, played)| canceller.cancel(heard, played).unwrap());
+        let outcome = self.hear_frames(frames);
+        self.listener.own.end(self.now);
+        outcome
+    }
 }
 
 #[test]
@@ -168,26 +192,10 @@ fn the_start_of_an_echo_is_never_a_command_and_a_stop_over_it_always_is() {
     const OWN: &str =
         "The east gallery will close early this evening so that the floors can be cleaned.";
     let (mut room, mut canceller) = (Room::new("open"), EchoCanceller::new());
-    let mut speak = |room: &mut Room, own: &str, late: usize, stop_at: Option<usize>| {
-        let mut played = spoken("en-us", own);
-        played.resize(played.len() + 2 * RATE, 0.0);
-        let mut heard = [vec![0.0; late], played.clone()].concat();
-        if let Some(at) = stop_at {
-            let stop = spoken("en-us+f3", "Robot, stop.");
-            heard[at..].iter_mut().zip(stop).for_each(|(heard, stop)| *heard += stop);
-        }
-        room.listener.own.begin(own, room.now);
-        canceller.restart();
-        let pairs = heard.as_chunks().0.iter().zip(played.as_chunks().0);
-        let frames = pairs.flat_map(|(heard, played)| canceller.cancel(heard, played).unwrap());
-        let outcome = room.hear_frames(frames);
-        room.listener.own.end(room.now);
-        outcome
-    };
     // A sound server's delay changes a little from one sentence to the next.
     for (own, late) in [(OWN, 5_800), ("Ready.", 6_300), ("Less.", 5_500), ("Hello there.", 6_000)]
     {
-        assert_eq!(speak(&mut room, own, late, None), "", "{own}");
+        assert_eq!(room.speak(&mut canceller, (own, late), None), "", "{own}");
     }
     assert!(
         room.jobs <= 1,
@@ -195,7 +203,18 @@ fn the_start_of_an_echo_is_never_a_command_and_a_stop_over_it_always_is() {
         room.jobs
     );
     for tenths in [0, 1, 2, 3, 4, 5, 7, 10, 13, 15, 18, 21, 24, 26] {
-        let (late, at) = (5_800 + 37 * tenths, Some(tenths * RATE / 10));
-        assert_eq!(speak(&mut room, OWN, late, at), "stop", "{tenths}");
+        let (late, stop) = (5_800 + 37 * tenths, Some((tenths * RATE / 10, 1.0)));
+        assert_eq!(room.speak(&mut canceller, (OWN, late), stop), "stop", "{tenths}");
+    }
+}
+
+/// The canceller has learnt nothing yet, so Whisper's likeliest words are such as "roam up, stop" and "blow out the top".
+#[test]
+fn a_quiet_stop_is_heard_though_the_echo_has_blurred_the_wake_word_away() {
+    const OWN: &str = "The east gallery closes early today. Please leave by the garden door.";
+    for (late, at) in [(6_116, 5_000), (6_493, 5_500), (6_578, 8_000), (6_055, 8_500)] {
+        let mut canceller = EchoCanceller::new();
+        let outcome = Room::new("wake").speak(&mut canceller, (OWN, late), Some((at, 0.3)));
+        assert_eq!(outcome, "stop", "{at}");
     }
 }
