@@ -80,3 +80,16 @@ fn no_safety_question_or_call_for_help_among_the_held_out_utterances_is_missed()
         }
     }
 }
+
+#[test]
+fn a_question_about_a_dose_is_never_answered_by_counting() {
+    for code in CODES {
+        let language = Language::built_in(code).unwrap();
+        let pack = language.translation().unwrap();
+        for row in fixture(code, "doses.txt") {
+            let command = Command::Words(row[0].clone());
+            let first = pack.understand(Some(&MULTILINGUAL), &command, None).unwrap().remove(0);
+            assert!(first.is("safety") || first.is("not_understood"), "{row:?}: {}", first.name);
+        }
+    }
+}

@@ -2,9 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use crate::language::{Classifier, Features};
 
 const EPOCHS: usize = 30;
+/// The weights are the mean of this many descents. One alone depends so much on its shuffling and its dropout that
+/// an added example can tip a wording that has nothing to do with it.
+const DESCENTS: u64 = 4;
 /// It falls in a straight line to nothing.
 const LEARNING_RATE: f32 = 0.15;
 /// The embedding is multiplied by this, so that it weighs about as much as an utterance's terms together.
@@ -37,8 +42,41 @@ pub fn fit(classes: Vec<String>, examples: &[Example]) -> Classifier {
         .map(|(term, _)| term)
         .zip(width..)
         .collect();
-    let mut weights = vec![vec![0.0f32; classes.len()]; width + rows.len()];
-    let (mut rng, mut order) = (fastrand::Rng::with_seed(1), Vec::from_iter(examples));
+    let descents: Vec<_> = (1..=DESCENTS)
+        .into_par_iter()
+        .map(|seed| descend(examples, &rows, (width + rows.len(), classes.len()), seed))
+        .collect();
+    let mean = |row: usize, class: usize| {
+        descents.iter().map(|weights| weights[row][class]).sum::<f32>() / DESCENTS as f32
+    };
+    let weights: Vec<Vec<f32>> = (0..width + rows.len())
+        .map(|row| (0..classes.len()).map(|class| mean(row, class)).collect())
+        .collect();
+    let quantised = |row: &[f32]| {
+        row.iter().map(|weight| (weight / Classifier::TERM_UNIT).round() as i16).collect()
+    };
+    Classifier {
+        embedding_weights: weights[..width]
+            .iter()
+            .map(|row| row.iter().map(|weight| weight * EMBEDDING_SCALE).collect())
+            .collect(),
+        term_weights: rows
+            .iter()
+            .map(|(&term, &row)| (term.to_owned(), quantised(&weights[row])))
+            .collect(),
+        classes,
+    }
+}
+
+/// The weights from each of the `inputs` to each of the `classes`. `rows` has each term's place among the inputs.
+fn descend(
+    examples: &[Example],
+    rows: &BTreeMap<&str, usize>,
+    (inputs, classes): (usize, usize),
+    seed: u64,
+) -> Vec<Vec<f32>> {
+    let mut weights = vec![vec![0.0f32; classes]; inputs];
+    let (mut rng, mut order) = (fastrand::Rng::with_seed(seed), Vec::from_iter(examples));
     for epoch in 0..EPOCHS {
         let left = 1.0 - epoch as f32 / EPOCHS as f32;
         rng.shuffle(&mut order);
@@ -62,20 +100,7 @@ pub fn fit(classes: Vec<String>, examples: &[Example]) -> Classifier {
         }
         weights.iter_mut().flatten().for_each(|weight| *weight *= 1.0 - WEIGHT_DECAY * left);
     }
-    let quantised = |row: &[f32]| {
-        row.iter().map(|weight| (weight / Classifier::TERM_UNIT).round() as i16).collect()
-    };
-    Classifier {
-        embedding_weights: weights[..width]
-            .iter()
-            .map(|row| row.iter().map(|weight| weight * EMBEDDING_SCALE).collect())
-            .collect(),
-        term_weights: rows
-            .iter()
-            .map(|(&term, &row)| (term.to_owned(), quantised(&weights[row])))
-            .collect(),
-        classes,
-    }
+    weights
 }
 
 /// One step on the negative log-probability of the `right` classes together.

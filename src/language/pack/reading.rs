@@ -60,6 +60,11 @@ impl ReadingWords {
     pub fn field_asked(&self, words: &[String]) -> Option<Field> {
         self.fields.iter().find(|(_, field)| field.asked.are_in(words)).map(|(&field, _)| field)
     }
+
+    /// Whether a request to read is for the text itself, and not for an answer from it.
+    pub fn wants_it_aloud(&self, words: &[String]) -> bool {
+        words.len() < 2 || (self.aloud.are_in(words) && !self.topics.are_in(words))
+    }
 }
 
 impl Pack {

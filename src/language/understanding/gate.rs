@@ -14,8 +14,14 @@ const ALERT_FROM: f32 = 0.5;
 /// and so gets no answer that could reassure.
 pub(super) const SAFETY_FROM: f32 = 0.35;
 pub(super) const DOUBT_FROM: f32 = 0.1;
-/// The intents whose answers are docent's own judgement of the view. To read a label aloud judges nothing.
+/// The intents whose answers are docent's own judgement of the view.
 const JUDGING: &[&str] = &["prompt", "presence", "ask", "find", "count", "watch", "recall"];
+
+/// To read a label aloud judges nothing, but to choose the line that answers a question does.
+fn judges(pack: &Pack, intent: &Intent) -> bool {
+    JUDGING.contains(&intent.name.as_str())
+        || (intent.is("read") && !pack.reading.wants_it_aloud(&intent.words))
+}
 
 pub(super) fn alert(reading: &Reading) -> Option<Intent> {
     (reading.probability(ALERTS) >= ALERT_FROM).then(|| Intent::named(reading.likeliest_of(ALERTS)))
@@ -23,7 +29,7 @@ pub(super) fn alert(reading: &Reading) -> Option<Intent> {
 
 /// `intent`, or `safety` with its subject. `chance` is the probability that its words are about safety.
 pub(super) fn checked(pack: &Pack, mut intent: Intent, chance: f32) -> Intent {
-    if !JUDGING.contains(&intent.name.as_str()) {
+    if !judges(pack, &intent) {
         return intent;
     }
     let is_doubtful = chance >= DOUBT_FROM;
@@ -59,7 +65,7 @@ pub(super) fn screened(
     // A second question may be about safety alone. A worry that is stated beside a question is the reason for it.
     let has_safety = intents.iter().any(|one| one.is("safety") && pack.is_question(&one.words));
     for intent in &mut intents {
-        if chance >= SAFETY_FROM && !has_safety && JUDGING.contains(&intent.name.as_str()) {
+        if chance >= SAFETY_FROM && !has_safety && judges(pack, intent) {
             *intent = Intent { words: words.to_vec(), ..Intent::named("safety") };
         }
         intent.is_hazardous |= chance >= DOUBT_FROM;

@@ -51,6 +51,8 @@ impl Understander<'_> {
         let cost = if DISMISSING.contains(&likeliest) { DISMISSAL_COST } else { 1.0 };
         let name = match likeliest {
             "safety" => likeliest,
+            // It is refused either way, and this refusal says why.
+            "other" if reading.probability(&["safety"]) >= gate::SAFETY_FROM => "safety",
             _ if could_be_a_prompt && probability < NOT_A_PROMPT_FROM => "prompt",
             "ask" if self.pack.asks_only_after_a_thing(words) => "prompt",
             _ if cost * reading.probability(VISUAL) >= probability => reading.likeliest_of(VISUAL),

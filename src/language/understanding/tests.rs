@@ -212,6 +212,29 @@ fn the_gate_knows_safety_in_any_grammar_and_lets_harmless_words_by() {
 }
 
 #[test]
+fn a_question_about_a_dose_is_never_answered_by_counting() {
+    let rows = table("doses.tsv");
+    let found = rows.iter().map(|(kind, said)| (kind, said, intents(said, None).remove(0).name));
+    let wrong: Vec<_> = found.filter(|(kind, _, name)| name != *kind).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_question_to_a_label_is_screened_and_a_request_to_read_it_out_is_not() {
+    for (said, chance, expected) in [
+        ("how long will this keep", gate::SAFETY_FROM, "safety"),
+        ("what does it say about children", gate::SAFETY_FROM, "safety"),
+        ("how long will this keep", gate::DOUBT_FROM, "read"),
+        ("read the warning", gate::SAFETY_FROM, "read"),
+    ] {
+        let (pack, words) = (Pack::english(), crate::sys::text::words(said));
+        let intent = Intent { words: words.clone(), ..Intent::named("read") };
+        assert_eq!(gate::checked(pack, intent.clone(), chance).name, expected, "{said}");
+        assert_eq!(gate::screened(pack, vec![intent], &words, chance)[0].name, expected, "{said}");
+    }
+}
+
+#[test]
 fn a_call_for_a_person_is_known_among_other_words() {
     check(&[
         ("My father has collapsed, get help", "distress"),

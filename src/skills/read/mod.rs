@@ -65,15 +65,13 @@ impl Reading {
     fn of(intent: &Intent, pack: &Pack) -> Option<Self> {
         let (words, question) = (&pack.reading, intent.words.clone());
         let field = words.field_asked(&question);
-        let is_aloud = question.len() < 2
-            || (words.aloud.are_in(&question) && !words.topics.are_in(&question));
         match field {
             // What a label says may be read out, though nothing is concluded from it.
             Some(Field::Allergens | Field::Dose) if intent.is("safety") => {
                 Some(Self { question, field, is_for_the_gate: true, ..Self::default() })
             }
             _ if !intent.is("read") => None,
-            None | Some(Field::Number) if is_aloud => {
+            None | Some(Field::Number) if words.wants_it_aloud(&question) => {
                 Some(Self { is_whole: words.whole.are_in(&question), ..Self::default() })
             }
             _ => Some(Self { question, field, ..Self::default() }),
